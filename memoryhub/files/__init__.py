@@ -1,0 +1,1 @@
+"""Reading and writing files: sources, confinement, merging and the safe write."""

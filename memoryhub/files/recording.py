@@ -1,0 +1,94 @@
+"""A source that answers each question once, and can later tell whether any answer has changed."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from memoryhub.files.errors import Unreadable
+from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, Entry, File, Glance, Source, Stat, stat_or_none
+
+T = TypeVar("T")
+
+# File times advance in ticks, so a file this fresh could change again and keep its stamp.
+_SETTLE_NS = 50_000_000
+_UNSETTLED = "unsettled"
+
+
+class _Refusal:
+    """What an `Unreadable` says. The error itself would keep every frame that it passed alive."""
+
+    __slots__ = ("_path", "_problem", "_reason")
+
+    def __init__(self, error: Unreadable) -> None:
+        self._path, self._problem, self._reason = error.path, error.problem, error.reason
+
+    def error(self) -> Unreadable:
+        error = Unreadable(self._path, self._problem)
+        error.reason = self._reason
+        return error
+
+
+class Recording:
+    """One look at the disk: the preview, the audit and the history all see the same bytes."""
+
+    def __init__(self, inner: Source) -> None:
+        self._inner = Glance() if type(inner) is Disk else inner
+        self._stats: dict[str, Stat | _Refusal] = {}
+        self._reals: dict[str, str] = {}
+        self._answers: dict[tuple[object, ...], object] = {}
+        self.stamps: dict[str, str] = {}
+
+    def read(self, path: str, limit: int = MAX_MEMORY_BYTES, *, partial: bool = False) -> File:
+        return self._once(
+            path, ("read", limit, partial), lambda: self._inner.read(path, limit, partial=partial)
+        )
+
+    def list(self, path: str) -> list[Entry]:
+        return self._once(path, ("list",), lambda: self._inner.list(path))
+
+    def stat(self, path: str) -> Stat:
+        found = self._stamped(path)
+        if isinstance(found, _Refusal):
+            raise found.error()
+        return found
+
+    def resolve(self, path: str) -> str:
+        if path not in self._reals:
+            self._stamped(path)
+            self._reals[path] = self._inner.resolve(path)
+        return self._reals[path]
+
+    def _stamped(self, path: str) -> Stat | _Refusal:
+        """Comes before any other question about a path, so that no answer is older than its stamp."""
+        found = self._stats.get(path)
+        if found is None:
+            try:
+                found = self._inner.stat(path)
+                fresh = abs(time.time_ns() - found.changed_ns) < _SETTLE_NS
+                self.stamps[path] = _UNSETTLED if fresh else _stamp(found)
+            except Unreadable as error:
+                found, self.stamps[path] = _Refusal(error), _stamp(None)
+            self._stats[path] = found
+        return found
+
+    def _once(self, path: str, question: tuple[object, ...], ask: Callable[[], T]) -> T:
+        key = (path, *question)
+        if key not in self._answers:
+            self._stamped(path)
+            try:
+                self._answers[key] = ask()
+            except Unreadable as error:
+                self._answers[key] = _Refusal(error)
+        answer = self._answers[key]
+        if isinstance(answer, _Refusal):
+            raise answer.error()
+        return answer  # type: ignore[return-value]
+
+
+def has_changed(source: Source, stamps: Mapping[str, str]) -> bool:
+    """Compare a recording's stamps with the source, reading no file."""
+    return any(_stamp(stat_or_none(source, path)) != stamp for path, stamp in stamps.items())
+
+
+def _stamp(found: Stat | None) -> str:
+    return "" if found is None else f"{found.inode:x}.{found.size:x}.{found.changed_ns:x}"
