@@ -1,0 +1,8 @@
+"""Digitorn's Python runtime. Its load rules are in docs/runtimes/digitorn.md."""
+
+from memoryhub.runtimes.prompt import Runtime
+
+RUNTIME = Runtime(
+    "digitorn", "Digitorn", "1.0.3 (Python)", "at the app's next boot: a deploy, reload or restart"
+)
+MEMORY_FILE = ".digitorn.md"

@@ -1,0 +1,193 @@
+"""Finding workspaces and stores. It starts no process and writes nothing."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from memoryhub.files.confined import Bounds, Confined
+from memoryhub.files.errors import Problem, Unreadable
+from memoryhub.files.git import enclosing_git_root, is_git_root
+from memoryhub.files.paths import is_within
+from memoryhub.files.source import Entry, Source
+from memoryhub.runtimes.adapter import Claim
+from memoryhub.runtimes.digitorn.adapter import has_memory_folder
+from memoryhub.runtimes.pizzapi import JS_SPACE
+from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.pizzapi.stores import list_stores, paths_in_transcripts
+from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.workspace import Workspace
+
+_SKIPPED_NAMES = frozenset(
+    {".git", ".hg", ".svn", ".venv", ".tox", ".nox", "__pycache__", "site-packages", "node_modules"}
+    | {"bower_components", ".pnpm-store", ".yarn", ".next", ".nuxt", ".gradle", ".terraform", ".cache"}
+    | {".Trash", ".pizzapi"}
+)
+# Virtual environments and build caches go by any name, but mark themselves.
+_SKIPPED_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+_ENDINGS = tuple({ending for adapter in ADAPTERS for ending in adapter.endings})
+
+
+@dataclass
+class Discovery:
+    workspaces: list[Workspace]
+    problems: list[Unreadable]  # Folders that could not be searched.
+
+
+@dataclass
+class _Place:
+    root: str
+    is_git: bool
+    # A folder that has only a store does not own the apps below it: PizzaPi may start anywhere.
+    owns_subfolders: bool = True
+    files: list[str] = field(default_factory=list)
+
+
+def discover(
+    source: Source,
+    folders: Iterable[str],
+    homes: Sequence[str],
+    bounds: Bounds,
+    *,
+    with_orphans: bool = True,
+    agent_path: Callable[[str], str] = str,
+    on_found: Callable[[int], None] | None = None,
+) -> Discovery:
+    """Search real paths. A workspace with no store gets the first of `homes`.
+
+    `agent_path` says where agents see a folder, since that is the path that its key hashes.
+    """
+    problems: list[Unreadable] = []
+    stores: dict[str, list[str]] = {}
+    for home in homes:
+        try:
+            for key in list_stores(source, home):
+                stores.setdefault(key, []).append(home)
+        except Unreadable as error:
+            problems.append(error)
+    walker = _Walker(source, bounds, stores, problems, agent_path, on_found)
+    for folder in sorted(set(folders)):
+        walker.search(folder)
+    workspaces = []
+    for place in sorted(walker.places.values(), key=lambda place: place.root):
+        # The runtime trims git's answer, so a space that ends a repository's name is not in its key.
+        seen_at = agent_path(place.root)
+        key = key_of(seen_at.rstrip(JS_SPACE) if place.is_git else seen_at)
+        workspace = Workspace(
+            key,
+            homes[0],
+            place.root,
+            False,
+            place.is_git,
+            tuple(sorted(set(place.files))),
+            agent_root=None if seen_at == place.root else seen_at,
+        )
+        workspaces += [replace(workspace, home=home, has_store=True) for home in stores.pop(key, [])] or [
+            workspace
+        ]
+    if with_orphans:
+        for home in homes:
+            keys = {key for key, found_in in stores.items() if home in found_in}
+            named = paths_in_transcripts(source, home, keys)
+            workspaces += [
+                Workspace(key, home, has_store=True, named_path=named.get(key)) for key in sorted(keys)
+            ]
+    return Discovery(workspaces, problems)
+
+
+class _Walker:
+    def __init__(
+        self,
+        source: Source,
+        bounds: Bounds,
+        stores: dict[str, list[str]],
+        problems: list[Unreadable],
+        agent_path: Callable[[str], str],
+        on_found: Callable[[int], None] | None,
+    ) -> None:
+        self._source = source
+        self._bounds = bounds
+        self._stores = stores
+        self._problems = problems
+        self._agent_path = agent_path
+        self._on_found = on_found
+        self._visited: set[str] = set()
+        self.places: dict[str, _Place] = {}
+
+    def search(self, folder: str) -> None:
+        if folder in self._visited:
+            return
+        outer = enclosing_git_root(self._source, folder)
+        if outer is None or outer == folder:
+            self._walk(folder, None)
+            return
+        # A folder inside a repository stands for that repository, unless it only holds other ones,
+        # as ~/code does under a home folder that is kept in git.
+        known, place = len(self.places), _Place(outer, is_git=True)
+        self._walk(folder, place)
+        if place.files or len(self.places) == known:
+            self._walk(outer, None, nested=False)
+            if outer in self.places:
+                self.places[outer].files += place.files
+
+    def _walk(self, top: str, owner: _Place | None, *, nested: bool = True) -> None:
+        pending = [(top, owner)]
+        while pending:
+            folder, owner = pending.pop()
+            entries = self._enter(folder, is_top=folder == top)
+            if entries is None:
+                continue
+            names = {entry.name for entry in entries}
+            if ".git" in names and is_git_root(self._source, folder):
+                if not nested and folder != top:
+                    continue
+                owner = self._add(_Place(folder, is_git=True))
+            elif folder != top and not _SKIPPED_MARKS.isdisjoint(names):
+                continue
+            self._visited.add(folder)
+            claims = self._claims(folder, entries, owner)
+            if not (owner and owner.is_git):
+                marked = Claim.WORKSPACE in claims.values() or (
+                    ".digitorn" in names and has_memory_folder(self._source, folder)
+                )
+                if (marked and not (owner and owner.owns_subfolders)) or key_of(
+                    self._agent_path(folder)
+                ) in self._stores:
+                    owner = self._add(_Place(folder, is_git=False, owns_subfolders=marked))
+            if owner:
+                owner.files += claims
+            pending += [
+                (os.path.join(folder, entry.name), owner)
+                for entry in entries
+                if entry.is_folder and entry.name not in _SKIPPED_NAMES
+            ]
+
+    def _enter(self, folder: str, *, is_top: bool) -> list[Entry] | None:
+        if folder in self._visited or (self._bounds.forbids(folder) and not is_top):
+            return None
+        try:
+            if self._bounds.forbids(folder):
+                raise Unreadable(folder, Problem.FAILED, "it is MemoryHub's own data")
+            return self._source.list(folder)
+        except Unreadable as error:
+            if is_top or error.problem is not Problem.MISSING:
+                self._problems.append(error)
+            return None
+
+    def _claims(self, folder: str, entries: list[Entry], owner: _Place | None) -> dict[str, Claim]:
+        names = [entry.name for entry in entries if entry.name.endswith(_ENDINGS)]
+        if not names:
+            return {}
+        root = owner.root if owner and is_within(folder, owner.root) else folder
+        source = Confined(self._source, [root], self._bounds)
+        return {
+            path: claim
+            for path in (os.path.join(folder, name) for name in names)
+            for adapter in ADAPTERS
+            if adapter.claim and path.endswith(adapter.endings) and (claim := adapter.claim(source, path))
+        }
+
+    def _add(self, place: _Place) -> _Place:
+        place = self.places.setdefault(place.root, place)
+        if self._on_found:
+            self._on_found(len(self.places))
+        return place

@@ -1,0 +1,82 @@
+"""The ways in which memory points to a topic file."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from memoryhub.files.literals import lines_with
+
+
+class Form(StrEnum):
+    SEE = "see"  # (see auth.md), which memory_save writes.
+    MARKDOWN = "markdown"  # [Auth](auth.md)
+    CODE = "code"  # `auth.md`
+    WIKI = "wiki"  # [[auth]]
+
+
+class Link(NamedTuple):
+    topic: str  # The file name.
+    form: Form
+    start: int  # Of the name alone.
+    end: int
+
+
+_LINK = re.compile(
+    r"""\([Ss]ee\ (?:\./)?(?P<see>[^\s()/`\[\]]{1,255}\.md)\)
+      | \]\(<?(?:\./)?(?P<markdown>[^\s()<>/:\#]{1,255}\.md)(?:\#[^\s()]{0,255})?>?(?:\ "[^"\n]{0,255}")?\)
+      | `(?:\./)?(?P<code>[^`\n/]{1,255}\.md)`
+      | \[\[(?P<wiki>[^\[\]\n/|\#]{1,255})(?:[|\#][^\[\]\n]{0,255})?\]\]""",
+    re.VERBOSE,
+)
+LINK_MARKS = (".md", "[[")  # Every link holds one, and stays on one line.
+_FENCE_MARKS = ("```", "~~~")
+_FENCE = re.compile(r"^[ \t]*+(`{3,}+(?!.*`)|~{3,})(.*)", re.MULTILINE)
+
+
+def fenced_spans(text: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    opening = None
+    for line in lines_with(text, _FENCE_MARKS, 0, len(text)):
+        if not (fence := _FENCE.match(text, *line)):
+            continue
+        if opening is None:
+            opening = fence
+        elif fence[1].startswith(opening[1]) and not fence[2].strip():
+            spans.append((opening.start(), fence.end()))
+            opening = None
+    return [*spans, (opening.start(), len(text))] if opening else spans
+
+
+def unclosed_fence(text: str) -> str:
+    """The mark that would close a code block that runs to the end of the text, if there is one."""
+    spans = fenced_spans(text + "\n")
+    opening = _FENCE.match(text, spans[-1][0]) if spans and spans[-1][1] > len(text) else None
+    return opening[1] if opening else ""
+
+
+def links_in(text: str) -> Iterator[Link]:
+    """Outside code blocks, where a file name is an example and not a pointer."""
+    edges = [0, *(edge for span in fenced_spans(text) for edge in span), len(text)]
+    prose = zip(edges[::2], edges[1::2], strict=True)
+    for line in (line for span in prose for line in lines_with(text, LINK_MARKS, *span)):
+        for match in _LINK.finditer(text, *line):
+            form = Form(match.lastgroup or "")
+            name = unquote(match[form]) if form is Form.MARKDOWN else match[form]
+            topic = f"{name.removesuffix('.md')}.md" if form is Form.WIKI else name
+            yield Link(topic, form, *match.span(form))
+
+
+def relink(text: str, old: str, new: str) -> str:
+    """Point every link to the topic `old` at `new`, changing nothing else."""
+    pieces, position = [], 0
+    for link in (link for link in links_in(text) if link.topic == old):
+        name = quote(new) if link.form is Form.MARKDOWN else new
+        if link.form is Form.WIKI and not text[link.start : link.end].endswith(".md"):
+            name = name.removesuffix(".md")
+        before, position = text[position : link.start], link.end
+        if link.form is Form.MARKDOWN and before.endswith(f"[{old}]("):
+            before = before.removesuffix(f"[{old}](") + f"[{new}]("
+        pieces += [before, name]
+    return "".join(pieces) + text[position:]

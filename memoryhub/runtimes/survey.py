@@ -1,0 +1,220 @@
+"""Everything about one workspace: its files, who loads each, and how much of it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from memoryhub.files.aliased import Aliased
+from memoryhub.files.confined import TEXT_SUFFIXES, Bounds, Confined, is_build_file
+from memoryhub.files.errors import Problem, Unreadable
+from memoryhub.files.recording import Recording
+from memoryhub.files.source import File, Source
+from memoryhub.files.text import as_written, decode, foreign_encoding
+from memoryhub.runtimes.adapter import Adapter, Given, Kind, Listed, Reader, Scope
+from memoryhub.runtimes.prompt import Budget, Candidate, Cut, Fate, Role
+from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.workspace import Workspace
+
+R = TypeVar("R", bound=Reader)
+
+_KIND_OF_ROLE = {Role.MEMORY: Kind.PINNED, Role.CONTEXT: Kind.INSTRUCTIONS, Role.TEMPLATE: Kind.TEMPLATE}
+
+
+class Reach(StrEnum):
+    """Whether text gets to a model, highest first."""
+
+    INJECTED = "injected"
+    CUT = "cut"
+    ON_DEMAND = "on-demand"
+    UNLOADED = "unloaded"
+
+
+class Use(NamedTuple):
+    reader: Reader
+    candidate: Candidate | None  # None when the agent can only ask for the file.
+
+    def reach_at(self, line: int, column: int = 0) -> Reach:
+        if self.candidate is None:
+            return Reach.ON_DEMAND
+        cut = self.candidate.cut
+        if cut and (line, column) >= (cut.line, cut.column):
+            return Reach.CUT
+        return Reach.INJECTED if self.candidate.loads else Reach.UNLOADED
+
+    @property
+    def reach(self) -> Reach:
+        return self.reach_at(1)
+
+
+@dataclass
+class Document:
+    """A memory or instruction file. Names that lead to one file share their `uses`."""
+
+    path: str
+    kind: Kind
+    real_path: str
+    is_link: bool
+    file: File | None
+    error: Unreadable | None
+    idle_reason: str
+    uses: list[Use] = field(default_factory=list)
+    lock: str = ""  # A caller's own reason not to edit it.
+
+    @cached_property
+    def text(self) -> str:
+        """As a runtime reads it."""
+        return decode(self.file.data) if self.file else ""
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """None for UTF-8."""
+        return foreign_encoding(self.file.data) if self.file else None
+
+    @cached_property
+    def written_text(self) -> str:
+        """As its author meant it, which differs from `text` in another encoding."""
+        return as_written(self.file.data) if self.file and self.encoding else self.text
+
+    def reach_at(self, line: int, column: int = 0) -> Reach:
+        found = {use.reach_at(line, column) for use in self.uses}
+        return next((reach for reach in Reach if reach in found), Reach.UNLOADED)
+
+    @property
+    def reach(self) -> Reach:
+        return self.reach_at(1)
+
+    @property
+    def loads(self) -> list[tuple[Reader, Candidate]]:
+        return [(reader, candidate) for reader, candidate in self.uses if candidate and candidate.loads]
+
+    @property
+    def cuts(self) -> list[tuple[Reader, Cut]]:
+        found = [(reader, candidate.cut) for reader, candidate in self.uses if candidate and candidate.cut]
+        return sorted(found, key=lambda pair: pair[1].offset)
+
+    @property
+    def budgets(self) -> list[Budget]:
+        return list(dict.fromkeys(b for _, candidate in self.uses if candidate for b in candidate.budgets))
+
+    @property
+    def locked_reason(self) -> str:
+        """Why MemoryHub will not edit it; empty if it will."""
+        if self.error:
+            return f"It {self.error.reason}."
+        if not self.real_path.lower().endswith(TEXT_SUFFIXES):
+            return f"MemoryHub edits only {', '.join(TEXT_SUFFIXES)} files."
+        if is_build_file(self.real_path):
+            return "It tells a build what to install or run."
+        # A template can include any other file of its app, so editing one would open those too.
+        if any(candidate and candidate.role is Role.TEMPLATE for _, candidate in self.uses):
+            return "It is part of an app's own prompt, which is edited with the app's code."
+        return self.lock
+
+
+@dataclass(frozen=True)
+class Survey:
+    workspace: Workspace
+    source: Confined
+    readers: list[Reader]
+    documents: dict[str, Document]
+    stamps: Mapping[str, str]  # For `recording.has_changed`.
+
+    def readers_of(self, kind: type[R]) -> list[R]:
+        return [reader for reader in self.readers if isinstance(reader, kind)]
+
+    def candidates(self) -> Iterator[tuple[Reader, Candidate]]:
+        return ((reader, candidate) for reader in self.readers for candidate in reader.candidates)
+
+    def document_at(self, path: str) -> Document | None:
+        return self.documents.get(self.workspace.as_hub_sees(os.path.normpath(path)))
+
+    @cached_property
+    def texts(self) -> list[Document]:
+        """Each readable file once, under the name by which it loads."""
+        loaded = {os.path.normpath(candidate.path) for _, candidate in self.candidates() if candidate.loads}
+        unique: dict[str, Document] = {}
+        for document in sorted(
+            self.documents.values(), key=lambda d: (d.path not in loaded, d.path != d.real_path)
+        ):
+            if document.file:
+                unique.setdefault(document.real_path, document)
+        return list(unique.values())
+
+    @property
+    def fullest(self) -> Budget | None:
+        budgets = [budget for _, candidate in self.candidates() for budget in candidate.budgets]
+        return max(budgets, key=lambda budget: budget.share, default=None)
+
+
+def survey(
+    disk: Source,
+    workspace: Workspace,
+    bounds: Bounds,
+    given: Mapping[str, Given] | None = None,
+    adapters: Sequence[Adapter] = ADAPTERS,
+) -> Survey:
+    host = Recording(disk)
+    source = confined(host, workspace, bounds)
+    scope = Scope(workspace, source, host, given or {})
+    inspections = [adapter.inspect(scope) for adapter in adapters]
+    readers = [reader for inspection in inspections for reader in inspection.readers]
+    listed = [file for inspection in inspections for file in inspection.files]
+    uses: dict[str, list[Use]] = {}
+    for reader in readers:
+        for path in reader.on_demand:
+            uses.setdefault(source.resolve(path), []).append(Use(reader, None))
+        for candidate in reader.candidates:
+            if candidate.problem is Problem.MISSING or not os.path.isabs(candidate.path):
+                continue
+            uses.setdefault(source.resolve(candidate.path), []).append(Use(reader, candidate))
+            seen = candidate.loads or candidate.cut or candidate.fate is Fate.PASSED
+            if candidate.role in _KIND_OF_ROLE and (seen or candidate.problem is not Problem.OUTSIDE):
+                listed.append(
+                    Listed(
+                        _plain_name(source, workspace.as_hub_sees(candidate.path)),
+                        _KIND_OF_ROLE[candidate.role],
+                    )
+                )
+    documents: dict[str, Document] = {}
+    for path, kind, idle_reason in listed:
+        if path not in documents and (document := _open(source, path, kind, idle_reason)):
+            document.uses = uses.get(document.real_path, [])
+            documents[path] = document
+    order = list(Kind)
+    ordered = dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
+    return Survey(workspace, source, readers, ordered, host.stamps)
+
+
+def confined(disk: Source, workspace: Workspace, bounds: Bounds) -> Confined:
+    """The folder of stores may be a link, as into dotfiles. A single store that is one is an escape."""
+    store = _in_real_folder(disk, workspace.store)
+    if workspace.root is None:
+        return Confined(disk, [store], bounds)
+    if workspace.agent_root:
+        disk = Aliased(disk, workspace.agent_root, workspace.root, (workspace.root, workspace.store, store))
+    return Confined(disk, [store, workspace.root], bounds)
+
+
+def _in_real_folder(source: Source, path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(source.resolve(folder), name)
+
+
+def _plain_name(source: Source, path: str) -> str:
+    """Drop `..` from a path, unless a link before it would make that another file."""
+    plain = os.path.normpath(path)
+    return plain if source.resolve(plain) == source.resolve(path) else source.resolve(path)
+
+
+def _open(source: Source, path: str, kind: Kind, idle_reason: str) -> Document | None:
+    real = source.resolve(path)
+    is_link = real != path and real != _in_real_folder(source, path)
+    try:
+        return Document(path, kind, real, is_link, source.read(path), None, idle_reason)
+    except Unreadable as error:
+        if error.problem is Problem.MISSING and not is_link:
+            return None
+        return Document(path, kind, real, is_link, None, error, idle_reason)
