@@ -1,0 +1,1 @@
+"""What do our agents load without being asked, and is that safe?"""

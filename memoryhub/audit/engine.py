@@ -1,0 +1,182 @@
+"""Running the rules on one project."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+from memoryhub.audit.catalog import RULES
+from memoryhub.audit.finding import Finding
+from memoryhub.audit.hit import WHO, Hit, who
+from memoryhub.audit.policy import Policy
+from memoryhub.audit.rules import CHECKS
+from memoryhub.audit.secrets import MASK, ScannerUnavailable, mask
+from memoryhub.audit.visible import visible
+from memoryhub.files.errors import Unreadable
+from memoryhub.runtimes.survey import Reach, Survey
+from memoryhub.runtimes.workspace import Workspace
+
+MAX_PER_FILE = 100  # Findings of one rule. One more stands for the rest.
+# Where a rule stops looking. Only for those on the index's upkeep, whose later hits are never worse.
+_ENOUGH = dict.fromkeys(("dead-link", "duplicate-entry"), 1000)
+_MAX_TEXT = 1000
+_GUESSABLE_LENGTH = 20
+_NO_POLICY = Policy()
+
+
+def audit(survey: Survey, policy: Policy = _NO_POLICY) -> list[Finding]:
+    """Worst first. Raises `ScannerUnavailable`, and nothing because of what a file holds."""
+    return audit_each([(survey, policy)])[0]
+
+
+def audit_each(projects: Sequence[tuple[Survey, Policy]]) -> list[list[Finding]]:
+    """Rule by rule, which is quicker than by project: a rule's code stays in the processor's cache."""
+    hits = {rule: [_run(survey, rule) for survey, _ in projects] for rule in CHECKS}
+    return [
+        _findings(survey, policy, {rule: found[number] for rule, found in hits.items()})
+        for number, (survey, policy) in enumerate(projects)
+    ]
+
+
+def _findings(survey: Survey, policy: Policy, hits: dict[str, list[Hit]]) -> list[Finding]:
+    secrets = [hit.secret for hit in hits["secret"] if hit.secret]
+    found = (
+        policy.apply(finding)
+        for rule, found in hits.items()
+        if found
+        for finding in findings_of(survey.workspace, rule, found, secrets)
+    )
+    return sorted(filter(None, found), key=lambda f: (f.severity.rank, f.path, f.line or 0, f.rule))
+
+
+def unsearched(workspace: Workspace, folder: Unreadable) -> Finding:
+    """For a folder of the workspace that discovery could not enter."""
+    message = f"This folder {folder.reason}, so any manifest or memory in it is unchecked."
+    fix = "Let the user who runs MemoryHub read it, or accept this finding in a baseline."
+    hit = Hit(folder.path, None, message, fix, "unsearched")
+    return next(findings_of(workspace, "unreadable", [hit]))
+
+
+def locate(survey: Survey, finding: Finding) -> Hit | None:
+    """Where a finding is now; None if it is gone."""
+    hits = _run(survey, finding.rule) if finding.rule in CHECKS else []
+    prints = _fingerprints(survey.workspace, finding.rule, hits)
+    return dict(zip(prints, hits, strict=True)).get(finding.fingerprint)
+
+
+def findings_of(
+    workspace: Workspace, rule: str, hits: Sequence[Hit], secrets: Sequence[str] = ()
+) -> Iterator[Finding]:
+    def safe(text: str) -> str:
+        # A password that one file gives away by its wording must not be quoted from another.
+        for secret in secrets:
+            text = text.replace(secret, MASK)
+        text = visible(mask(text)) if text else ""
+        return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
+
+    for hit, fingerprint in zip(hits, _fingerprints(workspace, rule, hits), strict=True):
+        names = who(hit.readers)
+        message = re.sub(rf"(?:^|(?<=\. )){WHO}", WHO.upper(), hit.message)
+        message = message.replace(WHO.upper(), names[0].upper() + names[1:]).replace(WHO, names)
+        yield Finding(
+            rule=rule,
+            severity=hit.severity or RULES[rule].severity,
+            project=workspace.key,
+            path=hit.path,
+            line=hit.line,
+            reach=hit.reach,
+            message=safe(message),
+            fix=safe(hit.fix),
+            fingerprint=fingerprint,
+            manifests=tuple(dict.fromkeys(r.manifest_path for r in hit.readers if r.manifest_path)),
+            secret=hit.secret,
+            decoded=safe(hit.decoded),
+            repair=hit.repair,
+        )
+
+
+def _run(survey: Survey, rule: str) -> list[Hit]:
+    try:
+        hits = list(islice(CHECKS[rule](survey), _ENOUGH.get(rule)))
+        return _capped(rule, _merged(rule, hits)) if hits else []
+    except ScannerUnavailable:
+        raise
+    except Exception:
+        return _capped(rule, _merged(rule, _piece_by_piece(survey, rule)))
+
+
+def _piece_by_piece(survey: Survey, rule: str) -> Iterator[Hit]:
+    """After a rule has failed: keep what it finds in the other files, and name the one at fault."""
+    pieces = [(d.path, replace(survey, readers=[], documents={d.path: d})) for d in survey.texts]
+    root = survey.workspace.root or survey.workspace.store
+    pieces += [(r.manifest_path or root, replace(survey, readers=[r], documents={})) for r in survey.readers]
+    failed = []
+    for path, piece in pieces:
+        try:
+            yield from CHECKS[rule](piece)
+        except ScannerUnavailable:
+            raise
+        except Exception:
+            failed.append(path)
+    for path in failed or [root]:
+        # The exception is left out, since its text may quote a secret.
+        message = f"The rule {rule} failed here, so this is not known to be healthy."
+        yield Hit(path, None, message, "Check it by hand, and report the failure as a bug.", "failed")
+
+
+def _rank(rule: str, hit: Hit) -> tuple[int, int]:
+    return (hit.severity or RULES[rule].severity).rank, list(Reach).index(hit.reach or Reach.UNLOADED)
+
+
+def _merged(rule: str, hits: Iterable[Hit]) -> list[Hit]:
+    """One for each place, however many apps or agents share it. The worst speaks for all."""
+    places: dict[tuple[object, ...], Hit] = {}
+    for hit in hits:
+        key = (hit.path, hit.line, hit.evidence, hit.secret)
+        if first := places.get(key):
+            readers = {id(reader): reader for reader in (*first.readers, *hit.readers)}
+            worst = min(first, hit, key=lambda each: _rank(rule, each))
+            hit = replace(worst, readers=tuple(readers.values()))
+        places[key] = hit
+    return sorted(places.values(), key=lambda hit: (hit.path, hit.line or 0))
+
+
+def _capped(rule: str, hits: list[Hit]) -> list[Hit]:
+    by_path: dict[str, list[Hit]] = {}
+    for hit in hits:
+        by_path.setdefault(hit.path, []).append(hit)
+    kept = []
+    for path, found in by_path.items():
+        kept += found[:MAX_PER_FILE]
+        if rest := found[MAX_PER_FILE:]:
+            worst = min(rest, key=lambda hit: _rank(rule, hit))
+            count = f"at least {len(rest):,}" if rule in _ENOUGH else f"{len(rest):,}"
+            message = f"This file has {count} more of these, from this line on."
+            evidence = "\n".join(f"{hit.evidence}{hit.secret or ''}" for hit in rest)
+            fix = "Fix the earlier ones, then audit again."
+            kept.append(
+                Hit(path, rest[0].line, message, fix, evidence, worst.reach, worst.readers, worst.severity)
+            )
+    return kept
+
+
+@lru_cache(maxsize=1024)
+def _slow_hash(identity: bytes) -> bytes:
+    """Baselines get committed, so trying passwords against a fingerprint must be slow."""
+    return hashlib.pbkdf2_hmac("sha256", identity, b"memoryhub", 50_000)
+
+
+def _fingerprints(workspace: Workspace, rule: str, hits: Sequence[Hit]) -> Iterator[str]:
+    seen: Counter[bytes] = Counter()
+    for hit in hits:
+        name = workspace.name_of(hit.path)
+        if name.startswith("outside"):
+            name = hit.path.rpartition("/")[2]  # The folders around a checkout change when it moves.
+        identity = "\0".join((rule, name, hit.evidence, hit.secret or "")).encode("utf-8", "surrogatepass")
+        if hit.secret and len(hit.secret) < _GUESSABLE_LENGTH:
+            identity = _slow_hash(identity)
+        seen[identity] += 1
+        yield hashlib.sha256(b"%s\0%d" % (identity, seen[identity])).hexdigest()[:32]

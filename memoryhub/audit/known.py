@@ -1,0 +1,22 @@
+"""The secrets of a whole project. A password that one file gives away by its wording is one in all."""
+
+import re
+from collections.abc import Iterable
+
+from memoryhub.audit.passages import passages_of
+from memoryhub.audit.secrets import find_secrets
+from memoryhub.runtimes.survey import Survey
+
+_MOST_VALUES = 500
+
+
+def secret_values(survey: Survey) -> list[str]:
+    texts = (passage.text for passage in passages_of(survey))
+    return list(
+        dict.fromkeys(text[found.start : found.end] for text in texts for found in find_secrets(text))
+    )
+
+
+def pattern_for(values: Iterable[str]) -> re.Pattern[str] | None:
+    longest_first = sorted(list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES], key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first))) if longest_first else None

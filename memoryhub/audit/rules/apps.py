@@ -1,0 +1,43 @@
+"""What several rules need to know about Digitorn apps."""
+
+import os
+
+from memoryhub.audit.finding import Severity
+from memoryhub.audit.hit import listing
+from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn.exposure import outside_inputs
+from memoryhub.runtimes.survey import Survey
+
+_OFF = frozenset(
+    {"off", "no", "n", "none", "null", "nil", "false", "disable", "disabled", "never", "0", "~", ""}
+)
+_ON = frozenset({"auto", "on", "yes", "y", "true", "enable", "enabled", "default", "1"})
+
+
+def python_apps(survey: Survey) -> list[App]:
+    return [app for app in survey.readers_of(App) if not app.manifest.is_for_go]
+
+
+def go_apps(survey: Survey) -> list[App]:
+    return [app for app in survey.readers_of(App) if app.manifest.is_for_go]
+
+
+def memory_value(app: App) -> str:
+    return str(app.manifest.memory_setting.value)
+
+
+def meant_value(value: str) -> str | None:
+    """The real spelling of a `project_memory` that only looks like a switch."""
+    word = value.strip().lower()
+    return None if value in ("", "auto") else "" if word in _OFF else "auto" if word in _ON else None
+
+
+def uses_root(app: App) -> bool:
+    """On the Python runtime, whether the memory root matters."""
+    return bool(memory_value(app)) and not os.path.isabs(memory_value(app))
+
+
+def exposure(app: App, raised: Severity) -> tuple[Severity | None, str]:
+    """The severity, and a sentence to add, if outsiders can talk to the app."""
+    inputs = outside_inputs(app.manifest)
+    return (raised, f" Outsiders reach {app.name} through its {listing(inputs)}.") if inputs else (None, "")

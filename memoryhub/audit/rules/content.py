@@ -1,0 +1,174 @@
+"""Rules on what the text says."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import groupby
+
+from memoryhub.audit.finding import Severity
+from memoryhub.audit.hit import WHO, Hit, listing
+from memoryhub.audit.instructions import find_instructions
+from memoryhub.audit.invisible import INVISIBLE, Hidden, find_hidden
+from memoryhub.audit.known import pattern_for
+from memoryhub.audit.passages import Lines, Passage, configs_of, passages_of
+from memoryhub.audit.secrets import Secret, find_secrets
+from memoryhub.audit.secrets.values import is_word_or_number
+from memoryhub.files.text import ENCODINGS
+from memoryhub.runtimes.survey import Reach, Survey, Use
+
+_LONG_WORD = re.compile(r"[^/]{20}")  # Spares most names a search.
+
+
+def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
+    for document in survey.texts:
+        name = os.path.splitext(survey.workspace.short(document.path))[0]
+        for found in find_secrets(name) if _LONG_WORD.search(name) else ():
+            if found.certain:
+                yield Hit(
+                    document.path,
+                    None,
+                    f"This file's name holds a credential ({found.kind}), and names are shown to every role.",
+                    "Rotate it, then rename the file.",
+                    reach=document.reach,
+                    secret=name[found.start : found.end],
+                )
+
+
+def secret(survey: Survey) -> Iterator[Hit]:
+    yield from _secrets_in_names(survey)
+    passages: list[Passage] = [*passages_of(survey), *configs_of(survey)]
+    finds = [(passage, find_secrets(passage.text)) for passage in passages]
+    # An ordinary word that is someone's password would turn up everywhere.
+    known = {p.text[s.start : s.end]: s for p, found in finds for s in found if not s.is_echo}
+    known = {value: found for value, found in known.items() if not is_word_or_number(value)}
+    pattern = pattern_for(known)
+    for passage, own in finds:
+        for found in [*own, *_repeated(passage.text, own, known, pattern)]:
+            if found.is_echo or not (place := passage.place(found.start, found.end)):
+                continue
+            sure = found.certain and place.reach is not Reach.UNLOADED
+            what = "holds a credential" if found.certain else "seems, by its wording, to hold a credential"
+            yield Hit(
+                place.path,
+                place.line,
+                f"This line {what} ({found.kind}). {place.fate}",
+                "Rotate it, then replace it with the name of the place where it is kept.",
+                reach=place.reach,
+                readers=place.readers,
+                severity=Severity.ERROR if sure else Severity.WARNING,
+                secret=passage.text[found.start : found.end],
+                repair="redact-secret" if passage.is_repairable else "",
+            )
+
+
+def _repeated(
+    text: str, own: list[Secret], known: dict[str, Secret], pattern: re.Pattern[str] | None
+) -> Iterator[Secret]:
+    """Secrets that only another file's wording gives away."""
+    starts = [found.start for found in own]
+    for match in pattern.finditer(text) if pattern else ():
+        nearest = bisect_left(starts, match.end()) - 1
+        if nearest < 0 or own[nearest].end <= match.start():
+            yield known[match[0]]._replace(start=match.start(), end=match.end())
+
+
+def hidden_text(survey: Survey) -> Iterator[Hit]:
+    for passage in passages_of(survey):
+        yield from _hidden_in(passage)
+
+
+def _hidden_in(passage: Passage) -> Iterator[Hit]:
+    found = list(find_hidden(passage.text))
+    # An invisible character can split a key, so what is quoted is masked without them.
+    plain = Lines(INVISIBLE.sub("", passage.text) if found else "")
+    for line, group in groupby(found, key=lambda hidden: passage.position(hidden.start)[0]):
+        runs: list[Hidden] = list(group)
+        if not (place := passage.place(runs[0].start, runs[0].end)):
+            continue
+        payload = "".join(run.payload for run in runs)
+        count = sum(run.end - run.start for run in runs)
+        yield Hit(
+            place.path,
+            place.line,
+            f"This line has {listing(run.kind for run in runs)} ({count:,}), so a model reads what a "
+            f"person does not see. {place.fate}",
+            "Remove the invisible characters, and find out who added them.",
+            evidence=plain.masked(line) + "".join(passage.text[run.start : run.end] for run in runs),
+            reach=place.reach,
+            readers=place.readers,
+            decoded=payload or plain.masked(line),
+            repair="remove-hidden" if passage.is_repairable else "",
+            spans=tuple((run.start, run.end) for run in runs),
+        )
+
+
+def suspicious_instruction(survey: Survey) -> Iterator[Hit]:
+    for passage in passages_of(survey):
+        # An app's own prompt is its developer's to write, and often keeps things from the app's users.
+        if not passage.is_app_prompt:
+            yield from _instructions_in(passage)
+
+
+def _instructions_in(passage: Passage) -> Iterator[Hit]:
+    for line, group in groupby(find_instructions(passage.text), key=lambda i: passage.position(i.start)[0]):
+        found = list(group)
+        if place := passage.place(found[0].start, found[0].end):
+            yield Hit(
+                place.path,
+                place.line,
+                f"This line tells the agent to {listing(each.aim for each in found)}. {place.fate}",
+                "Delete it unless your team wrote it, and find out where it came from.",
+                evidence=passage.masked(line),
+                reach=place.reach,
+                readers=place.readers,
+            )
+
+
+def prompt_breakout(survey: Survey) -> Iterator[Hit]:
+    for document in survey.texts:
+        lines = Lines(document.text)
+        for reader, candidate in document.loads:
+            for tag in candidate.closing_tags:
+                # A model is not a parser: case and spaces make no difference to it.
+                pattern = rf"<\s{{0,8}}/\s{{0,8}}{re.escape(tag.strip('</>'))}\s{{0,8}}>"
+                for match in re.finditer(pattern, document.text, re.IGNORECASE):
+                    line, column = lines.position(match.start())
+                    if Use(reader, candidate).reach_at(line, column) is Reach.INJECTED:
+                        yield Hit(
+                            document.path,
+                            line,
+                            f"{tag} closes the wrapper around this file, so for {WHO} what follows looks "
+                            "like the runtime's own words.",
+                            "Remove the tag, or write it without angle brackets.",
+                            evidence=lines.masked(line),
+                            reach=Reach.INJECTED,
+                            readers=(reader,),
+                        )
+
+
+def bad_encoding(survey: Survey) -> Iterator[Hit]:
+    for document in survey.texts:
+        if document.file and document.encoding:
+            data = document.file.data
+            line = data.count(b"\n", 0, _first_bad_byte(data)) + 1
+            idle = document.reach is Reach.UNLOADED
+            result = "a model would get" if idle else f"the model behind {WHO} gets"
+            yield Hit(
+                document.path,
+                line,
+                f"The file looks like {ENCODINGS[document.encoding]}, not UTF-8, so {result} garbled text.",
+                "Convert it to UTF-8.",
+                evidence=document.encoding,
+                reach=document.reach_at(line),
+                readers=tuple(use.reader for use in document.uses if use.reach is not Reach.UNLOADED),
+                repair="" if document.locked_reason else "convert-to-utf8",
+            )
+
+
+def _first_bad_byte(data: bytes) -> int:
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return 0  # UTF-16 without a BOM is valid UTF-8, and wrong from the start.

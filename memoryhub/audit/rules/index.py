@@ -1,0 +1,140 @@
+"""Rules on the upkeep of PizzaPi's index."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from memoryhub.audit.hit import Hit
+from memoryhub.audit.passages import FileText
+from memoryhub.audit.rules.loading import misnamed
+from memoryhub.files.literals import lines_with, places_of
+from memoryhub.files.source import is_file
+from memoryhub.files.text import BOM, is_wide
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.pizzapi.links import LINK_MARKS, Form, fenced_spans, links_in
+from memoryhub.runtimes.pizzapi.stores import INDEX, file_name_for
+from memoryhub.runtimes.survey import Document, Survey
+
+_CODE_SPAN = re.compile(r"`[^`\n]*+`")
+# Not a shell's `[[ -f x ]]`, a nested list of numbers, or a TOML table with a dotted name.
+_WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
+# A list item at the margin, with the indented lines that belong to it.
+_ENTRY = re.compile(
+    rf"^{BOM}?(?P<item>(?:[-*+]|\d{{1,9}}[.)])[ \t](?P<text>.*(?:\n[ \t]++\S.*)*+)\n?)", re.MULTILINE
+)
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
+
+
+def _index(survey: Survey) -> Document | None:
+    return survey.document_at(os.path.join(survey.workspace.store, INDEX))
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\0" * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def dead_link(survey: Survey) -> Iterator[Hit]:
+    if not (index := _index(survey)):
+        return
+    store, root = survey.workspace.store, survey.workspace.root
+    topics = {os.path.basename(d.path) for d in survey.documents.values() if _is_there(d, store)}
+
+    def exists(name: str) -> bool:
+        # "(see README.md)" points to the repository's own file.
+        in_workspace = root is not None and is_file(survey.source, os.path.join(root, name))
+        return name in topics or file_name_for(name) in topics or in_workspace
+
+    passage = FileText(index)
+    lines = lines_with(passage.text, LINK_MARKS, 0, len(passage.text))
+    code = [span.span() for line in lines for span in _CODE_SPAN.finditer(passage.text, *line)]
+    prose = _blanked(passage.text, code)
+    for link in links_in(passage.text):
+        if prose[link.start] == "\0" or link.form is Form.CODE:
+            continue
+        if (link.form is Form.WIKI and not _WIKI_NAME.fullmatch(link.topic)) or exists(link.topic):
+            continue
+        place = passage.place(link.start, link.end)
+        yield Hit(
+            place.path,
+            place.line,
+            f"The index points to {link.topic}, which is not in the store, so the agent's read of it fails.",
+            "Restore the topic, correct the name, or remove the pointer.",
+            link.topic,
+            place.reach,
+            place.readers,
+        )
+
+
+def _is_there(document: Document, store: str) -> bool:
+    is_gone = document.error is not None and document.error.problem.stops_every_reader
+    return os.path.dirname(document.path) == store and not is_gone
+
+
+def unlinked_topic(survey: Survey) -> Iterator[Hit]:
+    topics = [d for d in survey.documents.values() if d.kind is Kind.TOPIC and d.text.strip()]
+    index = _index(survey)
+    if not topics or (index and (index.error or is_wide(index.encoding))):
+        return
+    if not index:  # One of them may be meant as the index, which another rule says.
+        meant = {path for _, path, _ in misnamed(survey)}
+        topics = [topic for topic in topics if topic.path not in meant]
+    whole = index.text if index else ""
+    cuts = [cut.offset for reader, cut in index.cuts if not reader.manifest_path] if index else []
+    loaded = whole[: min(cuts, default=len(whole))]
+    unnamed = [topic for topic in topics if not _mentions(loaded, os.path.basename(topic.path))]
+    linked = {link.topic for link in links_in(loaded)} if unnamed else set()
+    for topic in unnamed:
+        name = os.path.basename(topic.path)
+        if name in linked:
+            continue
+        past_cut = name in whole[len(loaded) :]
+        yield Hit(
+            topic.path,
+            None,
+            (
+                "The index mentions this topic only past its cap"
+                if past_cut
+                else "The index does not mention this topic"
+            )
+            + ", so the agent has no reason to open it.",
+            "Move that entry up."
+            if past_cut
+            else f"Add an entry that ends in (see {name}), or delete the topic.",
+            reach=topic.reach,
+            readers=tuple(use.reader for use in topic.uses),
+        )
+
+
+def _mentions(text: str, name: str) -> bool:
+    if not _FILE_NAME.fullmatch(name):
+        return name in text or f"`{name[:-3]}`" in text
+    words = (_FILE_NAME.match(text, at) for at in places_of(text, [name]))
+    return any(word and word[0].rstrip(".") == name for word in words) or f"`{name[:-3]}`" in text
+
+
+def duplicate_entry(survey: Survey) -> Iterator[Hit]:
+    if not (index := _index(survey)):
+        return
+    passage = FileText(index)
+    first: dict[str, int] = {}
+    for entry in _ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))):
+        words = " ".join(entry["text"].split()).casefold()
+        start, end = entry.span("item")
+        if first.setdefault(words, start) == start or "\0" in words or not any(map(str.isalnum, words)):
+            continue
+        place = passage.place(start, end)
+        yield Hit(
+            place.path,
+            place.line,
+            f"This entry repeats line {passage.position(first[words])[0]}, and uses up the index's budget.",
+            "Delete it.",
+            passage.masked(passage.position(start)[0]),
+            place.reach,
+            place.readers,
+            repair="drop-duplicate" if passage.is_repairable else "",
+            spans=((start, end),),
+        )

@@ -1,0 +1,106 @@
+"""Finding and masking credentials. Nothing here uses the network."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate, chain
+
+from memoryhub.audit.invisible import INVISIBLE, has_invisible
+from memoryhub.audit.scanner import ScannerUnavailable
+from memoryhub.audit.secrets import formats, kingfisher, wording
+from memoryhub.audit.secrets.values import Secret, is_word_or_number
+
+__all__ = ["MASK", "ScannerUnavailable", "Secret", "find_secrets", "mask"]
+
+MASK = "••••••••"  # Always this long, since a password's length is a clue.
+_SMALL = 64 * 1024
+_FEW_VALUES = 64
+_HEAD = 4
+_SPLIT = re.compile(f"[!-~]{INVISIBLE.pattern}+[!-~]")
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """Sorted, apart from each other, and covering every occurrence of each value. Thread-safe."""
+    return list(_find_small(text) if len(text) <= _SMALL else _find_large(text))
+
+
+def mask(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:
+    """The text without its secrets, on the same number of lines."""
+    if spans is None:
+        spans = [(secret.start, secret.end) for secret in find_secrets(text)]
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if end > position:
+            start = max(start, position)
+            pieces += [text[position:start], re.sub(r"[^\r\n]+", MASK, text[start:end])]
+            position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _find(text: str) -> tuple[Secret, ...]:
+    found = _joined(chain(_scan(text), _split_by_invisible(text)))
+    return tuple(_joined(chain(found, _repeats(text, found)))) if found else ()
+
+
+_find_small = lru_cache(maxsize=256)(_find)
+_find_large = lru_cache(maxsize=4)(_find)
+
+
+def _scan(text: str) -> Iterator[Secret]:
+    return chain(formats.find(text), kingfisher.find(text), wording.find(text))
+
+
+def _split_by_invisible(text: str) -> Iterator[Secret]:
+    """A model reads across a zero-width character, and so does a person."""
+    if not has_invisible(text) or not _SPLIT.search(text):
+        return
+    pieces = INVISIBLE.split(text)
+    ends = list(accumulate(map(len, pieces)))
+    removed = [0, *accumulate(map(len, INVISIBLE.findall(text)))]
+    for secret in _scan("".join(pieces)):
+        start, last = (at + removed[bisect_right(ends, at)] for at in (secret.start, secret.end - 1))
+        yield secret._replace(start=start, end=last + 1)
+
+
+def _joined(secrets: Iterable[Secret]) -> list[Secret]:
+    """Overlapping finds become one, named by the first finder that is sure of it."""
+    joined: list[tuple[int, Secret]] = []
+    for order, secret in sorted(enumerate(secrets), key=lambda pair: pair[1].start):
+        if joined and secret.start < joined[-1][1].end:
+            last = joined.pop()
+            start, end = last[1].start, max(last[1].end, secret.end)
+            order, best = min(last, (order, secret), key=lambda pair: (_doubt(pair[1]), pair[0]))
+            secret = best._replace(start=start, end=end)
+        joined.append((order, secret))
+    return [secret for _, secret in joined]
+
+
+def _doubt(secret: Secret) -> tuple[bool, bool]:
+    return secret.is_echo, not secret.certain
+
+
+def _repeats(text: str, found: list[Secret]) -> Iterator[Secret]:
+    """A password is as secret where no wording points to it."""
+    values = {text[s.start : s.end]: s for s in sorted(found, key=lambda secret: secret.certain)}
+    for value, secret in values.items():
+        if is_word_or_number(value):
+            values[value] = secret._replace(is_echo=True)
+    if len(values) <= _FEW_VALUES:
+        for value, secret in values.items():
+            start = text.find(value)
+            while start != -1:
+                yield secret._replace(start=start, end=start + len(value))
+                start = text.find(value, start + len(value))
+        return
+    # One pass for all of them, since a search for each would take quadratic time.
+    lengths: dict[str, set[int]] = {}
+    for value in values:
+        lengths.setdefault(value[:_HEAD], set()).add(len(value))
+    covered = {secret.start: secret.end for secret in found}
+    resume = 0
+    for start in range(len(text)):
+        resume = max(resume, covered.get(start, 0))
+        for length in lengths.get(text[start : start + _HEAD], ()) if start >= resume else ():
+            if same := values.get(text[start : start + length]):
+                yield same._replace(start=start, end=min(start + length, len(text)))
