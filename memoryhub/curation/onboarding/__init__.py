@@ -1,0 +1,1 @@
+"""Giving a project its first memory. docs/onboarding.md describes the rules."""

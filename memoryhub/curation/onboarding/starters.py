@@ -1,0 +1,90 @@
+"""The text that new memory begins with: built in, the team's own, or another project's."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from memoryhub.curation.onboarding.facts import is_fact
+from memoryhub.curation.onboarding.screening import screen
+from memoryhub.curation.onboarding.sections import headings_in
+from memoryhub.files.errors import HubError
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.pizzapi.links import links_in
+from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
+from memoryhub.runtimes.survey import Document, Survey
+
+FACTS_TITLE = "This repository"
+LEARNED_TITLE = "Learned so far"
+
+
+@dataclass(frozen=True)
+class Starter:
+    """Its text has been screened already."""
+
+    name: str
+    text: str = ""
+    app_text: str = ""  # For Digitorn, where it differs.
+    topics: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # What was held back.
+
+
+_HABITS = """\
+## Working habits
+
+- Read the code around a change first, and follow its conventions.
+- Run the project's tests and linter before calling a change done.
+- Ask before deleting data, rewriting history or adding a dependency.
+- Keep memory to lasting facts, one line each. Name where a credential is kept, never its value."""
+
+DEFAULT = "minimal"
+BUILT_IN = {
+    DEFAULT: Starter("Minimal: only the facts"),
+    "habits": Starter("Four working habits", _HABITS),
+}
+
+
+def from_text(name: str, text: str) -> Starter:
+    screened = screen(text)
+    # Both runtimes' memory has this title already.
+    text = screened.text().removeprefix(INDEX_HEADER.strip() + "\n").strip("\n").rstrip()
+    return Starter(name, text, notes=tuple(screened.notes(f"the starter {name}")))
+
+
+def from_project(survey: Survey) -> Starter:
+    """Its index with the topics that it links to, and its Digitorn memory. Recaps stay behind."""
+    key = survey.workspace.key
+    notes: list[str] = []
+
+    def screened(document: Document) -> str:
+        result = screen(document.written_text)
+        notes.extend(result.notes(f"{survey.workspace.short(document.path)} of {key}"))
+        return result.text()
+
+    written = [document for document in survey.texts if document.written_text.strip()]
+    index = next((d for d in written if d.kind is Kind.INDEX), None)
+    for_apps = [d for d in written if d.kind is Kind.DIGITORN or (d.kind is Kind.PINNED and d.loads)]
+    app_file = min(for_apps, key=lambda d: (not d.loads, d.kind is not Kind.DIGITORN, d.path), default=None)
+    if not (index or app_file):
+        raise HubError(f"{key} has no memory to start from.")
+    text, app_text = (_reusable(screened(each)) if each else "" for each in (index, app_file))
+    linked = {link.topic for link in links_in(text)}
+    topics = {
+        name: body
+        for document in written
+        if document.kind is Kind.TOPIC and (name := os.path.basename(document.path)) in linked
+        if (body := screened(document))
+    }
+    return Starter(key, text or app_text, app_text, topics, tuple(notes))
+
+
+def _reusable(text: str) -> str:
+    """Without the headings that onboarding adds, and without facts that were another repository's."""
+    lines = text.split("\n")
+    headings = headings_in(lines)
+    kept, title = [], ""
+    for index, line in enumerate(lines):
+        title = headings.get(index, title)
+        is_ours = index in headings and title in ("Project Memory", FACTS_TITLE, LEARNED_TITLE)
+        if not is_ours and not (title == FACTS_TITLE and is_fact(line)):
+            kept.append(line)
+    return "\n".join(kept).strip("\n").rstrip()

@@ -1,0 +1,1 @@
+"""What a machine and the hub exchange, and the machine's side of that exchange."""
