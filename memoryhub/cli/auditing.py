@@ -1,0 +1,149 @@
+"""What `memoryhub audit` does once its options are read."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+from threading import Thread
+
+import click
+
+from memoryhub import config
+from memoryhub.audit.baseline import dump_baseline, labels_of, parse_baseline
+from memoryhub.audit.engine import unsearched
+from memoryhub.audit.finding import Finding, Severity
+from memoryhub.audit.policy_file import PolicyFile, matches, parse_policy
+from memoryhub.audit.reporters import as_csv, as_json, as_sarif, as_text
+from memoryhub.audit.secrets import mask
+from memoryhub.audit.sweep import sweep
+from memoryhub.audit.visible import visible
+from memoryhub.cli import Failure
+from memoryhub.cli.common import all_homes, progress_bar, write_exactly
+from memoryhub.files.confined import Bounds
+from memoryhub.files.paths import is_within
+from memoryhub.files.source import Disk
+from memoryhub.runtimes.adapter import Given
+from memoryhub.runtimes.discovery import discover
+from memoryhub.runtimes.workspace import Workspace
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+
+Found = list[tuple[Workspace, Finding]]
+
+
+def run(
+    loading: Thread,
+    paths: tuple[str, ...],
+    style: str,
+    fail_on: str,
+    baseline: str | None,
+    write_baseline: str | None,
+    policy_path: str | None,
+    pizzapi_homes: tuple[str, ...],
+    allowed: tuple[str, ...],
+    daemon_cwd: str | None,
+    env: dict[str, str],
+) -> None:
+    policies = parse_policy(policy_path, Path(policy_path).read_bytes()) if policy_path else PolicyFile()
+    accepted = parse_baseline(baseline, Path(baseline).read_bytes()) if baseline else frozenset()
+    bounds = config.bounds(config.data_dir(), allowed)
+    workspaces, found, problems = _search_and_audit(
+        loading, paths, all_homes(pizzapi_homes), bounds, Given(daemon_cwd, env), policies
+    )
+    if not workspaces and not problems:
+        _say(
+            f"No workspace found in {', '.join(paths)}, so nothing was checked. A workspace is a git "
+            "repository, or a folder with a PizzaPi store, a Digitorn manifest or a .digitorn.md."
+        )
+    for pattern in policies.projects:
+        if not any(matches(pattern, workspace) for workspace in workspaces):
+            _say(f"{policy_path}: no project here matches {pattern!r}.")
+
+    new = found
+    if write_baseline:
+        if problems:
+            raise Failure(f"No baseline was written, since the audit is incomplete: {problems[0]}")
+        labels = labels_of(workspaces, paths, os.path.realpath(write_baseline))
+        Path(write_baseline).write_text(dump_baseline(found, labels), "utf-8")
+        _say(f"Wrote the baseline {write_baseline}.")
+    elif baseline:
+        labels = labels_of(workspaces, paths, os.path.realpath(baseline))
+        new = [(w, finding) for w, finding in found if (labels[w.key], finding.fingerprint) not in accepted]
+    findings = [finding for _, finding in new]
+
+    if style == "text":
+        write_exactly(as_text(findings, len(workspaces), len(found) - len(new), _paint) if workspaces else "")
+    elif style == "sarif":
+        write_exactly(as_sarif(findings, _sarif_roots(paths, workspaces), problems))
+    else:
+        write_exactly(as_json(findings, problems) if style == "json" else as_csv(findings))
+    for problem in problems:
+        _say(f"Not searched: {problem}")
+    if problems:
+        raise Failure("The audit is incomplete.")
+    if (
+        fail_on != "never"
+        and not write_baseline
+        and any(f.severity.reaches(Severity(fail_on)) for f in findings)
+    ):
+        sys.exit(1)
+
+
+def _search_and_audit(
+    loading: Thread,
+    paths: tuple[str, ...],
+    homes: list[str],
+    bounds: Bounds,
+    given: Given,
+    policies: PolicyFile,
+) -> tuple[list[Workspace], Found, list[str]]:
+    found: Found = []
+    with progress_bar() as report:
+        discovery = discover(
+            Disk(),
+            paths,
+            homes,
+            bounds,
+            with_orphans=False,
+            on_found=lambda count: report("Searching", count, None),
+        )
+        problems = []
+        for problem in discovery.problems:
+            around = [w for w in discovery.workspaces if w.root and is_within(problem.path, w.root)]
+            if not around:
+                problems.append(visible(mask(str(problem))))
+            # As a finding it can be accepted: a database's own folder may never be readable.
+            elif finding := policies.policy_for(around[-1]).apply(unsearched(around[-1], problem)):
+                found.append((around[-1], finding))
+        seen = set()
+        loading.join()
+        gc.freeze()  # Or each collection would touch, and so copy, the pages that workers share.
+        with sweep(discovery.workspaces, bounds, given, policies) as outcomes:
+            for done, (workspace, outcome) in enumerate(zip(discovery.workspaces, outcomes, strict=True)):
+                report("Auditing", done, len(discovery.workspaces))
+                if isinstance(outcome, str):
+                    problems.append(outcome)
+                    continue
+                for finding in outcome:
+                    # A workspace with a store in two homes is audited twice.
+                    if (place := (finding.project, finding.path, finding.fingerprint)) not in seen:
+                        seen.add(place)
+                        found.append((workspace, finding))
+    found.sort(key=lambda pair: (pair[0].root or "", pair[1].severity.rank))
+    return discovery.workspaces, found, problems
+
+
+def _sarif_roots(paths: tuple[str, ...], workspaces: list[Workspace]) -> list[str]:
+    """Code scanning wants paths from the top of the checkout, though PATH may be a folder in it."""
+    roots = [workspace.root for workspace in workspaces if workspace.root]
+    tops = [min((root for root in roots if is_within(path, root)), key=len, default=path) for path in paths]
+    return [os.path.commonpath(tops), *(workspace.home for workspace in workspaces if workspace.has_store)]
+
+
+def _paint(severity: Severity) -> str:
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return str(severity) if plain else click.style(severity, fg=_COLOURS[severity], bold=True)
+
+
+def _say(text: str) -> None:
+    click.echo(visible(text), err=True)

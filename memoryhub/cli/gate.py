@@ -1,0 +1,109 @@
+"""The deploy gate. It runs in CI, so it needs neither Django nor a database."""
+
+import json
+import os
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from memoryhub.audit.visible import visible
+from memoryhub.cli import Failure
+from memoryhub.cli.common import FOLDER, json_option, write_exactly
+from memoryhub.cli.hub import Hub
+from memoryhub.curation.bundles.bundle import TOP
+from memoryhub.curation.bundles.freezing import freeze
+from memoryhub.files import git
+from memoryhub.files.paths import is_within
+from memoryhub.files.source import Disk
+
+_ASK = "Run this again with --request to open a review."
+_VERDICTS = {
+    "approved": "is approved.",
+    "waiting": "is waiting for review. Run this again once a reviewer has approved it.",
+    "changes-requested": "needs changes, a reviewer says. Make them, then run this with --request.",
+    "revoked": "had its approval revoked. Deploy another version, or have a reviewer approve it again.",
+    "drifted": f"has drifted from what was approved. {_ASK}",
+    "never-reviewed": f"has no approved version on this hub. {_ASK}",
+}
+
+
+@click.command()
+@click.argument("manifest", type=click.Path(exists=True, dir_okay=False))
+@click.option("--hub", "address", required=True, metavar="URL", help="The hub's address.")
+@click.option("--project", required=True, metavar="KEY", help="The project's key, as the hub shows it.")
+@click.option("--request", "requests", is_flag=True, help="Open a review, unless this digest has one.")
+@click.option(
+    "--map",
+    "pairs",
+    metavar="DEPLOY_PATH=DIR",
+    multiple=True,
+    help="Where a deployed workdir lies in the checkout. Repeatable.",
+)
+@click.option(
+    "--root", type=FOLDER, help="The checkout. By default the git root, else the manifest's folder."
+)
+@click.option("--author", metavar="'NAME <EMAIL>'", help="Who wrote the change, if not the author of HEAD.")
+@click.option("--timeout", type=click.IntRange(1, 3600), default=30, help="Seconds to wait for the hub.")
+@json_option
+def command(
+    manifest: str,
+    address: str,
+    project: str,
+    requests: bool,
+    pairs: tuple[str, ...],
+    root: str | None,
+    author: str | None,
+    timeout: int,
+    as_json: bool,
+) -> None:
+    """Exit 0 only if the prompt of the app in MANIFEST is approved. The token is in MEMORYHUB_TOKEN."""
+    hub, disk = Hub(address, timeout), Disk()
+    folder = disk.resolve(os.path.dirname(manifest) or ".")
+    repository = git.enclosing_git_root(disk, folder)
+    root = root or repository or folder
+    name = os.path.normpath(os.path.join(_inside(root, folder), os.path.basename(manifest)))
+    frozen = freeze(disk, root, name, {root: TOP} | dict(_map(root, pair) for pair in pairs))
+
+    body: dict[str, Any] = {"bundle": frozen.bundle.to_json()}
+    if requests:
+        commit, committer = (git.head_commit(repository) if repository else None) or ("", "")
+        body |= {"commit": commit, "author": author or committer}
+    answer = hub.post(
+        f"projects/{quote(os.fsencode(project), safe='')}/{'reviews' if requests else 'gate'}", body
+    )
+    status = str(answer.get("status"))
+    if status not in _VERDICTS or answer.get("digest") != frozen.digest:
+        raise Failure("The hub does not read this app as the gate does. Run the same MemoryHub on both.")
+    answer["url"] = f"{hub.url}{answer['url']}" if answer.get("url") else None
+    write_exactly(json.dumps(answer, indent=2) + "\n" if as_json else _report(name, answer))
+    if status != "approved":
+        raise click.exceptions.Exit(1)
+
+
+def _inside(root: str, folder: str) -> str:
+    if not is_within(folder, root):
+        raise Failure(f"{folder} is outside the checkout, {root}. If that is not the checkout, give --root.")
+    return os.path.relpath(folder, root)
+
+
+def _map(root: str, pair: str) -> tuple[str, str]:
+    deployed, _, folder = pair.partition("=")
+    if not deployed or not folder:
+        raise Failure("--map takes DEPLOY_PATH=DIR, such as --map /srv/shop=.")
+    if not os.path.isdir(folder):
+        raise Failure(f"--map names {folder}, which is not a folder.")
+    return os.path.normpath(deployed), _inside(root, os.path.realpath(folder))
+
+
+def _report(name: str, answer: dict[str, Any]) -> str:
+    lines = str(answer.get("diff") or "").split("\n") if answer.get("diff") else []
+    for error in answer.get("errors") or ():
+        place = error["name"].partition("/")[2]
+        if error["line"] and place != name:  # The hub numbers the lines of the cut-down manifest.
+            place += f":{error['line']}"
+        lines.append(f"Blocks approval: {place}: {error['rule']}: {error['message']}")
+    lines.append(f"{name} ({answer['digest'][:12]}) {_VERDICTS[answer['status']]}")
+    lines += [answer["url"]] if answer["url"] else []
+    # Anyone who can open a pull request writes this text, and a terminal would obey it.
+    return "".join(visible(line.removesuffix("\r").expandtabs(4)) + "\n" for line in lines)

@@ -1,0 +1,13 @@
+import click
+
+from memoryhub.cli.store import with_tools
+from memoryhub.curation.tools import Tools
+
+
+@click.command()
+@with_tools
+def command(tools: Tools) -> None:
+    """Serve a project's PizzaPi memory to an MCP client, on stdin and stdout."""
+    from memoryhub.cli.mcp_server import serve  # The SDK is slow to import, and `--help` loads this module.
+
+    serve(tools)

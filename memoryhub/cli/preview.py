@@ -1,0 +1,138 @@
+"""Previews run with the caller's own rights, and follow paths as the runtime does."""
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memoryhub.cli import Failure
+from memoryhub.cli.common import (
+    FOLDER,
+    all_homes,
+    env_option,
+    json_option,
+    pizzapi_homes_option,
+    write_exactly,
+)
+from memoryhub.files.paths import join, printable
+from memoryhub.files.source import Disk, is_folder
+from memoryhub.runtimes.adapter import Given, Scope
+from memoryhub.runtimes.pizzapi.adapter import session_prompt
+from memoryhub.runtimes.pizzapi.keys import key_of, session_root
+from memoryhub.runtimes.pizzapi.memory import budgets_of, memory_prompt
+from memoryhub.runtimes.prompt import Fate, Prompt, text_of
+from memoryhub.runtimes.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memoryhub.runtimes.digitorn.manifest import Manifest
+
+
+_manifest_argument = click.argument("manifest_path", metavar="MANIFEST", type=click.Path())
+_agent_option = click.option(
+    "--agent", metavar="ID", help="The agent; by default, the one that a chat starts with."
+)
+_whole_option = click.option(
+    "--whole", is_flag=True, help="Print the whole system prompt, with placeholders."
+)
+
+
+@click.group()
+def command() -> None:
+    """Print the exact text that a runtime puts in its prompt."""
+
+
+@command.command()
+@click.argument("workspace", type=FOLDER)
+@pizzapi_homes_option
+@_whole_option
+@json_option
+def pizzapi(workspace: str, pizzapi_homes: tuple[str, ...], whole: bool, as_json: bool) -> None:
+    """What PizzaPi appends to the system prompt of a session started in WORKSPACE."""
+    disk, key = Disk(), key_of(session_root(workspace))
+    own, *named = all_homes(pizzapi_homes)
+    places = [Workspace(key, home, workspace) for home in (*named, own)]
+    place = next((place for place in places if is_folder(disk, place.store)), places[0])
+    prompt = session_prompt(Scope(place, disk, disk))[0] if whole else memory_prompt(disk, place.store)
+    lines, size = prompt.budgets or budgets_of("")
+    fields = {
+        "injected": prompt.text,
+        "lines": lines.used,
+        "bytes": size.used,
+        "near_limit": lines.near or size.near,
+        "over_limit": lines.over or size.over,
+        "key": key,
+    }
+    _show(prompt, fields, whole=whole, as_json=as_json)
+
+
+@command.command()
+@_manifest_argument
+@_agent_option
+@click.option("--daemon-cwd", type=FOLDER, help="The folder where the daemon is started.")
+@env_option
+@_whole_option
+@json_option
+def digitorn(
+    manifest_path: str,
+    agent: str | None,
+    daemon_cwd: str | None,
+    env: dict[str, str],
+    whole: bool,
+    as_json: bool,
+) -> None:
+    """An agent's app prompt on Digitorn's Python runtime."""
+    from memoryhub.runtimes.digitorn.app import compile_app, injected_text
+
+    manifest = _load(manifest_path)
+    if manifest.is_for_go and (context := manifest.get("context")):
+        where = f"{manifest.path}:{context.where.line}"
+        raise Failure(f"{where}: the Python runtime rejects context.sections. Try `preview digitorn-go`.")
+    prompts = compile_app(Disk(), manifest, Given(daemon_cwd, env)).prompts
+    prompt = prompts[manifest.agents.index(manifest.agent(agent))]
+    source = os.path.normpath(prompt.memory[0].path) if prompt.memory else None
+    fields = {
+        "source": source,
+        "injected": injected_text(prompt),
+        "prompt": prompt.text,
+        "agent": prompt.agent,
+    }
+    _show(prompt, fields, whole=whole, as_json=as_json)
+
+
+@command.command("digitorn-go")
+@_manifest_argument
+@click.option("--workdir", type=click.Path(file_okay=False), required=True, help="The folder of the chat.")
+@_agent_option
+@env_option
+@_whole_option
+@json_option
+def digitorn_go(
+    manifest_path: str, workdir: str, agent: str | None, env: dict[str, str], whole: bool, as_json: bool
+) -> None:
+    """An agent's rendered context sections on Digitorn's Go runtime."""
+    from memoryhub.runtimes.digitorn_go.sections import render
+
+    manifest = _load(manifest_path)
+    prompt = render(Disk(), manifest, manifest.agent(agent), os.path.abspath(workdir), Given(None, env))
+    _show(prompt, {"injected": prompt.text, "agent": prompt.agent}, whole=whole, as_json=as_json)
+
+
+def _load(path: str) -> "Manifest":
+    from memoryhub.runtimes.digitorn.manifest import load  # YAML is slow to import.
+
+    return load(Disk(), join(os.getcwd(), path))
+
+
+def _show(prompt: Prompt, fields: dict[str, Any], *, whole: bool, as_json: bool) -> None:
+    # A file that could not be read leaves nothing exact to print.
+    for candidate in prompt.candidates:
+        if candidate.fate is Fate.UNKNOWN and candidate.problem and os.path.isabs(candidate.path):
+            raise Failure(printable(f"{candidate.path} {candidate.reason}."))
+    if as_json:
+        fields |= {"truncated": prompt.truncated, "exact": prompt.exact, "unknowns": prompt.unknowns}
+        click.echo(json.dumps(fields | ({"whole": text_of(prompt.whole)} if whole else {})))
+    else:
+        write_exactly(text_of(prompt.whole) if whole else prompt.text)
+    for unknown in prompt.unknowns:
+        click.echo(f"Not exact: {printable(unknown)}", err=True)

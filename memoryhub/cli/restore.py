@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+from memoryhub.cli.database import database
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Discard what this hub holds.")
+def command(file: Path, replace: bool) -> None:
+    """Make this hub the one that was backed up in FILE, on either database."""
+    with database(any_key=True):
+        from django.conf import settings
+
+        from projects.backups.restoring import restore
+
+        manifest = restore(file, replace=replace)
+    when = f"{manifest.created_at:%Y-%m-%d %H:%M} UTC"
+    click.echo(f"Restored {manifest.rows:,} rows, as of {when}, into the {settings.DATABASE_LABEL}.")

@@ -1,0 +1,30 @@
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from memoryhub.cli.common import FOLDER, allowed_roots_option, pizzapi_homes_option, progress_bar
+from memoryhub.cli.database import database, register
+
+
+def folder_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    return click.argument("paths", metavar="[PATH]...", nargs=-1, type=FOLDER)(
+        pizzapi_homes_option(allowed_roots_option(command))
+    )
+
+
+@click.command()
+@folder_options
+def command(paths: tuple[str, ...], pizzapi_homes: tuple[str, ...], allowed: tuple[str, ...]) -> None:
+    """Register each PATH, then refresh the index of every registered folder."""
+    with database():
+        from projects.index.scanning import scan
+
+        register(paths, pizzapi_homes, allowed)
+        with progress_bar() as report:
+            result = scan(report)
+    for problem in result.problems:
+        click.echo(f"Warning: {problem}", err=True)
+    click.echo(
+        f"{result.projects} {'project' if result.projects == 1 else 'projects'}, {result.changed} changed."
+    )

@@ -1,0 +1,1 @@
+"""The Django app: the index of projects, their history and findings, and the pages."""

@@ -1,0 +1,1 @@
+"""The HTTP API under /api/v1/. Each subject is a module with a `router`, which `urls` mounts."""

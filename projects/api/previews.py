@@ -1,0 +1,116 @@
+"""The exact prompt of PizzaPi's sessions and of each app's agents."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from ninja import Field, Router, Schema
+from ninja.pagination import paginate
+
+from memoryhub.files.paths import printable
+from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.prompt import Candidate, Fate, text_of
+from projects import presenting
+from projects.api.paging import Pages
+from projects.api.projects import Budget
+from projects.looking import Look
+from projects.views.common import open_project
+
+router = Router(tags=["previews"])
+
+
+class Loader(Schema):
+    runtime: str
+    name: str
+    manifest: str | None = Field(description="Relative to the workspace. Null for PizzaPi.")
+    agents: list[str]
+    error: str | None = Field(description="Why the runtime would reject its manifest.")
+
+
+class Place(Schema):
+    path: str
+    fate: Fate
+    reason: str
+    cut_line: int | None
+
+
+class Preview(Schema):
+    runtime: str
+    agent: str
+    text: str = Field(description="What `memoryhub preview` prints.")
+    whole: str = Field(description="The whole system prompt, with placeholders for what files do not hold.")
+    truncated: bool
+    exact: bool
+    unknowns: list[str] = Field(description="Why it is not exact.")
+    masked: bool = Field(description="Each character of a secret is an X.")
+    budgets: list[Budget]
+    candidates: list[Place] = Field(description="Where the runtime looks, and what came of each.")
+
+
+@router.get("/projects/{ref}/previews", response=list[Loader], url_name="previews")
+@paginate(Pages)
+def list_previews(request: HttpRequest, ref: str) -> list[Loader]:
+    look = open_project(request, ref)
+    return [
+        Loader(
+            runtime=reader.runtime.id,
+            name=printable(reader.name),
+            manifest=reader.manifest_path and printable(look.workspace.short(reader.manifest_path)),
+            agents=[printable(prompt.agent) for prompt in reader.prompts if prompt.agent],
+            error=printable(str(reader.error)) if reader.error else None,
+        )
+        for reader in look.survey.readers
+    ]
+
+
+@router.get("/projects/{ref}/previews/pizzapi", response=Preview, url_name="pizzapi-preview")
+def preview_pizzapi(request: HttpRequest, ref: str) -> dict[str, Any]:
+    look = open_project(request, ref)
+    reader = next((reader for reader in look.survey.readers if reader.manifest_path is None), None)
+    if reader is None:
+        raise Http404("PizzaPi loads nothing in this project.")
+    return _preview(look, reader, "")
+
+
+@router.get("/projects/{ref}/previews/apps/{file:manifest}", response=Preview, url_name="app-preview")
+def preview_app(request: HttpRequest, ref: str, manifest: str, agent: str = "") -> dict[str, Any]:
+    """By default, of the agent that a chat starts with. A rejected manifest answers 409."""
+    look = open_project(request, ref)
+    reader = look.app(manifest)
+    if reader is None:
+        raise Http404("This project has no such manifest.")
+    return _preview(look, reader, agent)
+
+
+def _preview(look: Look, reader: Reader, agent: str) -> dict[str, Any]:
+    if reader.error:
+        raise reader.error
+    prompts = [prompt for prompt in reader.prompts if agent in ("", prompt.agent)]
+    if not prompts:
+        raise Http404("This app has no such agent.")
+    prompt = prompts[0] if agent else presenting.main_prompt(reader)
+    return {
+        "runtime": reader.runtime.id,
+        "agent": printable(prompt.agent),
+        "text": _sendable(prompt.text),
+        "whole": _sendable(text_of(prompt.whole)),
+        "truncated": prompt.truncated,
+        "exact": prompt.exact,
+        "unknowns": [printable(unknown) for unknown in prompt.unknowns],
+        "masked": look.unmasked is not None,
+        "budgets": prompt.budgets,
+        "candidates": [_place(candidate) for candidate in prompt.candidates],
+    }
+
+
+def _place(candidate: Candidate) -> Place:
+    return Place(
+        path=printable(candidate.path),
+        fate=candidate.fate,
+        reason=printable(candidate.reason),
+        cut_line=candidate.cut.line if candidate.cut else None,
+    )
+
+
+def _sendable(text: str) -> str:
+    """Many JSON parsers refuse half of a surrogate pair."""
+    return text.encode("utf-8", "replace").decode()

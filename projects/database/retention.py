@@ -1,0 +1,75 @@
+"""Pruning history that is older than MEMORYHUB_HISTORY_DAYS."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, ForeignObjectRel, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from projects.models import Blob, Revision, UnusedBlob
+
+Action = Revision.Action
+EVERY_SECONDS = 3600
+# Whoever keeps a blob refers to it only in a later transaction, so an unused one is given this long.
+GRACE = timedelta(minutes=30)
+_ROWS_AT_ONCE = 500
+_PAUSE_SECONDS = 0.1  # SQLite's writers do not queue, so they need a gap.
+
+
+class Pruned(NamedTuple):
+    revisions: int
+    blobs: int
+
+
+def prune() -> Pruned:
+    """Does nothing without the setting. Any process may call it at any time."""
+    if settings.HISTORY_DAYS is None:
+        return Pruned(0, 0)
+    now = timezone.now()
+    revisions = _delete(_expired(now - timedelta(days=settings.HISTORY_DAYS)))
+    unused = _unreferenced(Blob.objects.all())
+    blobs = _delete(unused.filter(pk__in=UnusedBlob.objects.filter(since__lt=now - GRACE).values("pk")))
+    UnusedBlob.objects.filter(~Exists(unused.filter(pk=OuterRef("pk")))).delete()
+    for digests in _in_turns(unused):
+        UnusedBlob.objects.bulk_create(map(UnusedBlob, digests), ignore_conflicts=True)
+    return Pruned(revisions, blobs)
+
+
+def _expired(cutoff: datetime) -> QuerySet[Revision]:
+    """A version's age counts from when it was replaced, so the current one never expires."""
+    old = Revision.objects.filter(at__lt=cutoff)
+    successors = old.filter(file=OuterRef("file"), pk__gt=OuterRef("pk")).exclude(action=Action.DISPLACED)
+    # Only this tells the inbox that a file with its reviewed text has another name.
+    unreviewed_rename = Q(action=Action.RENAMED, file__reviewed__isnull=False, pk__gt=F("file__reviewed"))
+    return _unreferenced(
+        old.filter(Exists(successors) | Q(action=Action.DISPLACED)).exclude(unreviewed_rename)
+    )
+
+
+def _unreferenced(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """By any model, whichever are added later. A many-to-many relation counts through its own table."""
+    for relation in rows.model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel) and not relation.many_to_many:
+            field = relation.field
+            rows = rows.filter(~Exists(field.model._base_manager.filter(**{field.name: OuterRef("pk")})))
+    return rows
+
+
+def _delete(rows: QuerySet[Any]) -> int:
+    count = 0
+    for keys in _in_turns(rows):
+        with transaction.atomic():  # Each is tested again, now that no other transaction can refer to it.
+            count += rows.filter(pk__in=keys).only("pk").delete()[0]
+    return count
+
+
+def _in_turns(rows: QuerySet[Any]) -> Iterator[list[Any]]:
+    keys = list(rows.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(keys), _ROWS_AT_ONCE):
+        if start:
+            time.sleep(_PAUSE_SECONDS)
+        yield keys[start : start + _ROWS_AT_ONCE]

@@ -1,0 +1,34 @@
+"""What a process does to the database before it uses it."""
+
+import os
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.utils.crypto import salted_hmac
+
+from memoryhub.config import BadSetting
+from projects.database.leading import Lock
+from projects.models.keys import KeyFingerprint
+
+
+def migrate() -> None:
+    with Lock("migrate") as lock:  # Two first starts must not both create the tables.
+        lock.wait()
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def require_shared_key() -> None:
+    """A second host would generate a key of its own, sign everyone out and hash secrets differently."""
+    if connection.vendor == "sqlite":
+        return
+    digest = salted_hmac("memoryhub.key", "fingerprint", algorithm="sha256").hexdigest()
+    known, _ = KeyFingerprint.objects.get_or_create(pk=1, defaults={"digest": digest})
+    if known.digest == digest:
+        return
+    if not os.environ.get("MEMORYHUB_SECRET_KEY"):
+        raise BadSetting(
+            f"This database is used with another secret key than the one in {settings.DATA_DIR}. Copy the "
+            "file secret-key from the hub's first data directory, or set MEMORYHUB_SECRET_KEY on every host."
+        )
+    KeyFingerprint.objects.update(digest=digest)

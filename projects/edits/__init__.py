@@ -1,0 +1,1 @@
+"""Every way in which the site changes a project's files."""

@@ -1,0 +1,183 @@
+"""Changing a project's files. Everything here goes through the safe write and into history."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from memoryhub.files import write
+from memoryhub.files.errors import Conflict, HubError, Problem, WriteError
+from memoryhub.files.merge import merge
+from memoryhub.files.paths import printable
+from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size, stat_or_none
+from memoryhub.files.text import apply_draft, convert_to_utf8
+from memoryhub.files.write import Written
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.pizzapi.stores import INDEX, INDEX_HEADER, RECAPS, file_name_for
+from memoryhub.runtimes.survey import Document
+from projects import history
+from projects.history import Edit
+from projects.looking import Look
+from projects.machines import pending
+from projects.models import Revision
+from projects.models.history import digest_of
+
+MANIFEST_SUFFIXES = (".yaml", ".yml")
+
+
+class NoSuchFile(HubError):
+    pass
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file that may be edited, whether or not it exists yet."""
+
+    look: Look
+    name: str
+    path: str
+    real_path: str
+    kind: Kind
+    data: bytes | None
+
+    @property
+    def digest(self) -> str:
+        return "" if self.data is None else digest_of(self.data)
+
+    @property
+    def is_read_only(self) -> bool:
+        if self.look.mirror:  # Its machine finds out, and says so.
+            return False
+        found = stat_or_none(self.look.survey.source, self.path)
+        folder = os.path.dirname(self.real_path)
+        return found is not None and not (
+            found.mode & 0o222 and all(os.access(p, os.W_OK) for p in (self.real_path, folder))
+        )
+
+    @property
+    def starter(self) -> str:
+        return INDEX_HEADER if self.kind is Kind.INDEX else ""
+
+    def base(self, digest: str) -> bytes | None:
+        """The version that an edit began on. No digest stands for no file."""
+        if not digest or digest == self.digest:
+            return self.data if digest else None
+        checkout, name = self.look.checkout, self.look.history_name(self.path)
+        found = history.version(checkout, name, digest)
+        if found is None and self.look.mirror:
+            found = pending.version(checkout, name, digest)
+        if found is None:
+            raise Conflict(self.path, self.data)
+        return found
+
+    def encode(self, text: str, base: bytes | None) -> bytes:
+        data = apply_draft(self.path, base or b"", text, end_with_newline=self.kind is Kind.INDEX)
+        if len(data) > MAX_MEMORY_BYTES:
+            raise WriteError(
+                f"{self.path} would be over the size limit of {describe_size(MAX_MEMORY_BYTES)}."
+            )
+        return data
+
+    def write(self, data: bytes, base: bytes | None, edit: Edit) -> Written:
+        recorder, private = history.recorder(self.look, edit), self.look.is_in_store(self.path)
+        return writer(self.look, edit).save(self.real_path, data, base, recorder, private=private)
+
+    def delete(self, base: bytes, edit: Edit) -> Written:
+        return writer(self.look, edit).delete(self.real_path, base, history.recorder(self.look, edit))
+
+
+def writer(look: Look, edit: Edit) -> write.Writer:
+    if look.mirror:
+        return pending.Queue(look, edit)
+    return write
+
+
+def require_local(look: Look, what: str) -> None:
+    if look.mirror:
+        raise WriteError(f"This project is on {look.checkout.machine}, and only there can you {what}.")
+
+
+def target(look: Look, name: str, *, had_history: bool = False) -> Target:
+    """Only what the adapters know as memory can be edited, so a name cannot lead to any other file."""
+    path = look.workspace.path_of(name)
+    if path is None or path != os.path.normpath(path) or printable(path) != path:
+        raise NoSuchFile(f"{printable(name)} is not a memory file of this project.")
+    document: Document | None = look.document(name)
+    data = document.file.data if document and document.file else None
+    if document is None or (document.error and document.error.problem is Problem.MISSING):
+        # A file that is not there may be made if it would then be a memory file.
+        document = look.with_drafts({path: b"draft"}).document(name)
+    if document is None and had_history and not look.mirror and not look.is_present(path):
+        return Target(look, name, path, look.survey.source.writable(path), Kind.PINNED, None)
+    if document is None:
+        raise NoSuchFile(f"{look.workspace.short(path)} is not a memory file of this project.")
+    if document.locked_reason:
+        raise WriteError(f"{path} cannot be edited. {document.locked_reason}")
+    return Target(look, name, path, look.survey.source.writable(path), document.kind, data)
+
+
+class Draft(NamedTuple):
+    text: str
+    base: str  # The digest of the version that the editor opened.
+    saved_text: str | None = None  # An earlier state of this draft that is on disk already.
+    overrule: str | None = None  # The digest of a version whose clashing lines the draft is to replace.
+
+
+def save(file: Target, draft: Draft, edit: Edit) -> Written:
+    base = file.base(draft.base) if draft.overrule is None else _base_if_known(file, draft)
+    if draft.saved_text is not None:
+        base = file.encode(draft.saved_text, base)
+    data = mine = file.encode(draft.text, base)
+    if draft.overrule is not None:
+        theirs = file.base(draft.overrule)
+        data, base = mine if theirs is None else merge(base or b"", mine, theirs).data, theirs
+    written = file.write(data, base, edit)
+    return replace(written, merged=written.merged or data != mine)
+
+
+def _base_if_known(file: Target, draft: Draft) -> bytes | None:
+    try:
+        return file.base(draft.base)
+    except Conflict:
+        return file.base(draft.overrule or "")
+
+
+def delete(file: Target, base_digest: str, edit: Edit) -> Written:
+    refuse_link(file)
+    base = file.base(base_digest)
+    if base is None:
+        raise Conflict(file.path, file.data)
+    return file.delete(base, edit)
+
+
+def restore(file: Target, revision: Revision, base_digest: str, edit: Edit) -> Written:
+    """Go back to a version. What agents added since the page was shown is kept."""
+    if (data := revision.restorable) is None:
+        raise WriteError("This entry has no text to restore.")
+    note = f"to the version of {revision.at:%Y-%m-%d %H:%M} UTC" if revision.blob_id else "after its deletion"
+    return file.write(data, file.base(base_digest), Edit(edit.author, Revision.Action.RESTORED, note))
+
+
+def convert(file: Target, encoding: str, base_digest: str, edit: Edit) -> Written:
+    base = file.base(base_digest)
+    if base is None:
+        raise Conflict(file.path, file.data)
+    converted = convert_to_utf8(file.path, base, encoding)
+    return file.write(converted, base, Edit(edit.author, note="converted to UTF-8"))
+
+
+def refuse_link(file: Target) -> None:
+    if file.look.is_link(file.path):
+        raise WriteError(f"{file.path} is a link to {file.real_path}. Change the link itself in a shell.")
+
+
+def topic_name(typed: str) -> str:
+    """The store's name for a topic, provided that PizzaPi's tools could open it as typed."""
+    name = file_name_for(typed.strip())
+    if name is None or name.removesuffix(".md") != typed.strip().removesuffix(".md"):
+        hint = f" Try {name.replace('_', '-')}." if name else ""
+        raise HubError(
+            f"PizzaPi's tools open only names made of A–Z, a–z, 0–9, dot, dash and underscore.{hint}"
+        )
+    if name.lower() in (INDEX.lower(), RECAPS) and name not in (INDEX, RECAPS):
+        raise HubError(f"{name} differs only in case from a file that PizzaPi gives a meaning to.")
+    return f"store/{name}"

@@ -1,0 +1,64 @@
+"""Switching an app's `project_memory` between auto, a pinned file and off."""
+
+import os
+from typing import NamedTuple
+
+from memoryhub.files import write
+from memoryhub.files.errors import Conflict, WriteError
+from memoryhub.files.paths import is_within
+from memoryhub.files.source import MAX_MANIFEST_BYTES
+from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn.switch import with_memory_setting
+from memoryhub.runtimes.prompt import Role
+from projects import history
+from projects.edits.editing import MANIFEST_SUFFIXES, require_local
+from projects.history import Edit
+from projects.looking import Look
+from projects.models.history import digest_of
+
+_TEMPLATE_FOLDERS = ("prompts", "skills")
+
+
+class Switch(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+    result: Look
+
+
+def plan(look: Look, manifest: str, value: str) -> Switch:
+    require_local(look, "change a manifest")
+    reader = look.app(manifest)
+    if reader is None or reader.manifest_path is None:
+        raise WriteError(f"{manifest} is not a manifest of this project.")
+    path = reader.manifest_path
+    look.survey.source.writable(path, MANIFEST_SUFFIXES)
+    before = look.survey.source.read(path, MAX_MANIFEST_BYTES).data
+    after = with_memory_setting(path, before, value)
+    result = look.with_drafts({path: after})
+    switched = result.app(manifest)
+    if not isinstance(switched, App):
+        raise WriteError(
+            f"Digitorn would reject the manifest: {switched.error if switched else 'it is gone'}"
+        )
+    if value not in ("auto", ""):
+        _check_pin(result, switched, value)
+    return Switch(path, before, after, result)
+
+
+def apply(look: Look, switch: Switch, shown_digest: str, edit: Edit) -> None:
+    if digest_of(switch.before) != shown_digest:
+        raise Conflict(switch.path, switch.before)
+    real = look.survey.source.writable(switch.path, MANIFEST_SUFFIXES)
+    write.save(real, switch.after, switch.before, history.recorder(look, edit))
+
+
+def _check_pin(look: Look, app: App, value: str) -> None:
+    """A pin shows a file and opens it for editing, so it may name only what could be edited anyway."""
+    source = look.survey.source
+    # The root may be given later, so a pin is judged against the manifest's folder meanwhile.
+    real = source.writable(os.path.join(app.root.path or app.manifest.folder, value))
+    templates = {source.resolve(c.path) for _, c in look.survey.candidates() if c.role is Role.TEMPLATE}
+    folders = [os.path.join(app.manifest.folder, name) for name in _TEMPLATE_FOLDERS]
+    if real in templates or any(is_within(real, source.resolve(folder)) for folder in folders):
+        raise WriteError(f"{value} belongs to an app's own prompt, so it cannot be pinned as memory.")

@@ -1,0 +1,109 @@
+"""Finding the store that a moved repository or a worktree has lost."""
+
+import os
+from collections import Counter
+from difflib import SequenceMatcher
+from itertools import islice
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memoryhub.curation.stores import paths_mentioned
+from memoryhub.files.confined import Confined
+from memoryhub.files.source import Disk, stat_or_none
+from projects.looking import Look
+from projects.models import Checkout, MemoryFile, Revision
+
+State = Checkout.State
+_MOST_SUGGESTED = 5
+_MOST_PROBED = 300
+_MOST_PATHS = 20
+_WORKTREE = "is a worktree of the same repository"
+_NO_MEMORY = "has no memory yet"
+
+
+class Suggestion(NamedTuple):
+    checkout: Checkout
+    score: float
+    reasons: list[str]
+
+
+def likely_owners(old: Look, checkouts: QuerySet[Checkout]) -> list[Suggestion]:
+    """The workspaces that a store may belong to, likeliest first."""
+    store = old.checkout
+    known_files = Revision.objects.filter(
+        file__checkout=store, file__name__startswith="workspace/", blob__size__gt=0
+    )
+    active = checkouts.filter(state=State.ACTIVE, machine=store.machine).exclude(pk=store.pk)
+    with_same_files = set(
+        active.filter(files__blob__in=known_files.values("blob")).values_list("pk", flat=True)
+    )
+    paths = list(islice(dict.fromkeys(paths_mentioned(old.survey)), _MOST_PATHS))
+    memory = MemoryFile.objects.filter(checkout=OuterRef("pk"), name__startswith="store/").exclude(blob=None)
+    places = active.annotate(has_memory=Exists(memory)).order_by("-id")
+    candidates: dict[int, list[tuple[float, str]]] = {}
+    # A moved repository is a recent discovery, and only so many can be searched for the paths.
+    rows = places.values_list("pk", "key", "path", "repository", "has_memory")
+    for index, (pk, key, path, repository, has_memory) in enumerate(rows):
+        clues: list[tuple[float, str]] = []
+        if store.repository and repository == store.repository:
+            clues.append((10, _WORKTREE))
+        if store.state != State.ACTIVE:
+            clues += _name_clues(store.name, key.rpartition("-")[0])
+            if pk in with_same_files:
+                clues.append((3, "has a file that the old workspace had"))
+            if index < _MOST_PROBED and not store.machine and (found := _count_present(old, path, paths)):
+                clues.append(
+                    (4 * found / len(paths), f"has {found} of {len(paths)} paths that the memory mentions")
+                )
+        if sum(weight for weight, _ in clues) >= 1:
+            candidates[pk] = clues if has_memory else [*clues, (1, _NO_MEMORY)]
+    best = _ranked(candidates)[:_MOST_SUGGESTED]
+    found_again = Checkout.objects.in_bulk([pk for _, pk, _ in best])
+    return [Suggestion(found_again[pk], score, reasons) for score, pk, reasons in best]
+
+
+def _ranked(candidates: dict[int, list[tuple[float, str]]]) -> list[tuple[float, int, list[str]]]:
+    """Sibling repositories share a prefix and a layout, so those that resemble the store split that clue."""
+    sharing = Counter(reason for clues in candidates.values() for _, reason in clues)
+    sharing[_WORKTREE] = sharing[_NO_MEMORY] = 1
+    scored = (
+        (sum(weight / sharing[reason] for weight, reason in clues), pk, [reason for _, reason in clues])
+        for pk, clues in candidates.items()
+    )
+    return sorted(scored, reverse=True)
+
+
+def stores_for(checkout: Checkout, checkouts: QuerySet[Checkout]) -> list[Checkout]:
+    """Stores that a workspace may be missing: an orphan of its name, or another worktree's."""
+    if checkout.state != State.ACTIVE:
+        return []
+    checkouts = checkouts.filter(machine=checkout.machine)  # Paths mean nothing across machines.
+    related = checkouts.filter(state=State.ORPHANED, key__startswith=f"{checkout.name}-")
+    if checkout.repository:
+        related |= checkouts.filter(repository=checkout.repository).exclude(pk=checkout.pk)
+    merged = checkout.steps.filter(undone_at=None, merged_from__isnull=False).values("merged_from")
+    filled = related.filter(files__name__startswith="store/", files__blob__size__gt=0).exclude(pk__in=merged)
+    same = (
+        c
+        for c in filled.distinct()[:50]
+        if c.name == checkout.name or c.repository == checkout.repository != ""
+    )
+    return list(islice(same, _MOST_SUGGESTED))
+
+
+def _name_clues(old: str, new: str) -> list[tuple[float, str]]:
+    if old == new:
+        return [(4, "has the same name")]
+    matcher = SequenceMatcher(None, old.lower(), new.lower())
+    contained = min(len(old), len(new)) >= 4 and (old.lower() in new.lower() or new.lower() in old.lower())
+    return (
+        [(1.5, "has a similar name")]
+        if contained or (matcher.quick_ratio() >= 0.7 <= matcher.ratio())
+        else []
+    )
+
+
+def _count_present(old: Look, root: str, paths: list[str]) -> int:
+    source = Confined(Disk(), [root], old.folders.bounds)
+    return sum(stat_or_none(source, os.path.join(root, path)) is not None for path in paths)

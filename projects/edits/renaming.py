@@ -1,0 +1,115 @@
+"""Renaming a memory file, and mending what points to it."""
+
+import os
+
+from memoryhub.files import write
+from memoryhub.files.errors import HubError, WriteError
+from memoryhub.files.source import MAX_MANIFEST_BYTES
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
+from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn.switch import with_memory_setting
+from memoryhub.runtimes.pizzapi.links import relink
+from projects import history
+from projects.edits import editing
+from projects.edits.editing import MANIFEST_SUFFIXES, Target
+from projects.history import Edit
+from projects.looking import Look, look
+from projects.models import Revision
+
+
+def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
+    """Returns the new name, and a warning for each pointer that could not be mended."""
+    seen, workspace = file.look, file.look.workspace
+    editing.require_local(seen, "rename a file")
+    editing.refuse_link(file)
+    if file.data is None:
+        raise editing.NoSuchFile(f"{file.path} does not exist any more.")
+    if aliases := [
+        d.path for d in seen.survey.documents.values() if d.is_link and d.real_path == file.real_path
+    ]:
+        raise WriteError(f"{aliases[0]} is a link to this file, and would be left pointing at nothing.")
+    in_store = seen.is_in_store(file.path)
+    new_name = editing.topic_name(typed) if in_store else f"workspace/{typed.strip()}"
+    new_path = workspace.path_of(new_name)
+    if (
+        new_path is None
+        or new_path != os.path.normpath(new_path)
+        or not file.name.startswith(("store/", "workspace/"))
+    ):
+        raise HubError("Give a path inside the workspace, without .. or a leading slash.")
+    new_real = seen.survey.source.writable(new_path)
+    if os.path.lexists(new_path):
+        raise WriteError(f"{workspace.short(new_path)} already exists.")
+    pins = _moved_pins(seen, file.path, new_path)
+    drafts = {file.path: None, new_path: file.data, **{path: after for path, (_, after) in pins.items()}}
+    renamed = seen.with_drafts(drafts).document(new_name)
+    if renamed is None or renamed.locked_reason:
+        raise WriteError(
+            f"No runtime would take {workspace.short(new_path)} for memory, so nothing was renamed."
+        )
+
+    note = f"from {workspace.short(file.path)}"
+    if os.path.dirname(new_real) == os.path.dirname(file.real_path):
+        write.rename(file.real_path, os.path.basename(new_real), history.recorder(seen))
+    else:
+        _move_between_folders(file, file.data, new_real)
+    history.carry_over(seen.checkout, seen.history_name(file.path), seen.history_name(new_path))
+    history.record(
+        seen.checkout,
+        seen.history_name(new_path),
+        file.data,
+        Edit(edit.author, Revision.Action.RENAMED, note),
+    )
+
+    mended = Edit(edit.author, note=f"followed the rename of {workspace.short(file.path)}")
+    warnings = []
+    for path, (before, after) in pins.items():
+        try:
+            real = seen.survey.source.writable(path, MANIFEST_SUFFIXES)
+            write.save(real, after, before, history.recorder(seen, mended))
+        except HubError as error:
+            warnings.append(f"A pin still has the old name. {error}")
+    if file.kind is Kind.TOPIC:
+        warnings += _mend_links(
+            look(seen.checkout), os.path.basename(file.path), os.path.basename(new_path), mended
+        )
+    return new_name, warnings
+
+
+def _move_between_folders(file: Target, data: bytes, new_real: str) -> None:
+    history.record(file.look.checkout, file.look.history_name(file.path), data)
+    write.save(new_real, data, None)
+    try:
+        write.delete(file.real_path, data)
+    except WriteError:
+        write.delete(new_real, data)
+        raise
+
+
+def _moved_pins(seen: Look, old: str, new: str) -> dict[str, tuple[bytes, bytes]]:
+    """Each manifest that pins the file, before and after."""
+    pins = {}
+    for app in seen.survey.readers_of(App):
+        pinned = app.runtime is DIGITORN and app.manifest.memory_setting.value != "auto"
+        if pinned and any(os.path.normpath(candidate.path) == old for candidate in app.candidates):
+            relative = app.root.path and not os.path.isabs(app.manifest.memory_setting.value)
+            before = seen.survey.source.read(app.manifest.path, MAX_MANIFEST_BYTES).data
+            value = os.path.relpath(new, app.root.path) if relative else new
+            pins[app.manifest.path] = (before, with_memory_setting(app.manifest.path, before, value))
+    return pins
+
+
+def _mend_links(seen: Look, old: str, new: str, edit: Edit) -> list[str]:
+    warnings = []
+    for document in seen.survey.texts:
+        if document.file and seen.is_in_store(document.path):
+            # Undecodable bytes pass through untouched.
+            text = document.file.data.decode("utf-8", "surrogateescape")
+            if (mended := relink(text, old, new)) != text:
+                try:
+                    file = editing.target(seen, seen.workspace.name_of(document.path))
+                    file.write(mended.encode("utf-8", "surrogateescape"), document.file.data, edit)
+                except HubError as error:
+                    warnings.append(f"A link still has the old name. {error}")
+    return warnings

@@ -1,0 +1,116 @@
+"""Matching what discovery found with the checkouts that the hub knows."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db import transaction
+
+from memoryhub.files.git import shared_git_folder
+from memoryhub.files.paths import ancestors, printable
+from memoryhub.files.source import Disk
+from memoryhub.runtimes.workspace import Workspace
+from projects.folders import Registered
+from projects.looking import state_now
+from projects.models import Checkout, Project
+
+State = Checkout.State
+_PLACE_FIELDS = (
+    *("key", "home", "state", "path", "has_store"),
+    *("is_git", "repository", "found_files", "shares_key"),
+)
+_ROWS_AT_ONCE = 500
+_PAUSE_SECONDS = 0.1  # A writer that waits for SQLite asks again this often, and there is no queue.
+
+
+def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
+    """Give each workspace its checkout, and say what became of the others."""
+    checkouts = list(Checkout.objects.filter(machine="").only(*_PLACE_FIELDS).order_by("pk"))
+    before = {checkout.pk: _place(checkout) for checkout in checkouts}
+    unclaimed = {(checkout.home, checkout.key): checkout for checkout in checkouts}
+    pairs = [(workspace, unclaimed.pop((workspace.home, workspace.key), None)) for workspace in workspaces]
+    spare = {checkout.key: checkout for checkout in unclaimed.values()}
+    storeless = {c.path: c for c in unclaimed.values() if c.state == State.ACTIVE and not c.has_store}
+    for workspace, checkout in pairs:
+        # Until a workspace has a store, its home is a guess, and so no part of its identity.
+        twin = spare.get(workspace.key)
+        if checkout is None and twin and not (twin.has_store and workspace.has_store):
+            checkout = unclaimed.pop((spare.pop(workspace.key).home, workspace.key), None)
+        # The same folder has another key once an admin says where agents see it.
+        if checkout is None and (twin := storeless.pop(workspace.root or "", None)):
+            checkout = unclaimed.pop((twin.home, twin.key), None)
+        if checkout is None:
+            checkout = Checkout(key=workspace.key)
+            checkouts.append(checkout)
+        move_to(checkout, workspace, folders)
+    roots = {workspace.root for workspace in workspaces}
+    for checkout in unclaimed.values():
+        # A plain folder stays a project when its last memory file is deleted, so that this can be undone.
+        is_emptied = not checkout.is_git and roots.isdisjoint(ancestors(checkout.path))
+        if checkout.state == State.ACTIVE and not is_emptied:
+            checkout.state = State.UNREACHABLE
+        checkout.state = _state_of_undiscovered(checkout, folders)
+    keys = Counter(checkout.key for checkout in checkouts)
+    keys.update(Checkout.objects.exclude(machine="").values_list("key", flat=True))
+    for checkout in checkouts:
+        checkout.shares_key = keys[checkout.key] > 1
+    for batch in _in_turns([c for c in checkouts if _place(c) != before.get(c.pk)]):
+        _save(batch)
+    shared = Checkout.objects.filter(machine="", shares_key=True).values("key")
+    Checkout.objects.filter(key__in=shared, shares_key=False).update(shares_key=True)
+
+
+def _in_turns(checkouts: list[Checkout]) -> Iterator[list[Checkout]]:
+    for start in range(0, len(checkouts), _ROWS_AT_ONCE):
+        if start:
+            time.sleep(_PAUSE_SECONDS)
+        yield checkouts[start : start + _ROWS_AT_ONCE]
+
+
+@transaction.atomic
+def _save(checkouts: list[Checkout]) -> None:
+    # Onboarding, or another scan, may have added some since they were matched.
+    same_keys = Checkout.objects.filter(machine="", key__in=[checkout.key for checkout in checkouts])
+    taken = {(home, key): pk for home, key, pk in same_keys.values_list("home", "key", "pk")}
+    new = []
+    for checkout in checkouts:
+        if taken.get((checkout.home, checkout.key), checkout.pk) != checkout.pk:
+            continue
+        if checkout.pk:
+            checkout.stamps = {}
+            checkout.save(update_fields=[*_PLACE_FIELDS, "stamps"])
+        else:
+            checkout.project = new_project(checkout)
+            new.append(checkout)
+    Project.objects.bulk_create(checkout.project for checkout in new)
+    Checkout.objects.bulk_create(new)
+
+
+def new_project(checkout: Checkout) -> Project:
+    return Project(name=checkout.name[:300])
+
+
+def _place(checkout: Checkout) -> list[object]:
+    return [getattr(checkout, field) for field in _PLACE_FIELDS]
+
+
+def move_to(checkout: Checkout, workspace: Workspace, folders: Registered) -> None:
+    if workspace.has_store:
+        checkout.home = workspace.home
+    elif checkout.home not in folders.homes:
+        checkout.home = checkout.home or folders.home_for(workspace.root or "")
+    checkout.key, checkout.has_store = workspace.key, workspace.has_store
+    checkout.path = workspace.root or printable(workspace.named_path or checkout.path)
+    checkout.state = State.ACTIVE if workspace.root else State.ORPHANED
+    if workspace.root:
+        checkout.is_git, checkout.found_files = workspace.is_git, list(workspace.files)
+        checkout.repository = printable(shared_git_folder(Disk(), workspace.root)) if workspace.is_git else ""
+    else:
+        checkout.state = state_now(checkout, folders)
+
+
+def _state_of_undiscovered(checkout: Checkout, folders: Registered) -> str:
+    # Its workspace may live on in another checkout, after this one's home was unregistered.
+    if checkout.has_store and checkout.home not in folders.homes:
+        return State.UNREGISTERED
+    return state_now(checkout, folders)

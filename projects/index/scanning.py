@@ -1,0 +1,198 @@
+"""Scanning the registered folders: finding checkouts, and indexing those that changed."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memoryhub.audit.fleet import fleet_findings
+from memoryhub.audit.secrets import find_secrets
+from memoryhub.files.errors import Unreadable
+from memoryhub.files.paths import printable
+from memoryhub.files.source import Disk
+from memoryhub.runtimes.pizzapi.stores import list_stores
+from projects import findings
+from projects.folders import Registered, registered
+from projects.index import first_index
+from projects.index.indexing import Reading, fresh_look, interrupted_folders, note_problem, read
+from projects.index.reconciling import move_to, new_project, reconcile
+from projects.index.stamps import stale_among
+from projects.looking import OutOfReach, look, workspace_of
+from projects.models import Checkout, Finding, ScanStatus, Step
+
+logger = logging.getLogger(__name__)
+State = Checkout.State
+Report = Callable[[str, int, int | None], None]
+
+_MAX_PROBLEMS = 20
+_REPORT_SECONDS = 0.5
+_BATCH_SIZE = 40
+_BATCH_SECONDS = 0.5
+
+
+class Scanned(NamedTuple):
+    projects: int
+    changed: int
+    problems: list[str]
+
+
+def scan(report: Report | None = None) -> Scanned:
+    ScanStatus.report(requested=False, step="Starting" if ScanStatus.current().requested else "")
+    with _progress(report) as progress:
+        folders = registered()
+        found = folders.discover(
+            folders.workspaces, on_found=lambda count: progress("Finding workspaces", count, None)
+        )
+        problems = [printable(str(problem)) for problem in found.problems]
+        storable = []
+        for workspace in found.workspaces:
+            if workspace.root and printable(workspace.root) != workspace.root:
+                problems.append(f"{printable(workspace.root)} is left out, because its name is not UTF-8.")
+            else:
+                storable.append(workspace)
+        progress("Listing projects", 0, None)
+        reconcile(storable, folders)
+        own = Checkout.objects.filter(machine="")
+        changed = _index_stale(own, folders, progress)
+        checkouts = list(own.exclude(state__in=Checkout.OUT_OF_REACH).order_by("pk"))
+        _store_fleet_findings(checkouts, folders)
+        ScanStatus.report(problems=problems[:_MAX_PROBLEMS], checked_at=timezone.now())
+    return Scanned(len(checkouts), changed, problems)
+
+
+def check_known() -> int:
+    """The quick pass between scans: index the known checkouts whose files changed."""
+    with _progress(None) as progress:
+        changed = _index_stale(Checkout.objects.all(), registered(), progress)
+    ScanStatus.report(checked_at=timezone.now())
+    return changed
+
+
+def store_names() -> set[tuple[str, str]]:
+    """Each home and key. A store that is new here may belong to a project that no known stamp covers."""
+    names: set[tuple[str, str]] = set()
+    for home in registered().homes:
+        with suppress(Unreadable):  # A scan reports it.
+            names.update((home, key) for key in list_stores(Disk(), home))
+    return names
+
+
+def index_now(paths: list[str]) -> None:
+    """Index a few new workspaces without waiting for a scan of all the rest."""
+    folders = registered()
+    for workspace in folders.discover(paths, with_orphans=False).workspaces:
+        with transaction.atomic():
+            known = Checkout.objects.filter(machine="", home=workspace.home, key=workspace.key).first()
+            checkout = known or Checkout(key=workspace.key)
+            move_to(checkout, workspace, folders)
+            if known is None:
+                checkout.project = new_project(checkout)
+                checkout.project.save()
+            checkout.save()
+        fresh_look(checkout, folders)
+
+
+def search_again(checkout: Checkout) -> None:
+    """Search one workspace, so that its page shows a manifest that was added a moment ago."""
+    folders = registered()
+    if checkout.machine or checkout.state != State.ACTIVE or not folders.covers(checkout.path):
+        return
+    found = folders.discover([checkout.path], with_orphans=False)
+    for workspace in found.workspaces:
+        if workspace.root == checkout.path and list(workspace.files) != checkout.found_files:
+            checkout.found_files, checkout.stamps = list(workspace.files), {}
+            checkout.save(update_fields=["found_files", "stamps"])
+
+
+@contextmanager
+def _progress(report: Report | None) -> Iterator[Report]:
+    """Pages learn of a pass only once it takes long enough to be worth a bar."""
+    told = time.monotonic()
+
+    def progress(step: str, done: int, total: int | None) -> None:
+        nonlocal told
+        if report:
+            report(step, done, total)
+        if time.monotonic() - told > _REPORT_SECONDS:
+            told = time.monotonic()
+            ScanStatus.report(step=step, done=done, total=total)
+
+    try:
+        yield progress
+    finally:
+        ScanStatus.objects.exclude(step="").update(step="", done=0, total=None)
+
+
+def _index_stale(checkouts: QuerySet[Checkout], folders: Registered, progress: Report) -> int:
+    findings.expire_waivers()
+    stale = list(stale_among(checkouts.exclude(state__in=Checkout.OUT_OF_REACH)))
+    if stale:
+        progress("Loading the secret scanner", 0, None)
+        find_secrets("Fail once, and early, if the scanner cannot load.")
+    waiting = deque(stale)
+    while waiting:
+        progress("Reading projects", len(stale) - len(waiting), len(stale))
+        _index_some(waiting, folders)
+    return len(stale)
+
+
+def _index_some(waiting: deque[int], folders: Registered) -> None:
+    """Take checkouts off the queue for a moment. The write lock is free while their files are read."""
+    deadline = time.monotonic() + _BATCH_SECONDS
+    ids = list(islice(waiting, _BATCH_SIZE))
+    checkouts, readings = Checkout.objects.in_bulk(ids), []
+    for pk in ids:
+        waiting.popleft()
+        checkout = checkouts.get(pk)
+        if checkout and (reading := _first_reading(checkout, folders)):
+            readings.append(reading)
+        elif checkout:
+            _index_alone(checkout, folders)
+        if time.monotonic() > deadline:
+            break
+    stored: set[int] = set()
+    with suppress(Exception):  # Alone, the project at fault is named, and the others are indexed.
+        stored = first_index.store(readings) if readings else set()
+    for reading in readings:
+        if reading.checkout.pk not in stored:
+            _index_alone(reading.checkout, folders)
+
+
+def _first_reading(checkout: Checkout, folders: Registered) -> Reading | None:
+    """None for a checkout that needs more than new rows, or that fails and must be told why."""
+    if not checkout.indexed_by and not checkout.machine:
+        with suppress(Exception):
+            seen = look(checkout, folders)
+            return None if interrupted_folders(seen) else read(seen)
+    return None
+
+
+def _index_alone(checkout: Checkout, folders: Registered) -> None:
+    try:
+        checkout.refresh_from_db()
+        fresh_look(checkout, folders)
+    except OutOfReach:
+        return
+    except Exception as error:  # One project must not stop the rest.
+        logger.exception("%s could not be scanned", checkout.key)
+        note_problem(checkout, f"MemoryHub failed on this project ({type(error).__name__}). See its log.")
+
+
+def _store_fleet_findings(checkouts: list[Checkout], folders: Registered) -> None:
+    by_workspace = {workspace_of(checkout, folders): checkout for checkout in checkouts}
+    had_some = Finding.objects.filter(rule__in=findings.FLEET_RULES, closed_at=None)
+    rows: dict[int, list[Finding]] = {pk: [] for pk in had_some.values_list("checkout", flat=True)}
+    merged = set(Step.objects.filter(undone_at=None).values_list("merged_from", flat=True))
+    for workspace, reported in fleet_findings(Disk(), list(by_workspace)):
+        if reported.rule != "orphaned-store" or by_workspace[workspace].pk not in merged:
+            rows.setdefault(by_workspace[workspace].pk, []).append(findings.as_row(reported, workspace))
+    for checkout in checkouts:
+        if checkout.pk in rows:
+            findings.store(checkout, rows[checkout.pk], fleet=True)

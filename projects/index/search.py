@@ -1,0 +1,213 @@
+"""Full-text search over masked memory, with the reach of each line that matches."""
+
+import operator
+import re
+import sys
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.models import QuerySet, Value
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
+
+from memoryhub.files.paths import printable
+from memoryhub.runtimes.prompt import Fate
+from memoryhub.runtimes.survey import Document, Reach, Use
+from projects.loaders import idle_reason
+from projects.looking import Look
+from projects.models import Checkout, SearchText
+from projects.models.history import digest_of
+
+INDEX_TABLE = "projects_searchindex"
+_TRIGRAM = 3
+_TERM = re.compile(r'"([^"]+)"|(\S+)')
+_MOST_TERMS = 12
+# Words here are often one or two characters. Padding makes each character a trigram of its own.
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
+_UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff\0]")
+# pg_trgm indexes only letters and digits. Folded text has no capitals, so those can stand for the rest.
+_AS_LETTERS = bytes.maketrans(b" .-_/@:,`'\"()=#*+$%<>[]\\!", b"QJXKVWYBFGHUPMDCLNRSTAEIO")
+# Padding is made of letters that folding leaves in no text.
+_CJK_PAD, _SHORT_PAD, _SHORT_SIGN_PAD = "ªª", "º", "µ"
+_FEW_CHECKOUTS = 50  # Their files are read sooner than an index lists a common word's.
+
+
+class Hit(NamedTuple):
+    line: int
+    text: str
+    reach: str
+    reason: str
+
+
+def fold(text: str) -> str:
+    """Without case, accents or differences of width. Lines stay lines."""
+    if text.isascii():
+        bare = text.lower().replace("\0", "")
+    else:
+        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold())
+        bare = _CJK.sub(rf"\g<0>{_CJK_PAD}", unicodedata.normalize("NFC", bare))
+    return bare.encode(errors="replace").translate(_AS_LETTERS).decode()
+
+
+_fold_character = lru_cache(maxsize=4096)(fold)
+
+
+def indexed(text: str) -> str:
+    """The folded text, and a last line that makes a trigram of each character and each pair in it."""
+    folded = fold(text)
+    pieces = {*folded, *map(operator.add, folded, folded[1:])}
+    short = sorted(piece for piece in pieces if "\n" not in piece)
+    return f"{folded}\n{''.join(map(_as_trigram, short))}"
+
+
+def _as_trigram(term: str) -> str:
+    # pg_trgm ignores case, and would take " a" for "qa" if both had the same padding.
+    return term.rjust(_TRIGRAM, _SHORT_PAD if term == term.lower() else _SHORT_SIGN_PAD)
+
+
+def _folded(terms: list[str]) -> list[str]:
+    blank = fold(" ")
+    return [term for term in map(fold, terms) if term.replace(blank, "").strip()]
+
+
+def terms_in(query: str) -> list[str]:
+    """Words, and phrases in double quotes. No other character has a meaning."""
+    return list(dict.fromkeys(phrase or word for phrase, word in _TERM.findall(query)))[:_MOST_TERMS]
+
+
+def texts_of(look: Look) -> list[SearchText]:
+    rows = []
+    for document in look.survey.texts:
+        if document.file and printable(document.path) == document.path:
+            text = look.mask(document.written_text).replace("\0", "\u2400")
+            rows.append(
+                SearchText(
+                    checkout=look.checkout,
+                    name=look.workspace.name_of(document.path),
+                    digest=digest_of(text.encode()),
+                    text=text,
+                    folded=indexed(text),
+                    stretches=list(_stretches(look, document)),
+                    editable=not document.locked_reason,
+                )
+            )
+    return rows
+
+
+def store(checkout: Checkout, rows: list[SearchText]) -> None:
+    known = {row.name: row for row in checkout.search_texts.defer("text", "folded")}
+    changed = []
+    for row in rows:
+        old = known.get(row.name)
+        if old and (old.digest, old.stretches, old.editable) == (row.digest, row.stretches, row.editable):
+            del known[row.name]
+        else:
+            changed.append(row)
+    if known:
+        SearchText.objects.filter(pk__in=[row.pk for row in known.values()]).delete()
+    SearchText.objects.bulk_create(changed)
+
+
+def matching(checkouts: QuerySet[Checkout], terms: list[str]) -> QuerySet[SearchText]:
+    """The files that hold every term. Its cost grows with their number; that of `some_matching` does not."""
+    wanted = [_as_trigram(term) for term in _folded(terms)]
+    if not wanted:
+        return SearchText.objects.none()
+    few = list(checkouts.order_by().values_list("pk", flat=True)[: _FEW_CHECKOUTS + 1])
+    if len(few) <= _FEW_CHECKOUTS:
+        return _read_through(few, wanted)
+    return SearchText.objects.filter(pk__in=RawSQL(*_through_index(checkouts, wanted)))
+
+
+def some_matching(checkouts: QuerySet[Checkout], terms: list[str], most: int) -> list[int]:
+    """The ids of the files that hold every term, or of any `most` of them."""
+    wanted = [_as_trigram(term) for term in _folded(terms)]
+    if not wanted:
+        return []
+    few = list(checkouts.order_by().values_list("pk", flat=True)[: _FEW_CHECKOUTS + 1])
+    if len(few) <= _FEW_CHECKOUTS:
+        return list(_read_through(few, wanted).values_list("pk", flat=True)[:most])
+    sql, parameters = _through_index(checkouts, wanted)
+    # The planner keeps no statistics of long texts, and would bet on meeting matches early in the table.
+    hint = "SET LOCAL enable_seqscan = off; " if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        cursor.execute(f"{hint}{sql} LIMIT %s", [*parameters, most])
+        if hint:
+            cursor.nextset()
+        return [pk for (pk,) in cursor.fetchall()]
+
+
+def _read_through(checkout_ids: list[int], wanted: list[str]) -> QuerySet[SearchText]:
+    rows = SearchText.objects.filter(checkout__in=checkout_ids)
+    for term in wanted:  # Not LIKE, which on SQLite ignores case.
+        rows = rows.filter(GreaterThan(StrIndex("folded", Value(term)), 0))
+    return rows
+
+
+def _through_index(checkouts: QuerySet[Checkout], wanted: list[str]) -> tuple[str, list[Any]]:
+    """SQL for the ids. Access is checked match by match, so that a limit ends the work early."""
+    own = checkouts.order_by().filter(pk=RawSQL("found.checkout_id", [])).values("pk")[:1]
+    allowed, parameters = own.query.sql_with_params()
+    table = f"{SearchText._meta.db_table} found"
+    if connection.vendor == "sqlite":
+        source = f"{INDEX_TABLE} CROSS JOIN {table} ON found.id = {INDEX_TABLE}.rowid"
+        test = f"{INDEX_TABLE}.folded MATCH %s"
+        patterns = [" ".join(f'"{term}"' for term in wanted)]  # Folding has left no quote.
+    else:
+        source, test = table, " AND ".join(["found.folded LIKE %s"] * len(wanted))
+        patterns = [f"%{term}%" for term in wanted]  # Nor a wildcard or backslash.
+    return f"SELECT found.id FROM {source} WHERE {test} AND ({allowed}) IS NOT NULL", [*patterns, *parameters]
+
+
+def hits_in(row: SearchText, terms: list[str]) -> list[Hit]:
+    """The lines with the most terms in them."""
+    folded = _folded(terms)
+    counts = [sum(term in line for term in folded) for line in row.folded.split("\n")[:-1]]
+    most, starts = max(1, *counts), [stretch[0] for stretch in row.stretches]
+    return [
+        Hit(number, text.removesuffix("\r"), *row.stretches[bisect_right(starts, number) - 1][1:])
+        for number, (text, count) in enumerate(zip(row.text.split("\n"), counts, strict=False), 1)
+        if count == most
+    ]
+
+
+def spans_in(line: str, terms: list[str]) -> list[tuple[int, int]]:
+    """Where the terms are in a line as it is written, in order and without overlap."""
+    pieces = list(map(_fold_character, line))
+    owners = [index for index, piece in enumerate(pieces) for _ in piece]
+    folded, wanted = "".join(pieces), sorted(_folded(terms), key=len, reverse=True)
+    found = re.finditer("|".join(map(re.escape, wanted)), folded) if wanted else ()
+    return [(owners[match.start()], owners[match.end() - 1] + 1) for match in found]
+
+
+def forget_deleted() -> None:
+    """The index keeps fragments of deleted text until it is compacted."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute(f"INSERT INTO {INDEX_TABLE}({INDEX_TABLE}) VALUES ('optimize')")
+
+
+def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
+    """A line that a cap splits counts as cut, since the model does not get all of it."""
+    for line in sorted({1, *(cut.line for _, cut in document.cuts)}):
+        found = [(use, use.reach_at(line, sys.maxsize)) for use in document.uses]
+        reasons = [_why(use, reach) for use, reach in found if reach is not Reach.UNLOADED]
+        reason = " ".join(list(dict.fromkeys(reasons))[:4]) or idle_reason(look, document)
+        yield [line, str(document.reach_at(line, sys.maxsize)), printable(look.mask(reason))]
+
+
+def _why(use: Use, reach: Reach) -> str:
+    reader, candidate = use
+    if candidate is None:
+        return f"{reader.name} reads this file only if the agent asks for it."
+    if reach is Reach.CUT and candidate.cut:
+        over = next((budget for budget in candidate.budgets if budget.over), None)
+        cap = f"its cap of {over.limit:,} {over.unit}" if over else "its cap"
+        return f"{reader.name} stops at line {candidate.cut.line}, at {cap}."
+    sometimes = f" on some turns: it {candidate.reason}" if candidate.fate is Fate.CONDITIONAL else ""
+    return f"It is in the prompt of {reader.name}{sometimes}."

@@ -1,0 +1,65 @@
+"""Telling from file times alone which checkouts must be indexed again."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from django.db.models import QuerySet
+
+from memoryhub import __version__
+from memoryhub.files.paths import ancestors
+from memoryhub.files.recording import has_changed
+from memoryhub.files.source import Disk
+from memoryhub.runtimes.survey import Survey
+from projects.models import Checkout, Watch
+
+_ROWS_AT_ONCE = 500
+
+
+def worth_keeping(survey: Survey) -> dict[str, str]:
+    """The survey's stamps, without those that would cost a check and tell nothing."""
+    # Every new store changes the folder of stores, and this store's own stamp says whether it is the same.
+    stores = os.path.dirname(survey.workspace.store)
+    stamps = dict(survey.stamps)
+    if survey.workspace.store in stamps and not survey.source.contains(stores):
+        stamps.pop(stores, None)
+    return {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
+
+
+def _would_be_noticed(absent: str, stamps: Mapping[str, str]) -> bool:
+    """Creating a file changes the folder above it. A dangling link can come alive without that."""
+    return bool(stamps.get(next(filter(os.path.lexists, ancestors(absent)), "")))
+
+
+def watch(watches: Iterable[Watch]) -> None:
+    Watch.objects.bulk_create(
+        watches, update_conflicts=True, unique_fields=["checkout"], update_fields=["stamps"]
+    )
+
+
+def is_stale(checkout: Checkout) -> bool:
+    if not checkout.stamps or checkout.indexed_by != __version__:
+        return True
+    return any(stale_among(Checkout.objects.filter(pk=checkout.pk)))
+
+
+def stale_among(checkouts: QuerySet[Checkout]) -> Iterator[int]:
+    absent: set[str] = set()
+    rows = checkouts.order_by("pk").values_list("pk", "machine", "indexed_by", "stamps", "watch__stamps")
+    some = list(rows[:_ROWS_AT_ONCE])
+    while some:
+        for pk, machine, indexed_by, is_indexed, watched in some:
+            # Another machine's files are not on this disk. A sync clears the stamps itself.
+            if not is_indexed or indexed_by != __version__ or (not machine and _differ(watched, absent)):
+                yield pk
+        some = list(rows.filter(pk__gt=pk)[:_ROWS_AT_ONCE]) if len(some) == _ROWS_AT_ONCE else []
+
+
+def _differ(stamps: Mapping[str, str] | None, absent: set[str]) -> bool:
+    """Projects await the same files in the folders above them, so `absent` gathers those already sought."""
+    if not stamps:
+        return True
+    unchecked = {path: stamp for path, stamp in stamps.items() if stamp or path not in absent}
+    if has_changed(Disk(), unchecked):
+        return True
+    absent.update(path for path, stamp in unchecked.items() if not stamp)
+    return False

@@ -1,0 +1,107 @@
+"""Masking a project's secrets in any of its text. A password that one file gives away is hidden in all."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from memoryhub import __version__
+from memoryhub.audit.invisible import find_hidden
+from memoryhub.audit.known import pattern_for, secret_values
+from memoryhub.audit.secrets import find_secrets, mask
+from memoryhub.files.paths import printable
+from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Source, Stat
+from memoryhub.files.text import is_wide, readings
+from memoryhub.runtimes.survey import Survey
+from projects.models import Blob, Checkout, KnownSecret
+
+_COVERS = "X×✕𝖷"  # Plain in both Markdown and YAML, and one to four bytes long.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Masker:
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._known = pattern_for(values)
+
+    @classmethod
+    def of(cls, checkout: Checkout, survey: Survey | None = None) -> "Masker":
+        """For the secrets in a checkout's history, and in its files as a survey has them."""
+        remembered = checkout.known_secrets.order_by("-id").values_list("value", flat=True)
+        return cls([*(secret_values(survey) if survey else ()), *remembered])
+
+    def __call__(self, text: str) -> str:
+        return mask(text, self.spans(text))
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        return [(secret.start, secret.end) for secret in find_secrets(text)] + self._more_spans(text)
+
+    def stored(self, blob: Blob) -> str:
+        """A version's masked text, without searching it again for what is known of it."""
+        text = blob.text
+        more = self._more_spans(text) if blob.scanned_by == __version__ else self.spans(text)
+        return mask(text, [*((start, end) for start, end in blob.secret_spans), *more])
+
+    def _more_spans(self, text: str) -> list[tuple[int, int]]:
+        """Those that `find_secrets` cannot know of."""
+        found = []
+        if not text.isascii():  # The labels of hidden characters spell out what they hide.
+            found = [
+                (run.start, run.end) for run in find_hidden(text) if run.payload and find_secrets(run.payload)
+            ]
+        return found + [match.span() for match in self._known.finditer(text)] if self._known else found
+
+    def cover(self, data: bytes) -> bytes:
+        """Mask bytes without changing their length, so that budgets and cuts stay true."""
+        covered = bytearray(data)
+        for codec in readings(data):
+            errors = "replace" if is_wide(codec) else "surrogateescape"  # Each keeps every byte's place.
+            text, done, at = data.decode(codec, errors), 0, 0
+            for start, end in sorted(self.spans(_SURROGATE.sub("\ufffd", text))):
+                at += len(text[done:start].encode(codec, errors))
+                start, done = max(start, done), max(end, done)
+                cover = "".join(_cover_for(c, codec) for c in text[start:end]).encode(codec)
+                covered[at : at + len(cover)] = cover
+                at += len(cover)
+        return bytes(covered[: len(data)])
+
+
+@lru_cache(maxsize=1024)
+def _cover_for(character: str, codec: str) -> str:
+    """One character of as many bytes, since one runtime counts characters and another bytes."""
+    if character in "\r\n\0":
+        return character
+    size = len(character.encode(codec, "replace"))
+    return next(cover for cover in _COVERS if len(cover.encode(codec)) == size)
+
+
+def secrets_in_history(survey: Survey) -> list[str]:
+    """Only those that history holds anyway may be remembered."""
+    return [value for value in secret_values(survey) if any(value in d.written_text for d in survey.texts)]
+
+
+def remember_secrets(checkout: Checkout, stored: list[str]) -> None:
+    if stored:
+        new = set(stored).difference(checkout.known_secrets.values_list("value", flat=True))
+        KnownSecret.objects.bulk_create(
+            KnownSecret(checkout=checkout, value=printable(value)) for value in new
+        )
+
+
+class MaskedSource:
+    """The disk as a viewer sees it. Every page is then masked before any cap can split a secret."""
+
+    def __init__(self, inner: Source, masker: Masker) -> None:
+        self._inner = inner
+        self._masker = masker
+
+    def read(self, path: str, limit: int = MAX_MEMORY_BYTES, *, partial: bool = False) -> File:
+        file = self._inner.read(path, limit, partial=partial)
+        return file._replace(data=self._masker.cover(file.data))
+
+    def list(self, path: str) -> list[Entry]:
+        return self._inner.list(path)
+
+    def stat(self, path: str) -> Stat:
+        return self._inner.stat(path)
+
+    def resolve(self, path: str) -> str:
+        return self._inner.resolve(path)

@@ -1,0 +1,54 @@
+from projects.models.curation import Starter, Step, StepChange
+from projects.models.findings import Episode, Finding, RulePolicy, Waiver
+from projects.models.history import Blob, MemoryFile, Revision
+from projects.models.hub import Folder, ScanStatus, SetupLink
+from projects.models.inbox import InboxItem
+from projects.models.keys import KeyFingerprint
+from projects.models.machines import Machine, Mirror, PendingEdit
+from projects.models.people import Activity, ApiToken, Grant, Invitation
+from projects.models.projects import App, AppSummary, Checkout, Project, Role, Watch
+from projects.models.retention import UnusedBlob
+from projects.models.reviews import Review, ReviewFile, ReviewNote, ReviewPolicy
+from projects.models.search import SearchText
+from projects.models.secrets import KnownSecret
+from projects.models.webhooks import Delivery, Webhook
+
+__all__ = [
+    "Activity",
+    "ApiToken",
+    "App",
+    "AppSummary",
+    "Blob",
+    "Checkout",
+    "Delivery",
+    "Episode",
+    "Finding",
+    "Folder",
+    "Grant",
+    "InboxItem",
+    "Invitation",
+    "KeyFingerprint",
+    "KnownSecret",
+    "Machine",
+    "MemoryFile",
+    "Mirror",
+    "PendingEdit",
+    "Project",
+    "Review",
+    "ReviewFile",
+    "ReviewNote",
+    "ReviewPolicy",
+    "Revision",
+    "Role",
+    "RulePolicy",
+    "ScanStatus",
+    "SearchText",
+    "SetupLink",
+    "Starter",
+    "Step",
+    "StepChange",
+    "UnusedBlob",
+    "Waiver",
+    "Watch",
+    "Webhook",
+]

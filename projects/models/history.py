@@ -1,0 +1,118 @@
+"""Every version of a file that MemoryHub has seen."""
+
+import hashlib
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from memoryhub import __version__
+from memoryhub.audit.secrets import find_secrets
+from memoryhub.files.text import as_written
+from projects.models.projects import Checkout
+from projects.models.retention import UnusedBlob
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Blob(models.Model):
+    """Stored text lives here once, so that a secret can be masked or erased in one place."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    data = models.BinaryField()
+    size = models.IntegerField()
+    secret_spans = models.JSONField(default=list)  # Offsets into `text`.
+    scanned_by = models.CharField(max_length=32, blank=True)  # A later version may find more secrets.
+
+    def __str__(self) -> str:
+        return self.digest[:12]
+
+    @property
+    def content(self) -> bytes:
+        return bytes(self.data)
+
+    @property
+    def text(self) -> str:
+        return as_written(self.content)
+
+    @classmethod
+    def of(cls, data: bytes) -> "Blob":
+        spans = [(secret.start, secret.end) for secret in find_secrets(as_written(data))]
+        return cls(digest_of(data), data, len(data), spans, __version__)
+
+    @classmethod
+    def keep(cls, data: bytes) -> str:
+        digest = digest_of(data)
+        UnusedBlob.spare(digest)
+        if not cls.objects.filter(digest=digest).exists():
+            Blob.objects.bulk_create([cls.of(data)], ignore_conflicts=True)
+        return digest
+
+
+class MemoryFile(models.Model):
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="files")
+    name = models.CharField(max_length=4096)  # As `Workspace.name_of` gives it.
+    blob = models.ForeignKey(
+        Blob, null=True, on_delete=models.PROTECT, related_name="+"
+    )  # None once deleted.
+    # The version that the inbox compares with. None for a file that is new since the baseline.
+    reviewed = models.ForeignKey("Revision", null=True, on_delete=models.SET_NULL, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["checkout", "name"], name="one_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Revision(models.Model):
+    class Action(models.TextChoices):
+        SEEN = "seen", "First seen"
+        CREATED = "created"
+        CHANGED = "changed"
+        RENAMED = "renamed"
+        DELETED = "deleted"
+        RESTORED = "restored"
+        DISPLACED = "displaced", "Clashed with a save"  # Kept here only; never the file's current text.
+
+    file = models.ForeignKey(MemoryFile, on_delete=models.CASCADE, related_name="revisions")
+    blob = models.ForeignKey(Blob, null=True, on_delete=models.PROTECT, related_name="+")
+    before = models.ForeignKey(Blob, null=True, on_delete=models.PROTECT, related_name="+")
+    action = models.CharField(max_length=16, choices=Action)
+    note = models.TextField(blank=True)
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    author_name = models.CharField(
+        max_length=150, blank=True
+    )  # Outlives the account. Empty for outside writes.
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.file} at {self.at}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("revision", args=[self.file.checkout.ref, self.pk])
+
+    @property
+    def who(self) -> str:
+        return self.author_name or "An agent or another program"
+
+    @property
+    def content(self) -> bytes | None:
+        return self.blob.content if self.blob else None
+
+    @property
+    def content_before(self) -> bytes | None:
+        return self.before.content if self.before else None
+
+    @property
+    def restorable(self) -> bytes | None:
+        """A deletion is undone by the text that it removed."""
+        return self.content if self.blob_id else self.content_before

@@ -1,0 +1,64 @@
+"""What belongs to the hub as a whole."""
+
+from django.db import models
+
+
+class Folder(models.Model):
+    """A place that an admin lets MemoryHub read."""
+
+    class Kind(models.TextChoices):
+        WORKSPACES = "workspaces", "Workspaces"
+        PIZZAPI_HOME = "pizzapi-home", "PizzaPi home"
+        ALLOWED_ROOT = "allowed-root", "Shared files"
+
+    path = models.CharField(max_length=4096)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.WORKSPACES)
+    agent_path = models.CharField(
+        "path as agents see it",
+        max_length=4096,
+        blank=True,
+        help_text="Only if it differs, as for a hub in a container. A project’s key hashes this path.",
+    )
+    added_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-kind", "path"]
+        constraints = [models.UniqueConstraint(fields=["path", "kind"], name="one_folder_per_kind")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class ScanStatus(models.Model):
+    """A single row, through which every process sees the scanner."""
+
+    requested = models.BooleanField(default=False)
+    step = models.CharField(max_length=100, blank=True)  # Empty between scans.
+    done = models.IntegerField(default=0)
+    total = models.IntegerField(null=True)
+    checked_at = models.DateTimeField(null=True)
+    problems = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.step or "Idle"
+
+    @property
+    def busy(self) -> bool:
+        return self.requested or bool(self.step)
+
+    @classmethod
+    def current(cls) -> "ScanStatus":
+        return cls.objects.first() or cls(pk=1)
+
+    @classmethod
+    def report(cls, **fields: object) -> None:
+        cls.objects.update_or_create(pk=1, defaults=fields)
+
+
+class SetupLink(models.Model):
+    """The one-time link that creates the first admin. Only its hash is kept."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+
+    def __str__(self) -> str:
+        return "Setup link"

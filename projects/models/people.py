@@ -1,0 +1,111 @@
+"""Who may do what, and the record of what they did."""
+
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.db import models
+
+from projects.models.projects import Project, Role
+
+
+class Grant(models.Model):
+    """A role for a user or a group: in one project, or with none, in all."""
+
+    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="grants")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.CASCADE, related_name="grants"
+    )
+    group = models.ForeignKey(Group, null=True, on_delete=models.CASCADE, related_name="grants")
+    role = models.IntegerField(choices=Role)
+
+    class Meta:
+        ordering = ["-role", "id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(user=None) ^ models.Q(group=None), name="a_user_or_a_group"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.holder} as {self.get_role_display().lower()}"
+
+    @property
+    def holder(self) -> str:
+        return str(self.user) if self.user_id else f"the group {self.group}"
+
+
+class Invitation(models.Model):
+    """A one-time link that creates an account. Only its hash is kept."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="+")
+    role = models.IntegerField(choices=Role, null=True)
+    author_name = models.CharField(max_length=150)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Invitation by {self.author_name}"
+
+
+class ApiToken(models.Model):
+    """Acts as its user, within its scope. Only its hash is kept."""
+
+    class Scope(models.TextChoices):
+        GATE = "gate", "Check deploys and request reviews"
+        SYNC = "sync", "Sync one machine"
+        READ = "read", "Read, with secrets masked"
+        WRITE = "write", "Read and edit"
+        FULL = "full", "All that its user can do"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    scope = models.CharField(max_length=8, choices=Scope, default=Scope.FULL)
+    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="+")  # None: any.
+    machine = models.CharField(max_length=100, blank=True)  # The first that it syncs, and then the only one.
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _refuse(*arguments: Any, **options: Any) -> NoReturn:
+    raise TypeError("The activity log can only be added to.")
+
+
+class _AppendOnly(models.QuerySet["Activity"]):
+    update = delete = _refuse
+
+
+class Activity(models.Model):
+    """It holds names and no free text, so that no secret can end up where it could not be erased."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.CharField(max_length=150)
+    project = models.ForeignKey(Project, null=True, on_delete=models.PROTECT, related_name="activity")
+    action = models.CharField(max_length=32)
+    detail = models.TextField()
+    url = models.TextField(blank=True)
+
+    objects = _AppendOnly.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "activity"
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.detail}"
+
+    def save(self, *arguments: Any, **options: Any) -> None:
+        if self.pk is not None:
+            _refuse()
+        super().save(*arguments, **options)
+
+    delete = _refuse

@@ -1,0 +1,229 @@
+"""Projects, the checkouts that they are seen through, and their apps."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.urls import reverse
+
+from memoryhub.runtimes.prompt import Budget
+from memoryhub.runtimes.registry import RUNTIMES
+
+if TYPE_CHECKING:
+    from projects.models.reviews import Review
+
+
+class Role(models.IntegerChoices):
+    """Each can do all that the one before can."""
+
+    VIEWER = 1
+    EDITOR = 2
+    REVIEWER = 3
+
+
+class Project(models.Model):
+    """The lasting identity that decisions attach to. A key is not one: it changes when a folder moves."""
+
+    name = models.CharField(max_length=300)
+    created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True, blank=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Metered(models.Model):
+    """A row that shows its fullest budget."""
+
+    budget_used = models.IntegerField(default=0)
+    budget_limit = models.IntegerField(default=0)
+    budget_unit = models.CharField(max_length=16, blank=True)
+    budget_share = models.FloatField(default=0, db_index=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def budget(self) -> Budget | None:
+        return Budget(self.budget_used, self.budget_limit, self.budget_unit) if self.budget_limit else None
+
+    def set_budget(self, budget: Budget | None) -> None:
+        self.budget_used, self.budget_limit, self.budget_unit = budget or (0, 0, "")
+        self.budget_share = budget.share if budget else 0
+
+
+class Checkout(Metered):
+    """One workspace and store, on one machine. Beyond its identity, it is an index of the disk."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        STORE_ONLY = "store-only", "Store only"  # Its workspace exists, outside the registered folders.
+        ORPHANED = "orphaned"
+        UNREACHABLE = "unreachable"
+        UNREGISTERED = "unregistered"
+
+    OUT_OF_REACH = (State.UNREACHABLE, State.UNREGISTERED)
+
+    project = models.ForeignKey(Project, on_delete=models.PROTECT, related_name="checkouts")
+    # Its own, before a person joined it to another.
+    joined_from = models.ForeignKey(Project, null=True, on_delete=models.PROTECT, related_name="+")
+    machine = models.CharField(max_length=100, blank=True)  # Empty for the hub's own.
+    home = models.CharField(max_length=4096)
+    key = models.CharField(max_length=600, db_index=True)
+    shares_key = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=16, choices=State, default=State.ACTIVE)
+    path = models.CharField(max_length=4096, blank=True)  # Last known. Only ACTIVE grants access to it.
+    has_store = models.BooleanField(default=False)
+    is_git = models.BooleanField(default=False)
+    repository = models.CharField(max_length=4096, blank=True, db_index=True)  # Shared by worktrees.
+    remote = models.CharField(max_length=1000, blank=True, db_index=True)  # Shared by clones.
+    found_files = models.JSONField(default=list)
+
+    # Empty when the index must be made again. A local checkout's files have theirs in its `Watch`.
+    stamps = models.JSONField(default=dict)
+    indexed_by = models.CharField(max_length=32, blank=True)
+    has_workspace_baseline = models.BooleanField(default=False)  # Its store may have been known for longer.
+    problem = models.TextField(blank=True)
+    runtimes = models.CharField(max_length=200, blank=True)  # Ids, each between spaces.
+    errors = models.IntegerField(default=0)
+    warnings = models.IntegerField(default=0)
+    notes = models.IntegerField(default=0)
+    recap = models.TextField(blank=True)  # Masked.
+    recap_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True, db_index=True)
+
+    role = 0  # Not stored: that of the request at hand, once `access` has admitted it.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["machine", "home", "key"], name="one_checkout_per_store")
+        ]
+        indexes = [
+            models.Index(fields=["-errors", "-warnings", "key"], name="worst_first"),
+            # It alone can say which checkouts a request may count.
+            models.Index(fields=["project", "state"], name="states_by_project"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.ref])
+
+    @property
+    def ref(self) -> str:
+        """Its name in a URL. No key holds a tilde."""
+        return f"{self.key}~{self.pk}" if self.shares_key else self.key
+
+    @property
+    def title(self) -> str:
+        return f"{self.key} on {self.machine}" if self.machine else self.key
+
+    @property
+    def name(self) -> str:
+        return self.key.rpartition("-")[0]
+
+    @property
+    def key_suffix(self) -> str:
+        return self.key.removeprefix(self.name)
+
+    @property
+    def store(self) -> str:
+        return os.path.join(self.home, "memory", self.key)
+
+    @property
+    def runtime_names(self) -> list[str]:
+        return [runtime.name for runtime in RUNTIMES.values() if runtime.id in self.runtimes.split()]
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.EDITOR
+
+    @property
+    def can_write(self) -> bool:
+        """Another machine's files also need their owner's consent."""
+        return self.can_edit and (not self.machine or (self.is_readable and self.mirror.accepts_edits))
+
+    @property
+    def can_review(self) -> bool:
+        return self.role >= Role.REVIEWER
+
+    @property
+    def is_readable(self) -> bool:
+        return self.state not in self.OUT_OF_REACH
+
+
+# Those whose findings and changes may be missing.
+UNCHECKED = models.Q(indexed_by="") | ~models.Q(problem="") | models.Q(state=Checkout.State.UNREACHABLE)
+
+
+class Watch(models.Model):
+    """The stamps of the paths that a checkout's index rests on. In its own row they would slow every list."""
+
+    checkout = models.OneToOneField(Checkout, primary_key=True, on_delete=models.CASCADE)
+    stamps = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"The stamps of {self.checkout}"
+
+
+class App(models.Model):
+    """A manifest of a project, and what people have told MemoryHub of its deployment."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="apps")
+    manifest = models.CharField(max_length=4096)  # Relative to the workspace.
+    daemon_cwd = models.CharField(max_length=4096, blank=True)
+    env = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "manifest"], name="one_app_per_manifest")]
+
+    def __str__(self) -> str:
+        return self.manifest
+
+
+class AppSummary(Metered):
+    """What an app loads in one checkout, for pages that span the fleet. Its text is masked."""
+
+    class ReviewStatus(models.TextChoices):
+        NEVER = "never-reviewed", "Never reviewed"
+        WAITING = "waiting"
+        APPROVED = "approved"
+        DRIFTED = "drifted"
+        UNKNOWN = "unknown", "Not comparable"  # It has reviews, but this checkout gives no digest.
+
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="app_summaries")
+    manifest = models.CharField(max_length=4096)
+    name = models.TextField()
+    runtime = models.CharField(max_length=32)
+    setting = models.TextField(blank=True)
+    loads = models.JSONField(default=list)  # Each file's name, as `Workspace.name_of` gives it.
+    unknown = models.TextField(blank=True)  # Why `loads` may not be all.
+    rejected = models.BooleanField(default=False)
+    outside_inputs = models.JSONField(default=list)
+    writers = models.JSONField(default=list)
+    worst = models.ForeignKey("Finding", null=True, on_delete=models.SET_NULL, related_name="+")
+    worst_rank = models.IntegerField(default=0)
+    digest = models.CharField(max_length=64, blank=True)  # Of its bundle; empty if it cannot be frozen.
+    review_status = models.CharField(max_length=16, choices=ReviewStatus, default=ReviewStatus.NEVER)
+
+    class Meta:
+        ordering = ["manifest"]
+        indexes = [models.Index(fields=["checkout", "worst_rank"], name="worst_by_checkout")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("app", args=[self.checkout.ref, self.manifest])
+
+    @property
+    def runtime_name(self) -> str:
+        return RUNTIMES[self.runtime].name
+
+    @cached_property
+    def review(self) -> "Review | None":
+        """That of this very digest. It takes a query, so lists use `review_status`."""
+        return self.checkout.project.reviews.filter(manifest=self.manifest, digest=self.digest).first()

@@ -1,0 +1,90 @@
+"""Granting roles, and the one-time links that let people in."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.tokens import default_token_generator
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from memoryhub.files.errors import HubError
+from projects import access, activity
+from projects.models import Checkout, Grant, Invitation, Project, Role
+from projects.people.accounts import token_digest
+
+INVITATION_DAYS = 7
+
+
+def project_by_key(ref: str, among: QuerySet[Checkout] | None = None) -> Project:
+    """By default among all, for admins and the shell."""
+    found = list(access.named(Checkout.objects.all() if among is None else among, ref))
+    if not found:
+        raise HubError(f"There is no project {ref}. `memoryhub key PATH` prints a project's key.")
+    if len({checkout.project_id for checkout in found}) > 1:
+        raise HubError(f"Several projects share {ref}. Name one: {', '.join(c.ref for c in found)}.")
+    return found[0].project
+
+
+def _place(project: Project | None) -> str:
+    return project.name if project else "every project"
+
+
+@transaction.atomic
+def grant(actor: User | str, holder: User | Group, role: Role, project: Project | None) -> None:
+    user, group = (holder, None) if isinstance(holder, User) else (None, holder)
+    given, _ = Grant.objects.update_or_create(
+        project=project, user=user, group=group, defaults={"role": role}
+    )
+    activity.log(actor, "granted", f"{role.label.lower()} in {_place(project)} to {given.holder}", project)
+
+
+@transaction.atomic
+def revoke(actor: User, given: Grant) -> None:
+    detail = f"{given.get_role_display().lower()} in {_place(given.project)} from {given.holder}"
+    activity.log(actor, "took", detail, given.project)
+    given.delete()
+
+
+@transaction.atomic
+def invite(actor: User, role: Role | None, project: Project | None) -> str:
+    token = secrets.token_urlsafe(24)
+    Invitation.objects.create(
+        digest=token_digest(token),
+        project=project,
+        role=role,
+        author_name=actor.get_username(),
+        expires_at=timezone.now() + timedelta(days=INVITATION_DAYS),
+    )
+    detail = f"someone as {role.label.lower()} in {_place(project)}" if role else "a user"
+    activity.log(actor, "invited", detail, project)
+    return reverse("join", args=[token])
+
+
+def open_invitation(token: str) -> Invitation | None:
+    return Invitation.objects.filter(digest=token_digest(token), expires_at__gt=timezone.now()).first()
+
+
+@transaction.atomic
+def join(token: str, form: "UserCreationForm[User]") -> User:
+    invitation = open_invitation(token)
+    if invitation is None:
+        raise HubError("This link has been used.")
+    invitation.delete()
+    user = form.save()
+    activity.log(user, "joined", f"by invitation of {invitation.author_name}")
+    if invitation.role:
+        grant(invitation.author_name, user, Role(invitation.role), invitation.project)
+    return user
+
+
+def reset_path(actor: User, user: User) -> str:
+    """It stops working once the password changes or the user signs in, and after three days."""
+    activity.log(actor, "made", f"a link that resets the password of {user}")
+    return reverse(
+        "reset", args=[urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    )

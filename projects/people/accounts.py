@@ -1,0 +1,64 @@
+"""Creating users, the first admin among them."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+
+from memoryhub.files.errors import HubError
+from projects import activity
+from projects.models import SetupLink
+
+
+def has_admin() -> bool:
+    return User.objects.filter(is_superuser=True, is_active=True).exists()
+
+
+def new_setup_path() -> str | None:
+    """A fresh link while there is no admin. Any earlier link stops working."""
+    SetupLink.objects.all().delete()
+    if has_admin():
+        return None
+    token = secrets.token_urlsafe(24)
+    SetupLink.objects.create(digest=token_digest(token))
+    return reverse("setup", args=[token])
+
+
+def is_setup_token(token: str) -> bool:
+    return SetupLink.objects.filter(digest=token_digest(token)).exists() and not has_admin()
+
+
+@transaction.atomic
+def create_first_admin(token: str, form: "UserCreationForm[User]") -> User:
+    if not is_setup_token(token):
+        raise HubError("This link has been used.")
+    return _create(form, admin=True)
+
+
+def add_user(name: str, password: str, *, admin: bool, email: str = "") -> User:
+    if not password:
+        raise HubError("The password is empty.")
+    form: UserCreationForm[User] = UserCreationForm(
+        {"username": name, "password1": password, "password2": password}
+    )
+    if not form.is_valid():
+        raise HubError(" ".join(str(message) for messages in form.errors.values() for message in messages))
+    form.instance.email = email
+    user = _create(form, admin=admin)
+    activity.log(activity.SHELL, "added", f"the {'admin' if admin else 'user'} {name}")
+    return user
+
+
+def _create(form: "UserCreationForm[User]", *, admin: bool) -> User:
+    form.instance.is_staff = form.instance.is_superuser = admin
+    if admin:
+        SetupLink.objects.all().delete()
+    return form.save()
+
+
+def token_digest(token: str) -> str:
+    """A long random token needs no salt and no slow hash."""
+    return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()

@@ -1,0 +1,154 @@
+"""Opening and deciding reviews. The site and the API both come through here."""
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404, HttpRequest
+from django.utils import timezone
+
+from memoryhub.audit.hit import counted
+from memoryhub.audit.secrets import mask
+from memoryhub.curation.bundles.freezing import Frozen
+from memoryhub.files.errors import HubError
+from memoryhub.files.paths import printable
+from projects import access, activity, webhooks
+from projects.models import Blob, Checkout, Review, ReviewFile, ReviewNote, ReviewPolicy, Role
+from projects.reviews import standing
+from projects.reviews.reading import Reading
+
+MAX_COMMENT = 10_000
+State = Review.State
+_NAME_WIDTH = 300
+_LARGEST_ID = 2**63 - 1
+
+
+def visible(request: HttpRequest) -> QuerySet[Review]:
+    """Each with the `key` by which the request knows its project."""
+    checkouts = access.visible_checkouts(request)
+    key = Subquery(checkouts.filter(project=OuterRef("project")).order_by("pk").values("key")[:1])
+    return Review.objects.filter(project__in=checkouts.values("project")).annotate(key=key)
+
+
+def review_for(request: HttpRequest, number: int, need: Role) -> tuple[Checkout, Review]:
+    review = visible(request).filter(pk=number).first() if 0 < number <= _LARGEST_ID else None
+    if review is None:
+        raise Http404("There is no such review, or you have no role in its project.")
+    checkouts = access.visible_checkouts(request).filter(project=review.project_id).select_related("project")
+    return access.admit(request, checkouts.earliest("pk"), need), review
+
+
+def request_review(
+    checkout: Checkout, frozen: Frozen, user: User, commit: str = "", author: str = ""
+) -> Review:
+    """Asking again for a digest gives the review that it has, whatever became of that."""
+    project, bundle, author = checkout.project, frozen.bundle, mask(printable(author))[:_NAME_WIDTH]
+    with transaction.atomic():
+        review, is_new = project.reviews.get_or_create(
+            manifest=bundle.manifest,
+            digest=frozen.digest,
+            defaults={
+                "name": printable(mask(frozen.app_id))[:_NAME_WIDTH],
+                "runtime": frozen.runtime,
+                "layout": bundle.layout,
+                "requester": user,
+                "requester_name": user.get_username(),
+            },
+        )
+        # Or having someone open it in the site first would let the commit's author approve.
+        if (commit or author) and not review.commit_author and review.state != State.APPROVED:
+            review.commit, review.commit_author = commit, author
+            review.save(update_fields=["commit", "commit_author"])
+        if not is_new:
+            return review
+        ReviewFile.objects.bulk_create(
+            [ReviewFile(review=review, path=p, blob_id=Blob.keep(data)) for p, data in bundle.files.items()]
+        )
+        _record(review, user, "requested")
+        text = f"{user} asks for a review of {review.name} ({review.manifest}) in {project.name}."
+        webhooks.announce("review-requested", text, project, review.get_absolute_url(), str(review.pk))
+    return review
+
+
+def conflict_of_interest(review: Review, user: User) -> str:
+    """Why this user cannot approve; empty if they can."""
+    name, _, address = review.commit_author.casefold().removesuffix(">").rpartition("<")
+    # An account need not have an address, and GitHub's private ones read 123+login@….
+    mailbox = address.partition("@")[0]
+    spellings = {part.strip() for part in (name, address, mailbox, *mailbox.split("+"))} - {""}
+    if user.pk == review.requester_id:
+        why = "You requested this review"
+    elif not spellings.isdisjoint({user.get_username().casefold(), user.email.casefold()}):
+        why = "You wrote this review's commit"
+    else:
+        return ""
+    return "" if ReviewPolicy.allows_self_approval() else f"{why}, so another reviewer must approve it."
+
+
+def obstacle(review: Review, reading: Reading) -> str:
+    """Why nobody can approve; empty if a reviewer can."""
+    if review.erased:
+        return "A secret was erased from this bundle. Take it out of the app, and request a new review."
+    if errors := reading.errors:
+        rules = ", ".join(dict.fromkeys(finding.rule for finding in errors))
+        return f"Approval is blocked by {counted(len(errors), 'error')} ({rules}). Fix or waive each."
+    return ""
+
+
+def approve(checkout: Checkout, review: Review, user: User, text: str = "") -> None:
+    if reason := conflict_of_interest(review, user):
+        raise PermissionDenied(reason)
+    if review.state == State.APPROVED:
+        return
+    if reason := obstacle(review, Reading.of(checkout, review)):
+        raise HubError(reason)
+    _decide(review, user, State.APPROVED, text, approver_name=user.get_username(), approved_at=timezone.now())
+
+
+def request_changes(review: Review, user: User, text: str = "") -> None:
+    if review.state not in (State.WAITING, State.CHANGES_REQUESTED):
+        raise HubError(f"This review is {review.state}. Changes can be asked for only before an approval.")
+    _decide(review, user, State.CHANGES_REQUESTED, text)
+
+
+def revoke(review: Review, user: User, text: str = "") -> None:
+    if review.state != State.APPROVED:
+        raise HubError("This review is not approved, so there is nothing to revoke.")
+    _decide(review, user, State.REVOKED, text)
+
+
+def comment(review: Review, user: User, text: str) -> None:
+    if not text.strip():
+        raise HubError("Write a comment first.")
+    _note(review, user, ReviewNote.Kind.COMMENT, text)
+
+
+def set_self_approval(admin: User, allowed: bool) -> None:
+    with transaction.atomic():
+        ReviewPolicy.objects.update_or_create(pk=1, defaults={"self_approval": allowed})
+        activity.log(admin, "allowed" if allowed else "forbade", "approving one's own review")
+
+
+@transaction.atomic
+def _decide(review: Review, user: User, state: Review.State, text: str, **fields: object) -> None:
+    as_read = Review.objects.filter(pk=review.pk, state=review.state, commit_author=review.commit_author)
+    if not as_read.update(state=state, **fields):
+        raise HubError("This review changed meanwhile. Look at it again.")
+    review.refresh_from_db()
+    _note(review, user, ReviewNote.Kind(state), text)
+    _record(review, user, "asked for changes in" if state == State.CHANGES_REQUESTED else state)
+
+
+def _note(review: Review, user: User, kind: ReviewNote.Kind, text: str) -> None:
+    text = printable(text.replace("\r\n", "\n").strip())
+    if len(text) > MAX_COMMENT:
+        raise HubError(f"A comment has at most {MAX_COMMENT:,} characters.")
+    review.notes.create(kind=kind, author_name=user.get_username(), text=text)
+
+
+def _record(review: Review, user: User, action: str) -> None:
+    activity.log(user, action, mask(str(review)), review.project, review.get_absolute_url())
+    for checkout in review.project.checkouts.all():
+        standing.restate(checkout)
+    if review.layout["maps"]:  # They may tell the hub where the workdir lies in its own checkout.
+        review.project.checkouts.update(stamps={})

@@ -1,0 +1,1 @@
+"""Each view checks access, validates, calls one service and responds."""

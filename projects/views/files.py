@@ -1,0 +1,173 @@
+"""Reading a file, and creating, renaming, converting and deleting one."""
+
+import os
+from contextlib import suppress
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from memoryhub.files.errors import Conflict, HubError, Problem
+from memoryhub.files.text import ENCODINGS, convert_to_utf8
+from memoryhub.runtimes.digitorn import MEMORY_FILE
+from memoryhub.runtimes.pizzapi.context import RULES_FOLDER
+from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
+from projects import presenting
+from projects.edits import editing, patches, renaming
+from projects.index.indexing import fresh_look
+from projects.loaders import file_row
+from projects.looking import Look
+from projects.models import Finding, Role
+from projects.views.common import announce, download, edit_by, open_project, query
+
+
+def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    look = open_project(request, ref)
+    document = look.document(name)
+    if document is None:
+        if look.checkout.files.filter(name=name).exclude(revisions=None).exists():
+            messages.info(
+                request, f"{name.partition('/')[2]} is gone, or is no longer memory. Its history is kept."
+            )
+            return redirect("history", look.checkout.ref, name)
+        raise editing.NoSuchFile(f"This project has no memory file {name.partition('/')[2]}.")
+    view = query(request, "view")
+    if view == "raw" and document.file:
+        return download(document.file.data, os.path.basename(name), "application/octet-stream")
+    cut = document.cuts[0] if document.cuts else None
+    context = {
+        "checkout": look.checkout,
+        "name": name,
+        "row": file_row(look, document),
+        "document": document,
+        "encoding": ENCODINGS.get(document.encoding or ""),
+        "tab": "source" if view == "source" else "rendered",
+        "cut": cut[1] if cut else None,
+        "cut_by": cut[0].name if cut else "",
+        "findings": look.checkout.findings.filter(name=name, state=Finding.State.OPEN)[:20],
+        "uncommitted": bool(
+            look.checkout.can_edit and document.file and patches.pending(look, [document.path])
+        ),
+    }
+    if view == "source":
+        context["rows"] = presenting.numbered(document.text, lost_from=cut[1].line if cut else None)
+    else:
+        context["rendering"] = presenting.rendering(look, document)
+    return render(request, "files/file.html", context)
+
+
+def _missing_files(look: Look) -> list[tuple[str, str]]:
+    """The name of each file that a runtime looks for and does not find, and who looks."""
+    workspace = look.workspace
+    wanted = {f"store/{INDEX}": "PizzaPi's index", f"store/{RECAPS}": "PizzaPi's session recaps"}
+    for reader, candidate in look.survey.candidates():
+        if candidate.problem is Problem.MISSING and os.path.isabs(candidate.path):
+            wanted.setdefault(
+                workspace.name_of(os.path.normpath(candidate.path)), f"{reader.name} looks for it"
+            )
+    if workspace.root:
+        wanted.setdefault(f"workspace/{MEMORY_FILE}", "Memory for the Digitorn apps whose root is here")
+        wanted.setdefault("workspace/AGENTS.md", "Instructions that PizzaPi loads whole")
+    missing = []
+    for name, purpose in wanted.items():
+        with suppress(HubError):
+            if look.document(name) is None and editing.target(look, name):
+                missing.append((name, purpose))
+    return missing
+
+
+def new_file(request: HttpRequest, ref: str) -> HttpResponse:
+    """Chooses a name. The file itself is made by the editor's first save."""
+    look = open_project(request, ref, Role.EDITOR)
+    topic, rule, error = query(request, "topic"), query(request, "rule"), None
+    try:
+        if topic or rule:
+            name = (
+                editing.topic_name(topic)
+                if topic
+                else f"workspace/{RULES_FOLDER}/{rule.removesuffix('.md')}.md"
+            )
+            return redirect("edit", look.checkout.ref, editing.target(look, name).name)
+    except HubError as refusal:
+        error = refusal
+    context = {
+        "checkout": look.checkout,
+        "missing": _missing_files(look),
+        "has_root": bool(look.workspace.root),
+    }
+    return render(request, "files/new.html", context | {"error": error, "topic": topic, "rule": rule})
+
+
+def rename(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    look = open_project(request, ref, Role.EDITOR)
+    target = editing.target(look, name)
+    typed, error = request.POST.get("to", name.partition("/")[2]).replace("\0", ""), None
+    if request.method == "POST":
+        try:
+            new_name, warnings = renaming.rename(target, typed, edit_by(request))
+        except HubError as refusal:
+            error = refusal
+        else:
+            messages.success(request, "Renamed." if warnings else "Renamed, along with what pointed to it.")
+            for warning in warnings:
+                messages.warning(request, warning)
+            return redirect("file", look.checkout.ref, new_name)
+    context = {"checkout": look.checkout, "name": name, "target": target, "typed": typed, "error": error}
+    return render(request, "files/rename.html", context)
+
+
+def delete(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    look = open_project(request, ref, Role.EDITOR)
+    target, error = editing.target(look, name), None
+    if request.method == "POST":
+        try:
+            written = editing.delete(target, request.POST.get("base", ""), edit_by(request))
+        except Conflict as conflict:
+            error = f"{conflict} Nothing was deleted. Read it again first."
+            target = editing.target(look := fresh_look(look.checkout), name)
+        except HubError as refusal:
+            error = str(refusal)
+        else:
+            if written.data is None:
+                announce(request, look, target.path, written, "Deleted; you can undo it under Deleted files")
+            else:
+                messages.warning(
+                    request, "An agent wrote to the file as it was deleted, and that text was kept."
+                )
+            return redirect(look.checkout)
+    document = look.document(name)
+    if document is None:
+        return redirect("file", look.checkout.ref, name)
+    context = {"checkout": look.checkout, "name": name, "target": target, "row": file_row(look, document)}
+    return render(
+        request, "files/delete.html", context | {"error": error, "rows": presenting.numbered(document.text)}
+    )
+
+
+def convert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    look = open_project(request, ref, Role.EDITOR)
+    target, document = editing.target(look, name), look.document(name)
+    file_url = reverse("file", args=[look.checkout.ref, name])
+    if document is None or document.encoding is None or target.data is None:
+        return redirect(file_url)
+    chosen = request.POST.get("encoding") or query(request, "encoding")
+    encoding = chosen if chosen in ENCODINGS else document.encoding
+    context = {
+        "checkout": look.checkout,
+        "name": name,
+        "target": target,
+        "encoding": encoding,
+        "encodings": ENCODINGS,
+    }
+    try:
+        if request.method == "POST":
+            written = editing.convert(target, encoding, request.POST.get("base", ""), edit_by(request))
+            announce(request, look, target.path, written, "Converted to UTF-8")
+            return redirect(file_url)
+        context["rows"] = presenting.text_diff(
+            document.text, convert_to_utf8(target.path, target.data, encoding).decode()
+        )
+    except HubError as error:
+        context["error"] = error
+    return render(request, "files/convert.html", context)

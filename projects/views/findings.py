@@ -1,0 +1,135 @@
+"""Working on one finding: reading, waiving and fixing it, and erasing its secret."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from memoryhub.curation.repairs import REPAIRS
+from memoryhub.files.errors import Conflict, HubError
+from projects import access, activity, erasing, findings, presenting
+from projects.edits import repairing
+from projects.index.indexing import fresh_look
+from projects.looking import OutOfReach
+from projects.models import Finding, Role
+from projects.views.audit import explained
+from projects.views.common import announce, edit_by, query
+
+
+class WaiverForm(forms.Form):
+    reason = forms.CharField(
+        label="Why is this acceptable?", max_length=2000, widget=forms.Textarea({"rows": 2})
+    )
+    last_day = forms.DateField(label="Until", widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+
+    def clean_last_day(self) -> date:
+        day: date = self.cleaned_data["last_day"]
+        if day < timezone.localdate():
+            raise forms.ValidationError("Choose today or a later day.")
+        return day
+
+
+def _finding(request: HttpRequest, number: int, need: Role = Role.VIEWER) -> Finding:
+    visible = Finding.objects.filter(checkout__in=access.visible_checkouts(request))
+    found = get_object_or_404(visible.select_related("checkout__project"), pk=number)
+    access.admit(request, found.checkout, need)
+    return found
+
+
+def _log(request: HttpRequest, action: str, about: Finding, lead: str = "") -> None:
+    detail = f"{lead}{about.rule} in {about.name.partition('/')[2] or about.name}"
+    activity.log(access.user_of(request), action, detail, about.checkout.project, about.get_absolute_url())
+
+
+def finding(request: HttpRequest, number: int) -> HttpResponse:
+    with suppress(OutOfReach):
+        fresh_look(_finding(request, number).checkout)
+    findings.expire_waivers()
+    shown = _finding(request, number, Role.REVIEWER if request.method == "POST" else Role.VIEWER)
+    form = WaiverForm(request.POST or None, initial={"last_day": timezone.localdate() + timedelta(days=90)})
+    if form.is_valid():
+        findings.waive(shown, access.user_of(request), **form.cleaned_data)
+        _log(request, "waived", shown)
+        messages.success(
+            request, "Waived. The waiver lapses on its last day, or when the offending text changes."
+        )
+        return redirect(shown)
+    copies = Finding.objects.filter(
+        checkout__in=access.visible_checkouts(request), secret_hash=shown.secret_hash
+    )
+    context = {
+        "finding": shown,
+        "checkout": shown.checkout,
+        "form": form,
+        "repair": REPAIRS.get(shown.repair),
+        "waivers": shown.checkout.project.waivers.filter(fingerprint=shown.fingerprint),
+        "copies": copies.exclude(pk=shown.pk).select_related("checkout")[:50] if shown.secret_hash else [],
+        "explanation": explained(shown.rule),
+    }
+    return render(request, "audit/finding.html", context)
+
+
+@require_POST
+def withdraw(request: HttpRequest, number: int) -> HttpResponse:
+    shown = _finding(request, number, Role.REVIEWER)
+    findings.withdraw_waiver(shown)
+    _log(request, "withdrew", shown, "the waiver of ")
+    messages.success(request, "The waiver is withdrawn.")
+    return redirect(shown)
+
+
+def repair(request: HttpRequest, number: int) -> HttpResponse:
+    """A GET shows the diff; a POST applies what was shown."""
+    shown = _finding(request, number, Role.EDITOR)
+    look = fresh_look(shown.checkout)
+    how, plan = repairing.fix_for(look, shown.fingerprint)
+    context: dict[str, Any] = {
+        "finding": shown,
+        "checkout": shown.checkout,
+        "repair": how,
+        "base": plan.digest,
+    }
+    if request.method == "POST":
+        try:
+            written = repairing.apply(look, plan, request.POST.get("base", ""), edit_by(request, how.label))
+        except Conflict as conflict:
+            context["error"] = f"{conflict} Check the new diff."
+        else:
+            announce(request, look, plan.changes[0].path, written[0], "Fixed")
+            if how.caution:
+                messages.warning(request, how.caution)
+            return redirect(shown)
+    context["diffs"] = [
+        (look.workspace.name_of(change.path), presenting.text_diff(*repairing.masked_texts(look, change)))
+        for change in plan.changes
+    ]
+    return render(request, "audit/repair.html", context)
+
+
+@sensitive_post_parameters()
+def erase(request: HttpRequest) -> HttpResponse:
+    access.require_admin(request)
+    number = query(request, "finding")[:18]
+    shown = _finding(request, int(number)) if number.isdecimal() else None
+    error = None
+    if request.method == "POST":
+        try:
+            pasted = request.POST.get("secret", "").strip()
+            count = erasing.erase(erasing.secret_of(shown) if shown and not pasted else pasted)
+        except HubError as refusal:
+            error = refusal
+        else:
+            versions = f"{count} stored version{'' if count == 1 else 's'}"
+            activity.log(access.user_of(request), "erased", f"a secret from {versions}")
+            messages.success(
+                request, f"Erased from {versions}. Backups, git history and transcripts may still have it."
+            )
+            return redirect(shown or "audit")
+    return render(request, "audit/erase.html", {"finding": shown, "error": error})

@@ -1,0 +1,59 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from projects import access, activity, folders
+from projects.admin import FolderForm
+from projects.demo import add_demo
+from projects.index import scanner
+from projects.models import Folder, ScanStatus
+
+
+def folder_list(request: HttpRequest) -> HttpResponse:
+    access.require_admin(request)
+    form = FolderForm(request.POST or None)
+    if form.is_valid():
+        folder = folders.register(*(form.cleaned_data[field] for field in ("path", "kind", "agent_path")))
+        activity.log(access.user_of(request), "registered", folder.path)
+        scanner.request_scan()
+        messages.success(request, f"Registered {folder.path}.")
+        return redirect("projects" if folder.kind == Folder.Kind.WORKSPACES else "folders")
+    context = {"form": form, "folders": Folder.objects.all(), "own_home": folders.registered().homes[0]}
+    return render(request, "folders.html", context | {"scan": ScanStatus.current()})
+
+
+@require_POST
+def unregister(request: HttpRequest, number: int) -> HttpResponse:
+    access.require_admin(request)
+    folder = get_object_or_404(Folder, pk=number)
+    folders.unregister(folder)
+    activity.log(access.user_of(request), "unregistered", folder.path)
+    scanner.request_scan()
+    messages.success(
+        request, f"Unregistered {folder.path}. Its files are untouched, and its history is kept."
+    )
+    return redirect("folders")
+
+
+@require_POST
+def load_demo(request: HttpRequest) -> HttpResponse:
+    access.require_admin(request)
+    add_demo()
+    scanner.request_scan()
+    return redirect("projects")
+
+
+def scan(request: HttpRequest) -> HttpResponse:
+    """Asks for a scan, or reports on one to the page that is waiting for it."""
+    if request.method == "POST" and (
+        access.user_of(request).is_superuser or access.visible_checkouts(request).exists()
+    ):
+        scanner.request_scan()
+    if "HX-Request" not in request.headers:
+        return redirect("projects")
+    status = ScanStatus.current()
+    return (
+        render(request, "parts/scan.html", {"scan": status}) if status.busy else HttpResponseClientRefresh()
+    )

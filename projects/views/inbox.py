@@ -1,0 +1,170 @@
+"""The inbox: what changed since it was last reviewed. Reading it touches the database alone."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST, require_safe
+
+from memoryhub.files.errors import HubError
+from projects import access, inbox
+from projects.edits import patches, steps
+from projects.inbox.cards import cards, visible_items
+from projects.inbox.reverting import revert as revert_line
+from projects.index.indexing import fresh_look
+from projects.looking import Look, OutOfReach
+from projects.models import Checkout, InboxItem, MemoryFile, Role, ScanStatus, Step
+from projects.models.projects import UNCHECKED
+from projects.views.common import query, wants_fragment
+
+PAGE_SIZE = 20
+_NUMBER = re.compile(r"[0-9]{1,18}")
+_DAMAGED = "The form is damaged. Reload the inbox."
+
+
+def _numbers(values: Iterable[str]) -> list[int]:
+    values = list(values)
+    if len(values) > PAGE_SIZE or not all(map(_NUMBER.fullmatch, values)):
+        raise HubError(_DAMAGED)
+    return list(map(int, values))
+
+
+def _filtered(request: HttpRequest) -> QuerySet[InboxItem]:
+    items, project = visible_items(request), query(request, "project")
+    return items.filter(checkout__key__icontains=project) if project else items
+
+
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    ids = list(_filtered(request).values_list("pk", flat=True))
+    shown = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    drawn = cards(request, list(shown))
+    context = {
+        "page": shown,
+        "cards": drawn,
+        "newest": max(ids, default=0),
+        "project": query(request, "project"),
+        "can_accept": any(card.checkout.can_review for card in drawn),
+        "unchecked": access.current_checkouts(request).filter(UNCHECKED).count(),
+        "scan": ScanStatus.current(),
+    }
+    return render(request, "inbox/inbox.html", context)
+
+
+@require_safe
+def news(request: HttpRequest) -> HttpResponse:
+    """For an open page: how many files have a version that came after it, and that it does not show."""
+    (after,) = _numbers([request.GET.get("after", "0")])
+    items = (
+        _filtered(request).filter(pk__gt=after).exclude(revision__in=_numbers(request.GET.getlist("shown")))
+    )
+    return JsonResponse({"count": items.count()})
+
+
+def _file(checkout: Checkout, name: str) -> MemoryFile:
+    return get_object_or_404(checkout.files, name=name.replace("\0", " "))
+
+
+def _card_of(request: HttpRequest, file: MemoryFile, *, whole: bool) -> dict[str, object]:
+    found = cards(
+        request, list(visible_items(request).filter(file=file).values_list("pk", flat=True)), whole=whole
+    )
+    return {"file": file, "checkout": file.checkout, "card": found[0] if found else None, "whole": whole}
+
+
+@require_safe
+def changes(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    """One file's change, however long."""
+    file = _file(access.checkout_for(request, ref), name)
+    return render(request, "inbox/changes.html", _card_of(request, file, whole=True))
+
+
+def _answer(
+    request: HttpRequest, file: MemoryFile | None, level: int, message: str, step: Step | None = None
+) -> HttpResponse:
+    """With JavaScript the one card is redrawn, so that the rest of the page stays where it is."""
+    if file and wants_fragment(request):
+        context = {"message": message, "level": messages.DEFAULT_TAGS[level], "step": step}
+        return render(
+            request, "inbox/_card.html", context | _card_of(request, file, whole="whole" in request.POST)
+        )
+    messages.add_message(request, level, f"{message} Undo is on the project’s page." if step else message)
+    place = {name: value for name in ("project", "page") if (value := request.POST.get(name, "")[:500])}
+    return redirect(f"{reverse('inbox')}?{urlencode(place)}" if place else "inbox")
+
+
+def _index_again(checkout: Checkout) -> None:
+    checkout.refresh_from_db()
+    with suppress(OutOfReach):  # Reviewing needs no access to the files.
+        fresh_look(checkout)
+
+
+@require_POST
+def accept(request: HttpRequest) -> HttpResponse:
+    """A form names versions by their numbers in history, which say nothing of their text."""
+    field = "one" if "one" in request.POST else "shown" if "all" in request.POST else "ticked"
+    numbers = set(_numbers(request.POST.getlist(field)))
+    visible = inbox.versions().filter(file__checkout__in=access.current_checkouts(request))
+    revisions = list(visible.filter(pk__in=numbers).select_related("file__checkout__project"))
+    if len(revisions) < len(numbers):
+        raise Http404("There is no such change, or you have no role in its project.")
+    for checkout in {revision.file.checkout for revision in revisions}:
+        access.admit(request, checkout, Role.REVIEWER)
+    if not revisions:
+        if not access.visible_checkouts(request, Role.REVIEWER).exists():
+            raise PermissionDenied("Accepting changes needs the reviewer role.")
+        return _answer(request, None, messages.WARNING, "Nothing was accepted. Tick the files to accept.")
+    count = sum(inbox.accept(revision, access.user_of(request)) for revision in revisions)
+    left = list(
+        InboxItem.objects.filter(file__in=[r.file for r in revisions]).select_related("file__checkout")
+    )
+    for checkout in {item.file.checkout for item in left}:
+        _index_again(checkout)
+    words = [f"Accepted {count} file{pluralize(count)}." if field != "one" else "Accepted."] if count else []
+    if done := len(revisions) - count:
+        words.append(f"{done} had been reviewed already." if field != "one" else "It was reviewed already.")
+    if left:
+        words.append("What changed after this page was drawn stays in the inbox.")
+    file = revisions[0].file if field == "one" else None
+    return _answer(request, file, messages.WARNING if left else messages.SUCCESS, " ".join(words))
+
+
+@require_POST
+def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    """Revert a line, or undo having done so."""
+    checkout = access.checkout_for(request, ref, Role.EDITOR)
+    file, step = _file(checkout, name), None
+    try:
+        look = fresh_look(checkout)
+        if "undo" in request.POST:
+            (number,) = _numbers([request.POST.get("undo", "")])
+            steps.undo(look, get_object_or_404(checkout.steps, pk=number), access.user_of(request))
+            level, message = messages.SUCCESS, "The revert is undone."
+        else:
+            step = _revert(request, look, file)
+            level, message = messages.SUCCESS, "Reverted the line."
+            if patches.is_tracked_area(look, look.workspace.path_of(file.name) or ""):
+                message += " It ships only once it is committed."
+    except HubError as error:
+        level, message = messages.ERROR, str(error)
+    _index_again(checkout)
+    return _answer(request, file, level, message, step)
+
+
+def _revert(request: HttpRequest, look: Look, file: MemoryFile) -> Step:
+    numbers = _numbers(request.POST.get("line", "").split("-"))
+    if len(numbers) != 4:
+        raise HubError(_DAMAGED)
+    reviewed, shown, old, new = numbers
+    versions = inbox.versions().filter(file=file)
+    base = get_object_or_404(versions, pk=reviewed) if reviewed else None
+    return revert_line(look, base, get_object_or_404(versions, pk=shown), (old, new), access.user_of(request))

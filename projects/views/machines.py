@@ -1,0 +1,90 @@
+"""Other machines, joining their clones, and the edits that wait for them."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from projects import access, activity, machines, presenting
+from projects.machines import joining
+from projects.models import Machine, PendingEdit, Role
+from projects.views.common import page_of, query
+
+
+@require_safe
+def machine_list(request: HttpRequest) -> HttpResponse:
+    user, visible = access.user_of(request), access.current_checkouts(request)
+    remote = visible.exclude(machine="").order_by()
+    counts = dict(remote.values_list("machine").annotate(Count("pk")))
+    edits = PendingEdit.objects.filter(checkout__in=remote).order_by()
+    pending = dict(edits.values_list("checkout__machine").annotate(Count("pk")))
+    known = Machine.objects.exclude(contact_at=None)
+    shown = known if user.is_superuser else known.filter(Q(owner=user) | Q(name__in=counts))
+    context = {
+        "rows": [(machine, counts.get(machine.name, 0), pending.get(machine.name, 0)) for machine in shown],
+        "clones": joining.split_remotes(visible) if user.is_superuser else [],
+        "address": request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, "machines/list.html", context)
+
+
+@require_POST
+def forget(request: HttpRequest, number: int) -> HttpResponse:
+    user = access.user_of(request)
+    machine = get_object_or_404(
+        Machine.objects.filter(Q() if user.is_superuser else Q(owner=user)), pk=number
+    )
+    machines.forget(machine, user)
+    messages.success(request, f"Forgot {machine}, and revoked its tokens. Its projects keep their history.")
+    return redirect("machines")
+
+
+def join(request: HttpRequest, ref: str) -> HttpResponse:
+    access.require_admin(request)
+    checkout, admin = access.checkout_for(request, ref), access.user_of(request)
+    if "separate" in request.POST:
+        joining.separate(checkout, admin)
+        messages.success(
+            request, "It is a project of its own again, with the roles and decisions that it had."
+        )
+        return redirect(checkout)
+    target, error = None, None
+    if typed := request.POST.get("to") or query(request, "to"):
+        try:
+            target = access.checkout_for(request, typed)
+        except Http404:
+            error = f"There is no project {typed}."
+        except access.SharedKey as shared:
+            error = f"Several share this key. Name one: {', '.join(each.ref for each in shared.checkouts)}."
+    if target and request.method == "POST":
+        joining.join(checkout, target.project, admin, keep_roles="keep_roles" in request.POST)
+        messages.success(request, f"Joined to {target.title}. Each keeps its own files.")
+        return redirect(checkout)
+    context = {
+        "checkout": checkout,
+        "target": target,
+        "typed": typed,
+        "error": error,
+        "clones": joining.clones_of(checkout, access.current_checkouts(request)),
+    }
+    return render(request, "machines/join.html", context)
+
+
+@require_safe
+def pending(request: HttpRequest, ref: str) -> HttpResponse:
+    checkout = access.checkout_for(request, ref, Role.EDITOR)
+    page = page_of(request, checkout.pending_edits.select_related("before", "after", "author"))
+    edits = [(edit, presenting.diff(edit.content_before, edit.content)) for edit in page]
+    return render(request, "machines/pending.html", {"checkout": checkout, "page": page, "edits": edits})
+
+
+@require_POST
+def discard(request: HttpRequest, ref: str, number: int) -> HttpResponse:
+    """The rest of its change goes too, or text could leave its old place without reaching its new one."""
+    checkout = access.checkout_for(request, ref)
+    edit = get_object_or_404(checkout.pending_edits, pk=number)
+    checkout.pending_edits.filter(batch=edit.batch, state=edit.state).delete()
+    activity.log(access.user_of(request), "discarded", f"an edit by {edit.author}", checkout.project)
+    messages.success(request, "Discarded. If the machine had just fetched it, it is applied all the same.")
+    return redirect("pending", checkout.ref)

@@ -1,0 +1,189 @@
+"""Onboarding's pages: find, choose, preview, create. The forms carry all the state."""
+
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from memoryhub.audit.catalog import RULES
+from memoryhub.audit.secrets import mask
+from memoryhub.curation.onboarding import starters
+from memoryhub.curation.onboarding.places import Place, State
+from memoryhub.curation.onboarding.planning import Choices, Proposal, propose
+from memoryhub.curation.onboarding.prospect import Prospect
+from memoryhub.files.errors import HubError
+from memoryhub.files.paths import printable
+from memoryhub.files.text import decode
+from memoryhub.runtimes.registry import RUNTIMES
+from projects import access, presenting
+from projects.edits import onboarding
+from projects.edits.onboarding import Found
+
+MAX_PROJECTS = 200  # Django takes a thousand fields in one form.
+_OPEN_UP_TO = 3  # With more projects than this, each starts folded.
+_FIELDS = ("project", "app", "section", "runtime", "starter", "facts")
+
+
+class Option(NamedTuple):
+    value: str
+    checked: bool
+    subject: Any
+    detail: str = ""
+
+
+def onboard(request: HttpRequest) -> HttpResponse:
+    access.require_admin(request)
+    typed = request.GET.get("path", "").replace("\0", "").strip()
+    if not typed:
+        return render(request, "onboarding/choose.html")
+    try:
+        found = onboarding.find(typed)
+    except HubError as error:
+        return render(request, "onboarding/choose.html", {"path": typed, "error": error})
+    if request.method != "POST":
+        return _choose(request, found, None)
+    picked = (QueryDict(request.POST["choices"]) if "choices" in request.POST else request.POST).copy()
+    step = request.POST.get("step")
+    if step in ("all", "none"):
+        picked.setlist("project", [each.workspace.key for each in found.prospects if step == "all"])
+    if step in ("choose", "all", "none"):
+        return _choose(request, found, picked)
+    try:
+        proposals = _proposals(request, found, picked)
+    except HubError as error:
+        return _choose(request, found, picked, str(error))
+    return (
+        _create(request, found, proposals)
+        if step == "create"
+        else _preview(request, found, picked, proposals)
+    )
+
+
+def _value(prospect: Prospect, name: str) -> str:
+    return f"{prospect.workspace.key}:{printable(name)}"
+
+
+def _app_value(prospect: Prospect, place: Place) -> str:
+    return _value(prospect, prospect.workspace.short(place.manifest_path or ""))
+
+
+def _choose(request: HttpRequest, found: Found, picked: QueryDict | None, error: str = "") -> HttpResponse:
+    def option(field: str, value: str, default: bool, subject: Any, detail: str = "") -> Option:
+        return Option(value, default if picked is None else value in picked.getlist(field), subject, detail)
+
+    def place_option(prospect: Prospect, place: Place) -> Option:
+        outlook = place.outlook
+        detail = (
+            prospect.workspace.short(outlook.paths[0]) if outlook.state is State.MISSING else outlook.reason
+        )
+        return option("app", _app_value(prospect, place), True, place, mask(printable(detail)))
+
+    listed = sorted(found.prospects, key=lambda prospect: not prospect.lacks_memory)[:MAX_PROJECTS]
+    rows = []
+    for prospect in listed:
+        offered = prospect.sections if prospect.takes_sections else []
+        sections = [option("section", _value(prospect, each.id), False, each) for each in offered]
+        wanted = prospect.lacks_memory or len(listed) == 1
+        rows.append(
+            {
+                "project": option("project", prospect.workspace.key, wanted, prospect),
+                "places": [place_option(prospect, place) for place in prospect.places],
+                "sections": sections,
+                "problems": [
+                    *prospect.facts.problems,
+                    *(prospect.offer[1] if prospect.takes_sections else ()),
+                ],
+                "open": len(listed) == 1 or any(section.checked for section in sections),
+            }
+        )
+    present = {place.runtime.id for prospect in listed for place in prospect.places}
+    context = {
+        "path": found.path,
+        "found": found,
+        "rows": rows,
+        "lacking": sum(prospect.lacks_memory for prospect in found.prospects),
+        "runtimes": [option("runtime", name, True, RUNTIMES[name]) for name in RUNTIMES if name in present],
+        "starters": onboarding.starter_options(access.current_checkouts(request)),
+        "starter": starters.DEFAULT if picked is None else picked.get("starter"),
+        "facts": option("facts", "on", True, None),
+        "error": error,
+    }
+    return render(request, "onboarding/choose.html", context)
+
+
+def _proposals(request: HttpRequest, found: Found, picked: QueryDict) -> list[Proposal]:
+    keys, apps, sections = (set(picked.getlist(name)) for name in ("project", "app", "section"))
+    prospects = [prospect for prospect in found.prospects if prospect.workspace.key in keys]
+    if not prospects:
+        raise HubError("Tick at least one project.")
+    if not (runtimes := [name for name in picked.getlist("runtime") if name in RUNTIMES]):
+        raise HubError("Tick at least one runtime.")
+    starter = onboarding.starter_for(picked.get("starter", ""), access.current_checkouts(request))
+    proposals = []
+    for prospect in prospects:
+        manifests = [p.manifest_path or "" for p in prospect.places if _app_value(prospect, p) in apps]
+        ids = [s.id for s in prospect.sections if _value(prospect, s.id) in sections] if sections else []
+        proposals.append(propose(prospect, Choices(starter, runtimes, manifests, ids, "facts" in picked)))
+    return proposals
+
+
+def _preview(
+    request: HttpRequest, found: Found, picked: QueryDict, proposals: list[Proposal]
+) -> HttpResponse:
+    carried = QueryDict(mutable=True)
+    for name in _FIELDS:
+        carried.setlist(name, picked.getlist(name))
+    accepted = [proposal for proposal in proposals if not proposal.refusal]
+    # What needs a decision comes first.
+    ordered = sorted(proposals, key=lambda proposal: (not proposal.refusal, not proposal.plan.warnings))
+    context = {
+        "path": found.path,
+        "choices": carried.urlencode(),
+        "cards": [_card(found, proposal) for proposal in ordered],
+        "accepted": accepted,
+        "refused": len(proposals) - len(accepted),
+        "files": sum(len(proposal.plan.changes) for proposal in accepted),
+        "changed": sum(bool(proposal.plan.changes) for proposal in accepted),
+        "open": len(proposals) <= _OPEN_UP_TO,
+    }
+    return render(request, "onboarding/preview.html", context)
+
+
+def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
+    look = onboarding.preview_look(found, proposal)
+    short = look.workspace.short
+    files = []
+    for change in proposal.plan.changes:
+        document = next((d for d in proposal.after.texts if d.real_path == change.path), None)
+        files.append(
+            {
+                "path": change.path,
+                "short": short(change.path),
+                "rows": presenting.numbered(decode(change.after or b"")),
+                "budget": max(document.budgets if document else (), key=lambda b: b.share, default=None),
+            }
+        )
+    prompts = [
+        {"reader": reader, "prompt": prompt, "parts": presenting.parts(look, prompt.segments)}
+        for reader in proposal.readers
+        for prompt in reader.prompts
+    ]
+    findings = [(finding, RULES[finding.rule].title, short(finding.path)) for finding in proposal.findings]
+    return {"proposal": proposal, "files": files, "prompts": prompts, "findings": findings}
+
+
+def _create(request: HttpRequest, found: Found, proposals: list[Proposal]) -> HttpResponse:
+    shown = dict(pair.partition(":")[::2] for pair in request.POST.getlist("plan"))
+    outcomes = onboarding.apply(found, proposals, shown, access.user_of(request))
+    done = [outcome for outcome in outcomes if not outcome.refusal and outcome.proposal.plan.changes]
+    if done:
+        files = sum(len(outcome.proposal.plan.changes) for outcome in done)
+        where = f"{len(done)} project{'s' * (len(done) > 1)}"
+        messages.success(request, f"Created {files} file{'s' * (files > 1)} in {where}.")
+    rows = [
+        (outcome, [outcome.proposal.prospect.workspace.short(path) for path in outcome.proposal.plan.drafts])
+        for outcome in sorted(outcomes, key=lambda outcome: not outcome.refusal)
+    ]
+    runtimes = {reader.runtime: None for outcome in done for reader in outcome.proposal.readers}
+    return render(request, "onboarding/done.html", {"path": found.path, "rows": rows, "runtimes": runtimes})

@@ -1,0 +1,118 @@
+"""Roles, invitations and the activity log."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import Group, User
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from memoryhub.files.errors import HubError
+from projects import access, activity, people
+from projects.models import Activity, Grant, Invitation, Project, Role
+from projects.views.common import page_of, query
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=lambda value: Role(int(value)))
+    project = forms.CharField(
+        label="Project key", required=False, help_text="Leave it empty for every project."
+    )
+
+    def clean_project(self) -> Project | None:
+        try:
+            return (
+                people.project_by_key(self.cleaned_data["project"]) if self.cleaned_data["project"] else None
+            )
+        except HubError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class GrantForm(RoleForm):
+    holder = forms.ChoiceField(label="User or group")
+    field_order = ["holder"]
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        users = User.objects.filter(is_active=True, is_superuser=False).order_by("username")
+        self._holders: dict[str, User | Group] = {f"user-{user.pk}": user for user in users}
+        self._holders |= {f"group-{group.pk}": group for group in Group.objects.order_by("name")}
+        labels = [
+            (key, f"Group: {h}" if isinstance(h, Group) else str(h)) for key, h in self._holders.items()
+        ]
+        self.fields["holder"] = forms.ChoiceField(label="User or group", choices=labels)
+
+    def clean_holder(self) -> User | Group:
+        return self._holders[self.cleaned_data["holder"]]
+
+
+def people_page(request: HttpRequest) -> HttpResponse:
+    access.require_admin(request)
+    admin, action, ref = access.user_of(request), request.POST.get("action"), query(request, "project")
+    initial = {"project": ref}
+    grant_form = GrantForm(request.POST if action == "grant" else None, prefix="grant", initial=initial)
+    invite_form = RoleForm(request.POST if action == "invite" else None, prefix="invite", initial=initial)
+    link = None
+    if grant_form.is_valid():
+        people.grant(admin, **grant_form.cleaned_data)
+        messages.success(request, "The role is granted.")
+        return redirect(request.get_full_path())
+    if invite_form.is_valid():
+        link = request.build_absolute_uri(people.invite(admin, **invite_form.cleaned_data))
+    grants = Grant.objects.select_related("user", "group", "project").prefetch_related("project__checkouts")
+    if ref:
+        grants = grants.filter(Q(project=people.project_by_key(ref)) | Q(project=None))
+    context = {
+        "page": page_of(request, grants),
+        "users": User.objects.order_by("username").prefetch_related("groups"),
+        "invitations": Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("project"),
+        "grant_form": grant_form,
+        "invite_form": invite_form,
+        "link": link,
+        "days": people.INVITATION_DAYS,
+    }
+    return render(request, "people/people.html", context)
+
+
+@require_POST
+def revoke(request: HttpRequest, number: int) -> HttpResponse:
+    access.require_admin(request)
+    people.revoke(access.user_of(request), get_object_or_404(Grant, pk=number))
+    messages.success(request, "The role is taken away.")
+    return redirect("people")
+
+
+@require_POST
+def uninvite(request: HttpRequest, number: int) -> HttpResponse:
+    access.require_admin(request)
+    invitation = get_object_or_404(Invitation, pk=number)
+    invitation.delete()
+    activity.log(
+        access.user_of(request), "withdrew", f"an invitation by {invitation.author_name}", invitation.project
+    )
+    return redirect("people")
+
+
+@require_POST
+def reset_link(request: HttpRequest, number: int) -> HttpResponse:
+    access.require_admin(request)
+    user = get_object_or_404(User, pk=number)
+    link = request.build_absolute_uri(people.reset_path(access.user_of(request), user))
+    return render(request, "people/reset_link.html", {"link": link, "person": user})
+
+
+def activity_log(request: HttpRequest) -> HttpResponse:
+    entries = Activity.objects.select_related("project")
+    if ref := query(request, "project"):
+        entries = entries.filter(project=access.checkout_for(request, ref, Role.VIEWER).project)
+    elif not access.user_of(request).is_superuser:
+        entries = entries.filter(project__in=access.visible_checkouts(request).values("project"))
+    for word in query(request, "q").split()[:10]:
+        entries = entries.filter(
+            Q(actor__icontains=word) | Q(action__icontains=word) | Q(detail__icontains=word)
+        )
+    return render(request, "people/activity.html", {"page": page_of(request, entries)})

@@ -1,0 +1,32 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from memoryhub.audit.catalog import RULES
+from memoryhub.files.errors import HubError
+from projects import access, activity, findings
+from projects.models import Role, RulePolicy
+from projects.models.findings import OFF, RANKS
+
+_LEVELS = (*reversed(RANKS), OFF)
+
+
+def policy(request: HttpRequest, ref: str = "") -> HttpResponse:
+    """Every rule with its severity, for the hub or for one project. Admins can change them."""
+    checkout = access.checkout_for(request, ref, Role.VIEWER) if ref else None
+    project = checkout.project if checkout else None
+    if request.method == "POST":
+        access.require_admin(request)
+        levels = {rule: request.POST[rule] for rule in RULES if request.POST.get(rule)}
+        if unknown := [rule for rule, level in levels.items() if level not in _LEVELS]:
+            raise HubError(f"The level of {unknown[0]} must be one of {', '.join(_LEVELS)}.")
+        findings.set_policy(project, levels)
+        settings = ", ".join(f"{rule}: {level}" for rule, level in levels.items()) or "the defaults"
+        activity.log(access.user_of(request), "set", f"the audit policy to {settings}", project)
+        messages.success(request, "The policy is saved, and the findings follow it.")
+        return redirect(request.path)
+    own = dict(RulePolicy.objects.filter(project=project).values_list("rule", "level"))
+    inherited = findings.levels_for(None) if project else {}
+    rows = [(rule, inherited.get(rule.id, rule.severity), own.get(rule.id, "")) for rule in RULES.values()]
+    context = {"tab": "policy", "checkout": checkout, "rows": rows, "levels": _LEVELS}
+    return render(request, "audit/policy.html", context)

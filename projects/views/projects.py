@@ -1,0 +1,130 @@
+"""The list of projects, and a project's page."""
+
+from django.contrib import messages
+from django.db.models import F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.registry import RUNTIMES
+from projects import access, activity, machines
+from projects.edits import patches, relinking
+from projects.index import scanning
+from projects.index.indexing import fresh_look
+from projects.loaders import file_row
+from projects.looking import OutOfReach
+from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus
+from projects.views.common import download, open_project, page_by_ids, query, wants_fragment
+
+_ORDERS = {
+    "findings": ("-errors", "-warnings", "key"),
+    "key": ("key",),
+    "budget": ("-budget_share", "key"),
+    "changed": (F("changed_at").desc(nulls_last=True), "key"),
+}
+_VIEWS = {
+    "errors": ("With errors", Q(errors__gt=0)),
+    "attention": ("With errors or warnings", Q(errors__gt=0) | Q(warnings__gt=0)),
+    "healthy": (
+        "Healthy",
+        Q(errors=0, warnings=0, problem="", state=Checkout.State.ACTIVE) & ~Q(indexed_by=""),
+    ),
+    "over": ("Over a cap", Q(budget_share__gt=1)),
+    "orphaned": ("Orphaned stores", Q(state=Checkout.State.ORPHANED)),
+    "archived": ("Archived", Q(project__archived_at__isnull=False)),
+    "unregistered": ("Unregistered", Q(state=Checkout.State.UNREGISTERED)),
+}
+
+
+def project_list(request: HttpRequest) -> HttpResponse:
+    show, runtime, sort = (query(request, name) for name in ("show", "runtime", "sort"))
+    sort = sort if sort in _ORDERS else "findings"
+    put_away = show in ("archived", "unregistered")
+    checkouts = access.visible_checkouts(request) if put_away else access.current_checkouts(request)
+    if show in _VIEWS:
+        checkouts = checkouts.filter(_VIEWS[show][1])
+    if runtime in RUNTIMES:
+        checkouts = checkouts.filter(runtimes__contains=f" {runtime} ")
+    if machine := query(request, "machine"):
+        checkouts = checkouts.filter(machine=machine)
+    for word in query(request, "q").split()[:10]:
+        with_app = AppSummary.objects.filter(name__icontains=word).values("checkout")
+        checkouts = checkouts.filter(Q(key__icontains=word) | Q(path__icontains=word) | Q(pk__in=with_app))
+    ids = checkouts.order_by(*_ORDERS[sort]).values_list("pk", flat=True)
+    rows = Checkout.objects.defer("found_files").prefetch_related("app_summaries", machines.labels())
+    context = {
+        "page": page_by_ids(request, ids, rows),
+        "sort": sort,
+        "is_filtered": bool(show or runtime or machine or query(request, "q")),
+        "views": [(name, label) for name, (label, _) in _VIEWS.items()],
+        "runtimes": RUNTIMES.values(),
+        "scan": ScanStatus.current(),
+        "has_folders": Folder.objects.exclude(kind=Folder.Kind.ALLOWED_ROOT).exists()
+        or Machine.objects.exists(),
+    }
+    return render(
+        request, "projects/_table.html" if wants_fragment(request) else "projects/list.html", context
+    )
+
+
+def project(request: HttpRequest, ref: str) -> HttpResponse:
+    checkout = access.checkout_for(request, ref)
+    scanning.search_again(checkout)
+    try:
+        look = fresh_look(checkout).for_role()
+    except OutOfReach as error:
+        files = checkout.files.exclude(revisions=None).order_by("name")
+        return render(request, "projects/away.html", {"checkout": checkout, "reason": error, "files": files})
+    revisions = Revision.objects.filter(file__checkout=checkout).select_related("file")
+    deletions = revisions.filter(file__blob=None, action=Revision.Action.DELETED)[:50]
+    others = access.current_checkouts(request, Role.EDITOR)
+    edited = patches.edited_paths(look) if checkout.can_edit else []
+    sessions: list[Reader] = [reader for reader in look.survey.readers if reader.manifest_path is None]
+    context = {
+        "checkout": checkout,
+        "files": [file_row(look, document) for document in look.survey.documents.values()],
+        "sessions": sessions,
+        "steps": checkout.steps.filter(undone_at=None)[:3],
+        "merged_into": checkout.merges.filter(undone_at=None, checkout__in=others).select_related("checkout"),
+        "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
+        "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],
+        "session_budgets": sessions[0].prompts[0].budgets if sessions else [],
+        "apps": checkout.app_summaries.select_related("worst"),
+        "findings": checkout.findings.filter(state=Finding.State.OPEN)[:8],
+        "deleted": list({revision.file_id: revision for revision in reversed(deletions)}.values()),
+        "recent": revisions.exclude(action=Revision.Action.SEEN)[:6],
+        "uncommitted": [look.workspace.short(path) for path in patches.pending(look, edited)],
+    }
+    return render(request, "projects/project.html", context)
+
+
+@require_POST
+def archive(request: HttpRequest, ref: str) -> HttpResponse:
+    access.require_admin(request)
+    checkout = access.checkout_for(request, ref)
+    archived = request.POST.get("archived") == "yes"
+    checkout.project.archived_at = timezone.now() if archived else None
+    checkout.project.save(update_fields=["archived_at"])
+    activity.log(
+        access.user_of(request), "archived" if archived else "unarchived", checkout.key, checkout.project
+    )
+    messages.success(
+        request, "Archived. Its files and history are untouched." if archived else "Back in the list."
+    )
+    return redirect(checkout)
+
+
+def patch(request: HttpRequest, ref: str) -> HttpResponse:
+    """The uncommitted edits to one file, or to all that were edited here."""
+    look = open_project(request, ref, Role.EDITOR)
+    paths = patches.edited_paths(look)
+    if name := request.GET.get("file"):
+        path = look.workspace.path_of(name)
+        paths = [path] if path and (path in paths or look.document(name)) else []
+    content = patches.uncommitted(look, paths)
+    if not content:
+        messages.info(request, "There is nothing to commit: the files match the current commit.")
+        return redirect(look.checkout)
+    return download(content, f"{look.checkout.name}-memory.patch", "text/x-diff")

@@ -1,0 +1,58 @@
+"""Showing a plan before it is applied, and undoing it afterwards."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from memoryhub.audit.engine import audit
+from memoryhub.curation.plan import Plan
+from projects import access, presenting
+from projects.edits import patches, steps
+from projects.looking import Look
+from projects.views.common import open_project, pending_note
+
+
+def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
+    """The diffs, the prompts that would change, and what would get worse."""
+    after = look.with_drafts(plan.drafts)
+    known = {finding.fingerprint for finding in audit(look.survey)}
+    wholes = {reader.manifest_path: [p.whole for p in reader.prompts] for reader in look.survey.readers}
+    affected = [
+        r for r in after.survey.readers if [p.whole for p in r.prompts] != wholes.get(r.manifest_path)
+    ]
+    still_loaded = {document.path for document in after.survey.documents.values() if document.loads}
+    dropped = [d.path for d in look.survey.documents.values() if d.loads and d.path not in still_loaded]
+    return {
+        "plan": plan,
+        "bases": steps.bases_of(look, plan),
+        "diffs": [(look.workspace.name_of(c.path), presenting.diff(c.before, c.after)) for c in plan.changes],
+        "previews": [
+            presenting.preview(after, reader, presenting.main_prompt(reader))
+            for reader in affected
+            if reader.prompts
+        ],
+        "warnings": [
+            *plan.warnings,
+            *(f"{look.workspace.short(path)} would stop loading." for path in dropped),
+        ],
+        "new_findings": [
+            f for f in audit(after.survey) if f.fingerprint not in known and f.severity != "note"
+        ],
+        "in_git": any(patches.is_tracked_area(look, change.path) for change in plan.changes),
+    }
+
+
+def announce_step(request: HttpRequest, look: Look, done: str) -> None:
+    messages.success(request, pending_note(look) if look.mirror else done)
+
+
+@require_POST
+def undo(request: HttpRequest, ref: str, number: int) -> HttpResponse:
+    look = open_project(request, ref)
+    step = get_object_or_404(look.checkout.steps, pk=number)
+    steps.undo(look, step, access.user_of(request))
+    announce_step(request, look, f"Undone: {step.title}. What agents added since is kept.")
+    return redirect(look.checkout)

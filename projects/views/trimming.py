@@ -1,0 +1,135 @@
+"""A file as entries or sections, to be moved or removed."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from memoryhub.curation.pieces import Piece, near_duplicates
+from memoryhub.curation.plan import Plan
+from memoryhub.curation.trimming import Selection, pieces_of
+from memoryhub.files.errors import HubError
+from memoryhub.files.text import unify_newlines
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.digitorn import MEMORY_FILE
+from memoryhub.runtimes.prompt import Budget, Role
+from memoryhub.runtimes.survey import Document, Reach
+from projects import access, history
+from projects.edits import editing, steps
+from projects.looking import Look
+from projects.presenting import MAX_ROWS
+from projects.views.common import open_project
+from projects.views.steps import announce_step, plan_context
+
+_CHOICES = ("action", "topic", "summary", "destination")
+
+
+class Row(NamedTuple):
+    piece: Piece
+    reach: str
+    cost: Budget | None
+    first_seen: datetime | None
+    seen_earlier: bool  # It was there when MemoryHub first looked.
+    like: Piece | None
+    starts_cut: bool
+
+
+def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
+    look = open_project(request, ref)
+    editing.target(look, name)
+    document = look.document(name)
+    if document is None:
+        raise editing.NoSuchFile(f"{name.partition('/')[2]} does not exist yet.")
+    if document.encoding:
+        return redirect("convert", look.checkout.ref, name)
+    choices = {choice: request.POST.get(choice, "").replace("\0", "") for choice in _CHOICES}
+    selected = set(request.POST.get("pieces", "").split()) | set(request.POST.getlist("piece"))
+    context = {"checkout": look.checkout, "name": name, "choices": choices, "selected": selected}
+    if request.method == "POST" and "back" not in request.POST:
+        try:
+            if "digest" not in request.POST:
+                plan = _plan(look, name, selected, choices)
+                return render(request, "curation/trim_plan.html", context | plan_context(look, plan))
+            Selection(look.survey, document, selected)  # Fails if an agent has since changed one of them.
+            plan = _plan(steps.as_shown(look, request.POST.get("bases", "")), name, selected, choices)
+            if plan.digest != request.POST["digest"]:
+                raise HubError(
+                    "The files have changed since the preview. Nothing was written; preview it again."
+                )
+            steps.apply(look, plan, access.user_of(request))
+        except HubError as error:
+            context["error"] = error
+        else:
+            announce_step(request, look, f"Done: {plan.title}.")
+            return redirect("trim", look.checkout.ref, name)
+    context |= {
+        "tab": "trim",
+        "document": document,
+        "rows": _rows(look, document),
+        "cut": document.cuts[0][1] if document.cuts else None,
+        "topics": [
+            look.workspace.short(d.path) for d in look.survey.documents.values() if d.kind is Kind.TOPIC
+        ],
+        "destinations": _destinations(look),
+        "last_step": look.checkout.steps.filter(undone_at=None).first(),
+    }
+    return render(request, "curation/trim.html", context)
+
+
+def _plan(look: Look, name: str, selected: set[str], choices: dict[str, str]) -> Plan:
+    document = look.document(name)
+    if document is None:
+        raise editing.NoSuchFile(f"{name.partition('/')[2]} is gone.")
+    selection = Selection(look.survey, document, selected)
+    match choices["action"]:
+        case "top":
+            return selection.to_top()
+        case "delete":
+            return selection.delete()
+        case "topic" if choices["topic"].strip():
+            topic = editing.target(look, editing.topic_name(choices["topic"]))
+            return selection.to_topic(topic.path, choices["summary"])
+        case "topic":
+            raise HubError("Name the topic to move them to.")
+        case "copy" if choices["destination"] in _destinations(look):
+            return selection.copy_to(editing.target(look, choices["destination"]).path)
+    raise HubError("Choose what to do with the selection.")
+
+
+def _destinations(look: Look) -> list[str]:
+    """The files that apps really load come first."""
+    if look.workspace.root is None:
+        return []
+    loaded = [
+        look.workspace.name_of(document.path)
+        for document in look.survey.texts
+        if not document.locked_reason
+        and any(r.manifest_path and c.role is Role.MEMORY for r, c in document.loads)
+    ]
+    return list(dict.fromkeys([*loaded, f"workspace/{MEMORY_FILE}", "workspace/AGENTS.md"]))
+
+
+def _rows(look: Look, document: Document) -> list[Row]:
+    pieces = pieces_of(document)[:MAX_ROWS]
+    is_index = document.kind is Kind.INDEX
+    first_lines = [piece.text.partition("\n")[0].strip() for piece in pieces]
+    seen = (
+        history.first_seen(look.checkout, look.history_name(document.path), first_lines) if is_index else {}
+    )
+    alike = near_duplicates(pieces)
+    cut = document.cuts[0][1] if document.cuts else None
+    first_lost = next((piece for piece in pieces if cut and piece.last_line >= cut.line), None)
+    budget = next((budget for budget in document.budgets if budget.unit != "lines"), None)
+    rows = []
+    for piece, first_line in zip(pieces, first_lines, strict=True):
+        reach: str = document.reach_at(piece.line)
+        if cut and piece.last_line >= cut.line:
+            reach = "partly cut" if piece.start < cut.offset else Reach.CUT
+        size = (
+            len(piece.text.encode()) if budget and budget.unit == "bytes" else len(unify_newlines(piece.text))
+        )
+        cost = budget._replace(used=size) if budget else None
+        when, earlier = seen.get(first_line, (None, False))
+        rows.append(Row(piece, reach, cost, when, earlier, alike.get(piece.id), piece is first_lost))
+    return rows
