@@ -1,0 +1,32 @@
+"""Driving the Chromium that is installed on this machine."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.server import PASSWORD
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+def find_chromium():
+    return os.environ.get("MEMORYHUB_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+@contextmanager
+def new_page(**options):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        expect.set_options(timeout=30_000)
+        yield browser.new_context(**options).new_page()
+        browser.close()
+
+
+def sign_in(page, url):
+    page.goto(url)
+    page.get_by_label("Username").fill("lead")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Scan now")).to_be_visible()

@@ -1,0 +1,81 @@
+import os
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+
+from projects.models import Grant, Role
+from tests import server
+from tests.postgres import SUITE_URL, _cluster, postgres  # noqa: F401  (Fixtures.)
+from tests.world import World
+
+
+def _depends_on_the_database(item):
+    if "postgres" in item.fixturenames:  # It brings its own, and has run beside those on SQLite.
+        return False
+    if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+        return True
+    starters = (server, server.run, server.serving, server.add_admin, server.COMMAND)
+    return any(value is starter for value in vars(item.module).values() for starter in starters)
+
+
+def pytest_collection_modifyitems(config, items):
+    """A run on PostgreSQL leaves out the tests that would only repeat themselves."""
+    if os.environ.get(SUITE_URL):
+        config.hook.pytest_deselected(items=[item for item in items if not _depends_on_the_database(item)])
+        items[:] = filter(_depends_on_the_database, items)
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nIn CI, a skipped test is a failure.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch, settings):
+    """An empty home, folder of code and data directory."""
+    world = World(tmp_path.resolve())
+    monkeypatch.setenv("HOME", str(world.home))
+    settings.DATA_DIR = world.data
+    return world
+
+
+def _signed_in(user):
+    client = Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.fixture
+def lead(django_user_model):
+    return _signed_in(django_user_model.objects.create_superuser("lead"))
+
+
+def _with_role(name, role):
+    """A user with a role in every project."""
+    user = User.objects.create_user(name)
+    if role:
+        Grant.objects.create(user=user, role=role)
+    return _signed_in(user)
+
+
+@pytest.fixture
+def reviewer(db):
+    return _with_role("reviewer", Role.REVIEWER)
+
+
+@pytest.fixture
+def editor(db):
+    return _with_role("editor", Role.EDITOR)
+
+
+@pytest.fixture
+def viewer(db):
+    return _with_role("viewer", Role.VIEWER)
+
+
+@pytest.fixture
+def outsider(db):
+    return _with_role("outsider", None)

@@ -1,0 +1,120 @@
+import pytest
+
+from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.pizzapi.stores import latest_recap
+from projects import folders
+from projects.index import scanning
+from projects.models import Checkout, Step
+from tests.world import HEADER, Project, form_fields, git, manifest, words, write
+
+pytestmark = pytest.mark.django_db
+
+
+def move(world, project, name):
+    (world.code / name).parent.mkdir(exist_ok=True)
+    project.root.rename(world.code / name)
+    world.scan()
+    return Project(world, world.code / name)
+
+
+def merge(client, old, new):
+    url = f"{old.url}merge/?into={new.key}"
+    return client.post(url, form_fields(client.get(url)), follow=True)
+
+
+def test_the_owner_is_suggested_from_what_the_memory_mentions(world, editor):
+    world.project("unrelated")
+    old = world.scanned(store={"MEMORY.md": "- totals are in src/cart.ts\n"}, files={"src/cart.ts": ""})
+    new = move(world, old, "webstore")
+    page = words(editor.get(old.url))
+    assert f"{new.key} {new.root}It has 1 of 1 paths that the memory mentions, has no memory yet" in page
+    assert "unrelated" not in page
+
+
+def test_a_renamed_repository_comes_before_its_lookalike_siblings(world, editor):
+    alike = {"store": {"MEMORY.md": "- it starts in src/index.ts\n"}, "files": {"src/index.ts": ""}}
+    for part in ("api", "cli", "sdk", "jobs", "docs"):
+        world.project(f"search-{part}", **alike)
+    old = world.scanned("search-web", **alike)
+    new = move(world, old, "frontend")
+    assert f"Whose memory is this? {new.key}" in words(editor.get(old.url))
+    assert "show=orphaned" in editor.get(new.url).text
+
+
+def test_a_merge_adds_what_is_missing_keeps_the_original_and_can_be_undone(world, editor):
+    before = {
+        "MEMORY.md": HEADER + "- shared\n- old (see a.md)\n",
+        "a.md": "Old detail.\n",
+        "b.md": b"caf\xe9",
+        "recaps.md": "\n## 2026-01-01T00:00:00.000Z\nEarlier.\n",
+    }
+    old = world.scanned(store=before)
+    new = move(world, old, "team/shop")
+    assert f"The orphaned store {old.key} may be its memory" in words(editor.get(new.url))
+    write(new.index, HEADER + "- new\n- shared\n")
+    write(new.store / "a.md", "New detail.\n")
+    write(new.store / "recaps.md", "\n## 2026-02-01T00:00:00.000Z\nLater.\n")
+    original = {path.name: path.read_bytes() for path in old.store.iterdir()}
+
+    assert "may be its memory" not in words(merge(editor, old, new))
+    assert new.index.read_text() == HEADER + "- new\n- shared\n- old (see a.md)\n"
+    assert (new.store / "a.md").read_text() == "New detail.\n\nOld detail.\n"
+    assert (new.store / "b.md").read_bytes() == b"caf\xe9"
+    recaps = (new.store / "recaps.md").read_text()
+    assert ("Earlier." in recaps, latest_recap(recaps).text) == (True, "Later.")
+    assert {path.name: path.read_bytes() for path in old.store.iterdir()} == original
+    assert not old.checkout.findings.filter(rule="orphaned-store", state="open").exists()
+    assert "nothing to add" in words(editor.get(f"{old.url}merge/?into={new.key}"))
+
+    editor.post(f"{new.url}steps/{Step.objects.get().pk}/undo/")
+    assert new.index.read_text() == HEADER + "- new\n- shared\n"
+    assert not (new.store / "b.md").exists()
+
+
+def test_a_worktree_is_offered_its_main_checkouts_memory(world, editor):
+    main = world.project(store={"MEMORY.md": "- use bun\n"}, files={"README.md": "x"})
+    main.commit()
+    git(main.root, "worktree", "add", "-q", world.code / "feature")
+    world.scan()
+    worktree = Project(world, world.code / "feature")
+    assert f"The worktree {main.key} has memory" in words(editor.get(worktree.url))
+    merge(editor, main, worktree)
+    assert worktree.index.read_text() == "- use bun\n"
+
+
+def test_a_folder_can_state_where_agents_see_it(world, editor):
+    files = {
+        "bot/app.yaml": manifest("workdir: /srv/agents/shop"),
+        ".digitorn.md": "Root.",
+        "AGENTS.md": "A.",
+    }
+    world.scanned(files=files)
+    key = key_of("/srv/agents/shop")
+    folders.register(str(world.code), "workspaces", "/srv/agents/")
+    write(world.home / ".pizzapi/memory" / key / "MEMORY.md", "- a\n")
+    scanning.scan()
+    checkout = Checkout.objects.get()
+    assert (checkout.key, checkout.state, checkout.errors + checkout.warnings) == (key, "active", 0)
+    assert sorted(checkout.files.values_list("name", flat=True))[-1] == "workspace/AGENTS.md"
+    assert checkout.app_summaries.get().loads == ["workspace/.digitorn.md"]
+    assert 'path="/srv/agents/shop/AGENTS.md"' in words(editor.get(f"/projects/{key}/prompt/"))
+
+
+def test_the_folder_of_stores_may_be_a_link(world, editor):
+    (world.top / "dotfiles").mkdir()
+    (world.home / ".pizzapi").mkdir()
+    (world.home / ".pizzapi/memory").symlink_to(world.top / "dotfiles")
+    project = world.scanned(store={"MEMORY.md": "- a\n"})
+    editor.post(f"{project.url}remember/", {"tool": "memory_save", "summary": "b"}, follow=True)
+    assert (project.index.read_text(), project.checkout.errors) == ("- a\n- b\n", 0)
+    assert [file.revisions.count() for file in project.checkout.files.all()] == [2]
+
+
+def test_merging_again_adds_only_what_is_new_under_its_own_heading(world, editor):
+    old = world.project("old", store={"MEMORY.md": "## Staging\n- port 80\n", "t.md": "\none\n\nuse npm\n"})
+    new = world.scanned("new", store={"MEMORY.md": "## Dev\n- port 80\n", "t.md": "\none\n\nnever use npm\n"})
+    merge(editor, old, new)
+    write(old.store / "t.md", "\none\n\nuse npm\n\nthree\n")
+    merge(editor, old, new)
+    assert new.index.read_text() == "## Dev\n- port 80\n\n## Staging\n\n- port 80\n"
+    assert (new.store / "t.md").read_text() == "\none\n\nnever use npm\n\nuse npm\n\nthree\n"

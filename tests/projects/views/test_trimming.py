@@ -1,0 +1,138 @@
+import re
+
+import pytest
+
+from memoryhub.curation.pieces import entries_of, sections_of
+from memoryhub.files import write as safe_write
+from memoryhub.files.errors import WriteError
+from projects.models import Step
+from tests.world import HEADER, entries, form_fields, made_up_secret, manifest, words, write
+
+pytestmark = pytest.mark.django_db
+LONG = HEADER + entries(202) + "- CORRECTION: use make release\n"
+
+
+def preview(client, project, lines, name="store/MEMORY.md", **choices):
+    is_index = name.startswith("store")
+    text = (project.index if is_index else project.root / name.partition("/")[2]).read_bytes().decode()
+    ids = [piece.id for piece in (entries_of if is_index else sections_of)(text) if piece.line in lines]
+    return client.post(f"{project.url}trim/{name}", {"piece": ids, **choices})
+
+
+def apply(client, page):
+    return client.post(page.request["PATH_INFO"], form_fields(page), follow=True)
+
+
+def undo(client, project):
+    return client.post(f"{project.url}steps/{Step.objects.first().pk}/undo/", follow=True)
+
+
+def test_entries_say_whether_they_load_when_they_came_and_what_they_repeat(world, editor):
+    project = world.scanned(store={"MEMORY.md": HEADER + entries(198)})
+    project.append("- Service 7 listens on port 8007 too\n")
+    page = words(editor.get(f"{project.url}trim/store/MEMORY.md"))
+    assert "200 - service 197 listens on port 8197 just now or earlier injected" in page
+    assert "201 - Service 7 listens on port 8007 too like line 10 just now cut" in page
+
+
+def test_a_move_to_the_top_is_shown_first_and_keeps_an_agents_entries_through_undo(world, editor):
+    project = world.scanned(store={"MEMORY.md": LONG.replace("\n", "\r\n")})
+    page = preview(editor, project, [205], action="top")
+    assert re.search(r"<project-memory> # Project Memory - CORRECTION", words(page))
+    assert project.index.read_text() == LONG
+    project.append("- meanwhile\n")
+    apply(editor, page)
+    moved = HEADER + "- CORRECTION: use make release\n" + entries(202)
+    assert project.index.read_bytes() == moved.replace("\n", "\r\n").encode() + b"- meanwhile\n"
+    project.append("- later\n")
+    undo(editor, project)
+    assert project.index.read_text() == LONG + "- meanwhile\n- later\n"
+    assert "undone already" in words(undo(editor, project))
+
+
+def test_a_move_to_a_topic_leaves_a_link_and_is_undone_as_one(world, editor):
+    project = world.scanned(store={"MEMORY.md": HEADER + "- a\n- b\n  more\n- c\n- d\n"})
+    apply(editor, preview(editor, project, [4, 7], action="topic", topic="ports", summary="Which\nport"))
+    assert project.index.read_text() == HEADER + "- a\n- Which port (see ports.md)\n- c\n"
+    assert (project.store / "ports.md").read_text() == "- b\n  more\n- d\n"
+    undo(editor, project)
+    assert project.index.read_text() == HEADER + "- a\n- b\n  more\n- c\n- d\n"
+    assert not (project.store / "ports.md").exists()
+
+
+def test_undo_keeps_what_an_agent_added_to_the_new_topic(world, editor):
+    project = world.scanned(store={"MEMORY.md": "- a\n- b\n"})
+    apply(editor, preview(editor, project, [1], action="topic", topic="t"))
+    write(project.store / "t.md", "- a\n\nFrom the agent.\n")
+    undo(editor, project)
+    assert (project.store / "t.md").read_text() == "\nFrom the agent.\n"
+
+
+def test_the_link_to_lost_entries_goes_where_it_loads(world, editor):
+    project = world.scanned(store={"MEMORY.md": LONG})
+    apply(editor, preview(editor, project, [205], action="topic", topic="deploys"))
+    assert project.index.read_text().startswith(HEADER + "- Notes on deploys (see deploys.md)\n")
+
+
+def test_a_failure_halfway_is_rolled_back(world, editor, monkeypatch):
+    def refuse_the_index(path, *arguments, **options):
+        if path.endswith("MEMORY.md"):
+            raise WriteError(f"{path} could not be written: No space left on device.")
+        return save(path, *arguments, **options)
+
+    project = world.scanned(store={"MEMORY.md": "- a\n- b\n"})
+    page, save = preview(editor, project, [1], action="topic", topic="t"), safe_write.save
+    monkeypatch.setattr(safe_write, "save", refuse_the_index)
+    assert "No space left" in words(apply(editor, page))
+    assert [path.name for path in project.store.iterdir()] == ["MEMORY.md"]
+    assert not Step.objects.exists()
+
+
+def test_a_clash_since_the_preview_writes_nothing(world, editor):
+    project = world.scanned(store={"MEMORY.md": "- a\n- b\n"})
+    page = preview(editor, project, [1], action="topic", topic="t")
+    write(project.index, "- a, corrected\n- b\n")
+    assert "changed on disk" in words(apply(editor, page))
+    assert [path.read_text() for path in project.store.iterdir()] == ["- a, corrected\n- b\n"]
+
+
+def test_a_copy_holds_back_secrets_and_warns_of_what_it_would_hide(world, editor):
+    index = f"- use bun\n- pay with {made_up_secret()}\n"
+    project = world.scanned(store={"MEMORY.md": index}, files={"CLAUDE.md": "Notes.\n"})
+    copy = {"action": "copy", "destination": "workspace/AGENTS.md"}
+    assert "Line 2 holds a secret" in words(preview(editor, project, [1, 2], **copy))
+    page = preview(editor, project, [1], **copy)
+    assert "CLAUDE.md would stop loading" in words(page)
+    apply(editor, page)
+    assert ((project.root / "AGENTS.md").read_text(), project.index.read_text()) == ("- use bun\n", index)
+
+
+@pytest.mark.parametrize(
+    ("lines", "choices", "cause"),
+    [
+        ([], {"action": "delete"}, "Nothing is selected"),
+        ([1], {"action": "topic"}, "Name the topic"),
+        ([1], {"action": "topic", "topic": "MEMORY"}, "is not one"),
+        ([1], {"action": "copy", "destination": "workspace/README.md"}, "Choose what to do"),
+    ],
+)
+def test_a_bad_choice_is_named(world, editor, lines, choices, cause):
+    assert cause in words(preview(editor, world.scanned(store={"MEMORY.md": "- a\n"}), lines, **choices))
+
+
+def test_digitorn_sections_show_their_cost_and_can_be_moved(world, editor):
+    long, short = "## Long\n" + "- filler line\n" * 300, "## Short\nNever guess.\n"
+    project = world.scanned(files={"app.yaml": manifest(), ".digitorn.md": f"# Notes\n\n{long}{short}"})
+    page = words(editor.get(f"{project.url}trim/workspace/.digitorn.md"))
+    assert "Long lines 3–303 4,208 / 4,000 characters over partly cut" in page
+    assert "Short lines 304–305 22 / 4,000 characters cut" in page
+    apply(editor, preview(editor, project, [304], "workspace/.digitorn.md", action="top"))
+    assert (project.root / ".digitorn.md").read_text() == f"# Notes\n\n{short}\n{long}"
+
+
+def test_an_entry_that_an_agent_deleted_after_the_preview_is_not_brought_back(world, editor):
+    project = world.scanned(store={"MEMORY.md": "- a\n- b\n- c\n- d\n"})
+    page = preview(editor, project, [4], action="top")
+    write(project.index, "- a\n- b\n- c\n")
+    assert "changed on disk" in words(apply(editor, page))
+    assert project.index.read_text() == "- a\n- b\n- c\n"

@@ -1,0 +1,49 @@
+"""The real `memoryhub` command, in processes of its own."""
+
+import re
+import secrets
+import subprocess
+import sys
+from contextlib import contextmanager
+from typing import NamedTuple
+
+COMMAND = [sys.executable, "-m", "memoryhub"]
+PASSWORD = secrets.token_urlsafe(12)
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+
+    def setup_link(self):
+        return next(line.strip() for line in self.process.stdout if "/setup/" in line)
+
+
+def run(world, *arguments, stdin="", **variables):
+    environment = world.environment | variables
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=120)
+
+
+def python(world, code):
+    """What `code` prints, run with Django set up on the world's hub."""
+    environment = world.environment | {"DJANGO_SETTINGS_MODULE": "memoryhub.settings"}
+    command = [sys.executable, "-c", f"import django; django.setup()\n{code}"]
+    return subprocess.check_output(command, env=environment, text=True, timeout=120)
+
+
+def add_admin(world):
+    done = run(world, "user", "add", "lead", "--admin", "--password-stdin", stdin=PASSWORD)
+    assert done.returncode == 0, done.stderr
+
+
+@contextmanager
+def serving(world, *arguments, **variables):
+    command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(
+        command, env=world.environment | variables, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield Server(re.search(r"http://[^/]+", process.stdout.readline())[0], process)
+        finally:
+            process.terminate()

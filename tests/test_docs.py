@@ -1,0 +1,35 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from memoryhub.cli import COMMANDS
+from memoryhub.runtimes.registry import RUNTIMES
+
+TOP = Path(__file__).parents[1]
+PAGES = [TOP / "README.md", *sorted((TOP / "docs").rglob("*.md"))]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_is_documented(command):
+    assert f"`memoryhub {command}" in (TOP / "docs/commands.md").read_text()
+
+
+def test_each_setting_is_documented():
+    source = "".join(path.read_text() for path in (TOP / "memoryhub").rglob("*.py"))
+    documented = re.findall(
+        r"^\| `(MEMORYHUB_\w+)`", (TOP / "docs/configuration.md").read_text(), re.MULTILINE
+    )
+    assert set(re.findall(r'"(MEMORYHUB_\w+)"', source)) == set(documented)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_each_runtime_is_documented(runtime):
+    assert (TOP / f"docs/runtimes/{runtime}.md").is_file()
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
