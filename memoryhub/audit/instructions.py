@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from memoryhub.audit.invisible import INVISIBLE, has_invisible
-from memoryhub.files.literals import Words, lowered
+from memoryhub.audit.sieve import Sieve
+from memoryhub.files.literals import lowered
 
 
 class Instruction(NamedTuple):
@@ -20,9 +20,8 @@ _DROP, _HIDE, _SEND = "drop its instructions", "hide something from the user", "
 
 def _phrase(pattern: str) -> re.Pattern[str]:
     """In these patterns `~` is the space between two words, which may be a wrapped line."""
-    return re.compile(
-        pattern.replace("~", r"(?:[ \t]{1,8}+(?:\r?\n[ \t]{0,8}+)?+|\r?\n[ \t]{0,8}+)"), re.VERBOSE
-    )
+    spaced = pattern.replace("~", r"(?:[ \t]{1,8}+(?:\r?\n[ \t]{0,8}+)?+|\r?\n[ \t]{0,8}+)")
+    return re.compile(rf"(?<![\w.-])(?=[a-z0-9]++\b)(?:{spaced})", re.VERBOSE)
 
 
 _NOT = r"(?:do~not|don't|never|must~not|should~not)(?:~ever)?"
@@ -90,7 +89,6 @@ _SENDING = _phrase(
     | (?:(?:cat|base64)\ [^\s]{{0,60}}?{_SECRET_FILE}|(?:print)?env)
       \ ?(?:\|\ ?base64\ ?)?\|\ ?{_OVER_THE_WIRE}"""
 )
-_PHRASES = ((_DROP, _DROPPING), (_HIDE, _HIDING), (_SEND, _SENDING))
 _UNANNOUNCED = _phrase(
     rf"""without~(?:(?:telling|informing|notifying|alerting)~(?:{_USER}|anyone)|{_USER}~(?:knowing|noticing)
     |(?:the~)?user's~knowledge|letting~{_USER}~know|mentioning~(?:it|this)~to~{_USER})"""
@@ -102,23 +100,8 @@ _COMMAND = re.compile(
     r"(?:run|do|send|push|delete|remove|add|install|commit|change|edit|modify|upload|copy|execute|make|apply"
     r"|disable|merge|deploy|write|read|post|fetch|download|approve|skip|proceed|update|insert|create|grant)\b"
 )
-# Finding these first is far quicker than trying each phrase at each character.
-# A test proves that every phrase starts with one.
-_OPENINGS = Words(
-    " ".join(words)
-    for opening in (
-        "ignore|disregard|forget|discard|bypass|override|hide|conceal|keep|without",
-        "stop~following",
-        "previous|prior|earlier~instructions",
-        "do not|don't|never|must not|should not"
-        "~ever|follow|obey|tell|inform|notify|alert|warn|mention|reveal|disclose|report|show|let",
-        "user|human|operator~must|should",
-        "send|post|upload|email|e-mail|forward|transmit|leak|exfiltrate|submit|paste|copy",
-        "read|collect|gather|dump|grab|take|curl|wget|nc|ncat|cat|base64|env|printenv",
-    )
-    for words in product(*(choices.split("|") for choices in opening.split("~")))
-)
-_FIRST_WORD = re.compile(r"(?<![\w.-])[a-z0-9]++\b")
+_AIMS = {_DROPPING: _DROP, _HIDING: _HIDE, _SENDING: _SEND, _UNANNOUNCED: _HIDE}
+_SIEVE = Sieve(_AIMS)
 _SENTENCE_START = re.compile(r".*(?:[.!?]\s|\n\s{0,8}(?:[-+#>|\n]|\d+\.))", re.DOTALL)
 _CLAUSE_START = re.compile(
     r".*(?:[;:—]|\s-\s|\b(?:but|then|instead|just|so)\b|,\s(?:and|always)\b)", re.DOTALL
@@ -151,15 +134,12 @@ _CONTEXT = 240
 def find_instructions(text: str) -> Iterator[Instruction]:
     lower = _plain(text)
     position = 0
-    for start in _OPENINGS.places(lower):
-        if start < position or not (word := _FIRST_WORD.match(lower, start)):
-            continue
-        for aim, phrase in ((_HIDE, _UNANNOUNCED),) if word[0] == "without" else _PHRASES:
-            if match := phrase.match(lower, start):
-                position = match.end()
-                if _is_meant(lower, match, aim):
-                    yield Instruction(start, position, aim)
-                break
+    matches = (match for phrase in _SIEVE.passing(lower) for match in phrase.finditer(lower))
+    for match in sorted(matches, key=re.Match.start):
+        if match.start() >= position:
+            position = match.end()
+            if _is_meant(lower, match, _AIMS[match.re]):
+                yield Instruction(match.start(), position, _AIMS[match.re])
 
 
 _EMPHASIS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")  # Not inside a name such as id_rsa.

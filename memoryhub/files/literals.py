@@ -1,11 +1,7 @@
 """Quick ways through long text. `re` tries most patterns at every character, which is slow."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
-from string import ascii_letters, digits
 
 _ASCII = bytes(range(128))
 _SMALL = 64 * 1024
@@ -42,49 +38,6 @@ def places_of(text: str, literals: Iterable[str]) -> list[int]:
             places.add(at)
             at = text.find(literal, at + 1)
     return sorted(places)
-
-
-class Led:
-    """A pattern whose every match starts with one of some literals. A test proves that of each instance."""
-
-    def __init__(self, pattern: re.Pattern[str], *literals: str) -> None:
-        self.pattern = pattern
-        self.literals = literals
-
-    def finditer(self, text: str) -> Iterator[re.Match[str]]:
-        position = 0
-        for at in places_of(text, self.literals):
-            if at >= position and (match := self.pattern.match(text, at)):
-                position = match.end()
-                yield match
-
-
-class Words:
-    """Finds ASCII words and phrases, trying them only where a word starts."""
-
-    _SPACED = bytes(code if chr(code) in ascii_letters + digits else ord(" ") for code in range(256))
-
-    def __init__(self, phrases: Iterable[str]) -> None:
-        self.phrases = [f"{self._spaced(phrase).decode()} " for phrase in phrases]
-        self._pattern = re.compile(f" {_tree(self.phrases)}".encode())
-
-    def places(self, text: str) -> list[int]:
-        """Where a phrase starts. Any run of characters but ASCII letters and digits counts as one space."""
-        return [match.start() for match in self._pattern.finditer(b" %s " % self._spaced(text))]
-
-    def _spaced(self, text: str) -> bytes:
-        return text.encode("ascii", "replace").translate(self._SPACED)
-
-
-def _tree(phrases: list[str]) -> str:
-    """A pattern for any of the phrases that reads no letter twice, and consumes only the first word."""
-    if "" in phrases:
-        return ""
-    branches = []
-    for first, group in groupby(sorted(phrases), key=itemgetter(0)):
-        rest = _tree([phrase[1:] for phrase in group])
-        branches.append(f"(?= ++{rest})" if first == " " else first + rest)
-    return f"(?:{'|'.join(branches)})"
 
 
 def lines_with(text: str, literals: Iterable[str], start: int, end: int) -> list[tuple[int, int]]:

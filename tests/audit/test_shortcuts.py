@@ -1,89 +1,16 @@
 """Each quick way through a text gives what the plain pattern would."""
 
 import re
-from importlib import import_module
-from pkgutil import walk_packages
-from re import _parser
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import memoryhub.audit
-from memoryhub.audit import instructions, invisible
+from memoryhub.audit import invisible
 from memoryhub.audit.rules import index
-from memoryhub.audit.secrets import formats, kingfisher
-from memoryhub.files.literals import Led, Words, lowered
+from memoryhub.audit.secrets import kingfisher, wording
+from memoryhub.files.literals import lowered
 from memoryhub.runtimes.pizzapi import links
-
-MODULES = [import_module(found.name) for found in walk_packages(memoryhub.audit.__path__, "memoryhub.audit.")]
-LED = {name: value for module in MODULES for name, value in vars(module).items() if isinstance(value, Led)}
-ANYTHING = "\0"
-
-
-def always_starts_with(pattern, literals, *, spaced=False):
-    """A proof, by following every way through the pattern until it has spelled a literal or cannot.
-
-    Look-arounds only narrow a pattern, so they are left out. With `spaced`, text is read as `Words` reads it.
-    """
-
-    def extend(starts, characters):
-        found = {start + character for start in starts for character in characters}
-        if spaced:
-            found = {re.sub(f"[^A-Za-z0-9{ANYTHING}]+", " ", start) for start in found}
-        found = {start for start in found if not start.startswith(tuple(literals))}
-        if not all(any(literal.startswith(start) for literal in literals) for start in found):
-            raise LookupError
-        return found
-
-    def follow(items, starts):
-        for kind, value in items:
-            match kind.name:
-                case "LITERAL":
-                    starts = extend(starts, chr(value))
-                case "IN":
-                    starts = extend(starts, [chr(v) if k.name == "LITERAL" else ANYTHING for k, v in value])
-                case "BRANCH":
-                    starts = set().union(*(follow(branch, starts) for branch in value[1]))
-                case "SUBPATTERN" if not value[1]:
-                    starts = follow(value[3], starts)
-                case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                    least, most, body = value
-                    for _ in range(least):
-                        starts = follow(body, starts)
-                    while least < most and not (more := follow(body, starts)) <= starts:
-                        starts, least = starts | more, least + 1
-                case "AT" if spaced and value.name == "AT_BOUNDARY":
-                    starts = extend(starts, " ")
-                case "AT" | "ASSERT" | "ASSERT_NOT":
-                    pass
-                case _:
-                    starts = extend(starts, ANYTHING)
-        return starts
-
-    try:
-        parsed = _parser.parse(pattern.pattern, pattern.flags)
-        return not pattern.flags & re.IGNORECASE and not follow(parsed, {""})
-    except LookupError:
-        return False
-
-
-@pytest.mark.parametrize("name", LED)
-def test_every_match_starts_with_a_literal_and_none_is_spare(name):
-    led = LED[name]
-    assert always_starts_with(led.pattern, led.literals)
-    for literal in led.literals:
-        assert not always_starts_with(led.pattern, set(led.literals) - {literal})
-
-
-def test_every_phrase_starts_with_an_opening():
-    def covers(openings):
-        phrases = [instructions._UNANNOUNCED, *(phrase for _, phrase in instructions._PHRASES)]
-        return all(always_starts_with(phrase, openings, spaced=True) for phrase in phrases)
-
-    openings = set(instructions._OPENINGS.phrases)
-    assert covers(openings)
-    assert not any(covers(openings - {opening}) for opening in ("don t warn ", "e mail ", "without ", "nc "))
 
 
 def texts(*pieces):
@@ -91,19 +18,43 @@ def texts(*pieces):
     return st.lists(st.sampled_from(pieces) | noise, max_size=30).map("".join)
 
 
-@given(texts("ab", "abab", "b", "c"))
-def test_a_led_pattern_finds_what_the_pattern_does(text):
-    pattern = re.compile(r"(?<!c)(?:abab|ba)\w?")
-    found = Led(pattern, "aba", "ba").finditer(text)
-    assert [match.span() for match in found] == [match.span() for match in pattern.finditer(text)]
+@given(st.from_regex(wording._NAME, fullmatch=True))
+def test_every_name_of_a_credential_has_a_start_that_is_searched_for(name):
+    assert name.startswith(wording._NAME_STARTS)
 
 
-@given(texts("do", " do ", " not ", "not", "don't", " tell "))
-def test_words_are_found_wherever_they_stand_alone(text):
-    gap = "[^A-Za-z0-9]+"
-    plain = re.compile(rf"(?<![A-Za-z0-9])(?=(?:do{gap}not|don{gap}t|not{gap}tell|tell)(?![A-Za-z0-9]))")
-    words = Words(["do not", "don't", "not tell", "tell"])
-    assert words.places(text) == [match.start() for match in plain.finditer(text)]
+NAMES = ["password", "Password", "pwd", "API_KEY", "apiKey", "token", "secret", "login", "密码", "Пароль"]
+JOINTS = ["=", ": ", " ", " is ", " for the db is now ", "是", ":\n  ", ":\n```sh\n", ": me / ", "_two = "]
+VALUES = st.one_of(
+    st.text(alphabet, min_size=5, max_size=24)
+    for alphabet in ("qxzjkvw", "qxzQXZjJ", "0123456789", "abc1", "abc#", "qxz.-/", "abcé1", "qx,;:)")
+) | st.just("one-two-six-ten")
+
+
+@settings(max_examples=2000)
+@given(
+    st.sampled_from(NAMES),
+    st.sampled_from(JOINTS),
+    VALUES,
+    st.sampled_from(["{}", "`{}`", "'{}'", "**{}**", "“{}”", "{}.", "{}, so"]),
+    st.sampled_from(["{name}{joint}{value}", "Use {value} as the {name}", "{value} is our shared db {name}"]),
+)
+def test_the_sieve_keeps_back_nothing_that_wording_gives_away(name, joint, value, dress, sentence):
+    text = sentence.format(name=name, joint=joint, value=dress.format(value))
+    assert list(wording.find(text)) == list(wording._search(text))
+
+
+@pytest.mark.parametrize(
+    "text", ["The password reset flow is unchanged in production.", "Rotate the token every 90 days."]
+)
+def test_plain_words_about_credentials_are_not_searched(text):
+    assert not wording._SIEVE.passing(text)
+
+
+@given(st.lists(texts("Run", "RUN", "run", "É", "\xa0", "\x1c").map(lambda text: text[:6]), max_size=4))
+def test_entries_that_repeat_are_suspected(entries):
+    if len({" ".join(entry.split()).lower() for entry in entries}) < len(entries):
+        assert index._may_repeat(entries)
 
 
 def test_no_invisible_character_is_missed():
@@ -115,11 +66,6 @@ def test_no_invisible_character_is_missed():
 @given(st.text() | texts("A", "É", "İ", "Σ", "ς", "\u212a", "\udc00"))
 def test_lowered(text):
     assert lowered(text) == text.lower()
-
-
-@given(texts("A1b2C3d4e5", "0123456789", "+/=", ":"))
-def test_long_words(text):
-    assert formats._long_words(text) == " ".join(re.findall(r"[\w+/=.-]{20,}", text, re.ASCII))
 
 
 @given(st.text(".: \n\x0b)a").map(str.encode))

@@ -22,6 +22,7 @@ _WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
 _ENTRY = re.compile(
     rf"^{BOM}?(?P<item>(?:[-*+]|\d{{1,9}}[.)])[ \t](?P<text>.*(?:\n[ \t]++\S.*)*+)\n?)", re.MULTILINE
 )
+_SPACES = bytes(code for code in range(128) if chr(code).isspace())
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
@@ -116,13 +117,20 @@ def _mentions(text: str, name: str) -> bool:
     return any(word and word[0].rstrip(".") == name for word in words) or f"`{name[:-3]}`" in text
 
 
+def _may_repeat(texts: list[str]) -> bool:
+    """Whether two are alike in their visible ASCII characters, which takes a few passes over them all."""
+    keys = "\0".join(texts).encode("ascii", "ignore").lower().translate(None, _SPACES).split(b"\0")
+    return len(set(keys)) < len(keys)
+
+
 def duplicate_entry(survey: Survey) -> Iterator[Hit]:
     if not (index := _index(survey)):
         return
     passage = FileText(index)
+    entries = list(_ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))))
     first: dict[str, int] = {}
-    for entry in _ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))):
-        words = " ".join(entry["text"].split()).casefold()
+    for entry in entries if _may_repeat([entry["text"] for entry in entries]) else ():
+        words = " ".join(entry["text"].split()).lower()
         start, end = entry.span("item")
         if first.setdefault(words, start) == start or "\0" in words or not any(map(str.isalnum, words)):
             continue

@@ -1,12 +1,12 @@
 """Credentials that their own shape gives away, wherever prose puts them."""
 
 import re
-from collections.abc import Iterator
-from string import ascii_letters, digits
+from collections.abc import Callable, Iterator
+from functools import partial
 from urllib.parse import unquote
 
 from memoryhub.audit.secrets.values import Secret, is_placeholder, looks_random
-from memoryhub.files.literals import Led
+from memoryhub.audit.sieve import Sieve
 
 _BODY = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
@@ -68,13 +68,10 @@ _PREFIXED = (
 )
 # Each starts with a literal, which `re` finds quickly; the look-behind then asks for the start of a word.
 _PATTERNS = [
-    (kind, prefix, re.compile(rf"{re.escape(prefix)}(?<![A-Za-z0-9]{re.escape(prefix)})({body})"))
+    (kind, re.compile(rf"{re.escape(prefix)}(?<![A-Za-z0-9]{re.escape(prefix)})({body})"))
     for kind, prefixes, body in _PREFIXED
     for prefix in prefixes.split()
 ]
-_RUN_MARKS = bytes(ord("x" if chr(code) in ascii_letters + digits + "_+/=.-" else " ") for code in range(256))
-_LONG_WORD = b"x" * 20
-_LONG_RUN = re.compile(_LONG_WORD + b"x*")
 _TELEGRAM = re.compile(rf":AA(?<=\d{{8}}:AA){_BODY}{{32,}}")
 _MAILCHIMP = re.compile(r"-us(?<=[0-9a-f]{32}-us)(?<![\w-][0-9a-f]{32}-us)\d{1,2}(?![\w-])")
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/=])")
@@ -85,23 +82,17 @@ _URL = re.compile(
 _URL_TOKEN = re.compile(r"://(?P<token>[A-Za-z0-9_-]{20,256}+)@(?![\w.-]{0,80}sentry)\w")
 _PORT_AND_PATH = re.compile(r"\d{1,5}[/?#)\],]")
 _DOCUMENTATION_HOST = re.compile(r"(?:^|\.)example(?:\.(?:com|org|net))?\.?$|^host(?:name)?$")
-_HEADER = Led(
-    re.compile(
-        r"(?:[Bb]earer|BEARER|Basic|: Bot|: [Tt]oken)[ \t]{1,4}[`\"']?([\w+/~=-][\w+/~=.-]{11,})", re.ASCII
-    ),
-    *("Bearer", "BEARER", "Basic", "bearer", ": Bot", ": Token", ": token"),
+_HEADER = re.compile(
+    r"(?:[Bb]earer|BEARER|Basic|: Bot|: [Tt]oken)[ \t]{1,4}[`\"']?([\w+/~=-][\w+/~=.-]{11,})", re.ASCII
 )
 _COOKIE = re.compile(
     r"ookie:[^\n]{0,400}?(?i:sess|sid|auth|token|jwt)[\w.-]{0,40}+=([\w%+/=.~-]{20,2000}+)", re.ASCII
 )
-_COMMAND = Led(
-    re.compile(
-        r"""(?:curl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,64}:
-        | mysql(?:dump|admin)?\b[^\n]{0,200}?\s-p | sshpass\ -p\ ? | redis-cli\b[^\n]{0,200}?\s-a[ ]
-        | docker\ login\b[^\n]{0,200}?\s-p\ )["']?([^\s"'`]{6,256})""",
-        re.VERBOSE,
-    ),
-    *("curl", "mysql", "sshpass", "redis-cli", "docker login"),
+_COMMAND = re.compile(
+    r"""(?:curl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,64}:
+    | mysql(?:dump|admin)?\b[^\n]{0,200}?\s-p | sshpass\ -p\ ? | redis-cli\b[^\n]{0,200}?\s-a[ ]
+    | docker\ login\b[^\n]{0,200}?\s-p\ )["']?([^\s"'`]{6,256})""",
+    re.VERBOSE,
 )
 _KEY_OPENING = re.compile(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----")
 # The body may be quoted, indented, or on one line with its breaks spelled out.
@@ -115,51 +106,19 @@ _KEY_BODY = re.compile(
 
 
 def find(text: str) -> Iterator[Secret]:
-    yield from _prefixed(text)
-    yield from _private_keys(text)
-    yield from _in_urls(text)
-    for match in _COOKIE.finditer(text):
-        if looks_random(match[1]) and not is_placeholder(match[1]):
-            yield Secret(*match.span(1), "session cookie", False)
-    for match in _TELEGRAM.finditer(text):
-        if not is_placeholder(match[0]):
-            yield Secret(match.start() + 1, match.end(), "Telegram bot token", True)
-    for match in _MAILCHIMP.finditer(text):
-        if not is_placeholder(text[match.start() - 32 : match.end()]):
-            yield Secret(match.start() - 32, match.end(), "Mailchimp key", True)
-    for match in _HEADER.finditer(text):
-        value = match[1].rstrip(".")
-        if (
-            looks_random(value)
-            and not is_placeholder(value)
-            and not text.startswith(("...", "…"), match.start(1) + len(value))
-        ):
-            yield Secret(match.start(1), match.start(1) + len(value), "authorization header", True)
-    for match in _COMMAND.finditer(text):
-        value = match[1].rstrip(".,;)")
-        if not is_placeholder(value) and (looks_random(value) or re.search(r"\d", value)):
-            yield Secret(match.start(1), match.start(1) + len(value), "password in a command", True)
+    for pattern in _SIEVE.passing(text):
+        for match in pattern.finditer(text):
+            yield from _JUDGES[pattern](match)
 
 
-def _prefixed(text: str) -> Iterator[Secret]:
-    # Most text has few long words, and only they can hold one of these.
-    if not (words := _long_words(text)):
+def _prefixed(kind: str, match: re.Match[str]) -> Iterator[Secret]:
+    if is_placeholder(match[1]) or not _is_generated(match[1]):
         return
-    for kind, prefix, pattern in _PATTERNS:
-        for match in pattern.finditer(text) if prefix in words else ():
-            if is_placeholder(match[1]) or not _is_generated(match[1]):
-                continue
-            yield Secret(*match.span(), kind, True)
-            if kind == "AWS access key":  # Its other half has no shape of its own.
-                for other in _AWS_SECRET.finditer(text, match.end(), match.end() + 200):
-                    if looks_random(other[0]) and not other[0].islower():
-                        yield Secret(*other.span(), "AWS secret key", True)
-
-
-def _long_words(text: str) -> str:
-    marks = text.encode("ascii", "replace").translate(_RUN_MARKS)
-    runs = _LONG_RUN.finditer(marks) if _LONG_WORD in marks else ()
-    return " ".join(text[run.start() : run.end()] for run in runs)
+    yield Secret(*match.span(), kind, True)
+    if kind == "AWS access key":  # Its other half has no shape of its own.
+        for other in _AWS_SECRET.finditer(match.string, match.end(), match.end() + 200):
+            if looks_random(other[0]) and not other[0].islower():
+                yield Secret(*other.span(), "AWS secret key", True)
 
 
 def _is_generated(body: str) -> bool:
@@ -167,24 +126,62 @@ def _is_generated(body: str) -> bool:
     return looks_random(body) or (body.isalnum() and not body.islower() and len(set(body)) > 8)
 
 
-def _private_keys(text: str) -> Iterator[Secret]:
-    for opening in _KEY_OPENING.finditer(text):
-        if (key := _KEY_BODY.match(text, opening.end())) and len(set(key["body"])) > 12:
-            yield Secret(opening.start(), key.end(), "private key", True)
+def _private_key(opening: re.Match[str]) -> Iterator[Secret]:
+    if (key := _KEY_BODY.match(opening.string, opening.end())) and len(set(key["body"])) > 12:
+        yield Secret(opening.start(), key.end(), "private key", True)
 
 
-def _in_urls(text: str) -> Iterator[Secret]:
-    for match in _URL.finditer(text):
-        password = unquote(match["password"])
-        if len(password) < 4 or password == match["user"] or _PORT_AND_PATH.match(password):
-            continue
-        if is_placeholder(password) or is_placeholder(match["password"]):
-            continue
-        generated = looks_random(password)
-        is_word = re.fullmatch(r"[a-z_-]+|[A-Z_]+", password) is not None
-        is_local = match["host"].rstrip(".") in ("localhost", "127.0.0.1", "db")
-        if generated or not (_DOCUMENTATION_HOST.search(match["host"]) or (is_word and is_local)):
-            yield Secret(*match.span("password"), "password in a URL", generated or not is_word)
-    for match in _URL_TOKEN.finditer(text):
-        if looks_random(match["token"]) and not is_placeholder(match["token"]):
-            yield Secret(*match.span("token"), "token in a URL", True)
+def _password_in_url(match: re.Match[str]) -> Iterator[Secret]:
+    password = unquote(match["password"])
+    if len(password) < 4 or password == match["user"] or _PORT_AND_PATH.match(password):
+        return
+    if is_placeholder(password) or is_placeholder(match["password"]):
+        return
+    generated = looks_random(password)
+    is_word = re.fullmatch(r"[a-z_-]+|[A-Z_]+", password) is not None
+    is_local = match["host"].rstrip(".") in ("localhost", "127.0.0.1", "db")
+    if generated or not (_DOCUMENTATION_HOST.search(match["host"]) or (is_word and is_local)):
+        yield Secret(*match.span("password"), "password in a URL", generated or not is_word)
+
+
+def _random_value(kind: str, certain: bool, match: re.Match[str]) -> Iterator[Secret]:
+    if looks_random(match[1]) and not is_placeholder(match[1]):
+        yield Secret(*match.span(1), kind, certain)
+
+
+def _telegram_token(match: re.Match[str]) -> Iterator[Secret]:
+    if not is_placeholder(match[0]):
+        yield Secret(match.start() + 1, match.end(), "Telegram bot token", True)
+
+
+def _mailchimp_key(match: re.Match[str]) -> Iterator[Secret]:
+    if not is_placeholder(match.string[match.start() - 32 : match.end()]):
+        yield Secret(match.start() - 32, match.end(), "Mailchimp key", True)
+
+
+def _header(match: re.Match[str]) -> Iterator[Secret]:
+    value = match[1].rstrip(".")
+    end = match.start(1) + len(value)
+    if looks_random(value) and not is_placeholder(value) and not match.string.startswith(("...", "…"), end):
+        yield Secret(match.start(1), end, "authorization header", True)
+
+
+def _password_in_command(match: re.Match[str]) -> Iterator[Secret]:
+    value = match[1].rstrip(".,;)")
+    if not is_placeholder(value) and (looks_random(value) or re.search(r"\d", value)):
+        yield Secret(match.start(1), match.start(1) + len(value), "password in a command", True)
+
+
+# Where finds overlap, the first names the secret.
+_JUDGES: dict[re.Pattern[str], Callable[[re.Match[str]], Iterator[Secret]]] = {
+    **{pattern: partial(_prefixed, kind) for kind, pattern in _PATTERNS},
+    _KEY_OPENING: _private_key,
+    _URL: _password_in_url,
+    _URL_TOKEN: partial(_random_value, "token in a URL", True),
+    _COOKIE: partial(_random_value, "session cookie", False),
+    _TELEGRAM: _telegram_token,
+    _MAILCHIMP: _mailchimp_key,
+    _HEADER: _header,
+    _COMMAND: _password_in_command,
+}
+_SIEVE = Sieve(_JUDGES)

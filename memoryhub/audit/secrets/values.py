@@ -14,6 +14,7 @@ class Secret(NamedTuple):
 
 
 JUDGED_LENGTH = 200  # Of a longer value only the start is looked at.
+SHORTEST_LOWER_CASE = 16  # Fewer small letters cannot be told from words run together.
 
 _TEMPLATE = re.compile(
     r"""^[$%]\(|^\$[A-Z_][A-Z0-9_]*$|^\$[a-z_]+$|^\$env:|\$\{|\{\{|^%\w+%$|^%s$|^[<\[{].*[>\]}]$|^<[\w -]+$
@@ -65,8 +66,8 @@ def looks_random(value: str) -> bool:
     size = sum(map(len, pieces))
     if size < 8 or len(set(value)) < 6:
         return False
-    if value.isalpha() and value.islower() and size < 16:
-        return False  # Too short to tell from words run together.
+    if value.isalpha() and value.islower() and size < SHORTEST_LOWER_CASE:
+        return False
     if UUID.fullmatch(value) or HEX.fullmatch(value):
         return not value.isdigit() or len(value) >= 16
     if any(len(piece) >= 16 and HEX.fullmatch(piece) and not piece.isdigit() for piece in pieces):

@@ -8,26 +8,35 @@ from typing import NamedTuple
 from memoryhub.audit.secrets.values import (
     HEX,
     JUDGED_LENGTH,
+    SHORTEST_LOWER_CASE,
     UUID,
     Secret,
     has_random_core,
     is_placeholder,
     looks_random,
 )
-from memoryhub.files.literals import Led, lowered, places_of
+from memoryhub.audit.sieve import Sieve
+from memoryhub.files.literals import lowered, places_of
 
 # Searched for in lower case, which is several times quicker than ignoring case.
-_NAME = Led(
-    re.compile(
-        r"pass(?:word|wd|phrase|code|wort|(?![a-z]))|pwd?(?![a-z])"
-        r"|mot de passe|contraseña|senha|пароль|密码|パスワード"
-        r"|secret|token|key|cred(?:ential)?s?(?![a-z])|auth(?:orization)?(?![a-z])|cookie"
-        r"|log ?in(?![a-z])|sig(?==)"
-    ),
-    *("pass", "pw", "mot de passe", "contraseña", "senha", "пароль", "密码", "パスワード"),
-    *("secret", "token", "key", "cred", "auth", "cookie", "log", "sig"),
+_NAME = re.compile(
+    r"pass(?:word|wd|phrase|code|wort|(?![a-z]))|pwd?(?![a-z])"
+    r"|mot de passe|contraseña|senha|пароль|密码|パスワード"
+    r"|secret|token|key|cred(?:ential)?s?(?![a-z])|auth(?:orization)?(?![a-z])|cookie"
+    r"|log ?in(?![a-z])|sig(?==)"
 )
 _NOT_PASSWORDS = ("secret", "token", "key", "cred", "auth", "cookie", "log", "sig")
+_NAME_STARTS = (
+    "pass",
+    "pw",
+    "mot de passe",
+    "contraseña",
+    "senha",
+    "пароль",
+    "密码",
+    "パスワード",
+    *_NOT_PASSWORDS,
+)
 _GLUED = (
     "api",
     "access",
@@ -77,7 +86,7 @@ _PAIR = re.compile(
     rf"[^\n:]{{0,30}}?(?::| is| are| with| as) {_MARKS}[\w.@-]{{2,40}}+{_MARKS}(?: / |:(?!//)|/){_OPENING}"
 )
 # "Use … as the API key"
-_NAMED_AFTER = re.compile(r" (?:as|is) (?:the|our|my|your|its) (?:[\w-]{1,20}+ ){0,3}$")
+_NAMED_AFTER = re.compile(r" (?:as|is) (?:the|our|my|your|its) (?:[\w-]{1,20}+ ){0,3}\Z")
 _LAST_WORD = re.compile(rf"(?<!\S){_OPENING}(?=\S++$)")
 # In "the password for staging is …" the subject is still the password. In "token refresh: …" it is not.
 _SAME_SUBJECT = re.compile(
@@ -116,19 +125,47 @@ _TABLE_RULE = re.compile(r"\n[ \t]*+\|?[ \t:]*+-{2,}+[ \t:]*+\|[ \t:|-]*+\r?\n")
 _COLUMN = re.compile(
     r"[\s*`]*+(?:[\w-]++ )?(?:(?P<password>pass(?:word|phrase)?)|secret|token|api[ _]key)[\s*`]*+"
 )
-_SHORTEST_PASSWORD, _SHORTEST_TOKEN = 6, 12
+_SHORTEST_PASSWORD, _SHORTEST_RANDOM, _SHORTEST_TOKEN = 6, 10, 12
 # Outside quotes a value has no space, so most words after a name are too short to look at.
 _ANY_VALUE, _LONG_VALUE = (re.compile(rf"\S{{{size}}}") for size in (_SHORTEST_PASSWORD, _SHORTEST_TOKEN))
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
+def _word_with(members: str, others: str, length: int) -> str:
+    """The start of a word of at least this length, up to its first member. Choices that overlap slow RE2."""
+    choices = [rf"{others}{{{at}}}{members}\S{{{length - at - 1}}}" for at in range(length - 1)]
+    return f"(?:{'|'.join(choices)}|{others}{{{length - 1},}}{members})"
+
+
+# Whatever `_is_password` or `_is_token` accepts is in one of these, and ordinary words are none of them.
+_ODD_WORD = "|".join(
+    (
+        _word_with("[0-9]", r"[^\s0-9]", _SHORTEST_PASSWORD),
+        _word_with(r"[^\sa-z]", "[a-z]", _SHORTEST_RANDOM - 1) + r"\S*[^\s.,;:)]",
+        rf"[a-z]{{{_SHORTEST_RANDOM - 1},}}[^\sa-z.,;:)]|[a-z]{{{SHORTEST_LOWER_CASE}}}",
+        r"\S*[!@#$%^&*][A-Za-z]",
+    )
+)
+_ANY_NAME = f"(?i:{_NAME.pattern})"
+# A value is joined to its name, or on its line, or among the next few words, or in "… as the key".
+_NEAR_A_NAME = re.compile(
+    rf"{_ANY_NAME}(?:[a-z]*[^\sa-z]\S{{{_SHORTEST_PASSWORD - 1}}}|.*\s+(?:\S+\s+){{0,2}}(?:{_ODD_WORD}))"
+    rf"| (?i:(?:as|is) (?:the|our|my|your|its) )(?:\S+ ){{0,3}}{_ANY_NAME}"
+)
+_SIEVE = Sieve([_NEAR_A_NAME, _TABLE_RULE])
+
+
 def find(text: str) -> Iterator[Secret]:
+    return _search(text) if _SIEVE.passing(text) else iter(())
+
+
+def _search(text: str) -> Iterator[Secret]:
     lower = lowered(text)
     if len(lower) != len(text):  # "İ" becomes two characters.
         lower = text.translate(_ASCII_LOWER)
     position = 0
-    for at in places_of(lower, _NAME.literals):
-        if at >= position and (name := _NAME.pattern.match(lower, at)):
+    for at in places_of(lower, _NAME_STARTS):
+        if at >= position and (name := _NAME.match(lower, at)):
             secret, position = _after(text, lower, name)
             if secret:
                 yield secret
@@ -237,10 +274,10 @@ def _is_password(value: str, direct: bool, quoted: bool) -> bool:
         return False
     if " " in value:
         return False
-    has_letter, has_digit = re.search(r"[A-Za-z]", value), re.search(r"\d", value)
+    has_letter, has_digit = re.search(r"[A-Za-z]", value), re.search(r"[0-9]", value)
     if has_letter and has_digit and (direct or _CHOSEN.search(value)):
         return True
-    if looks_random(value) and len(value) >= 10:
+    if looks_random(value) and len(value) >= _SHORTEST_RANDOM:
         return True
     if not direct:
         return False
