@@ -62,22 +62,23 @@ class Confined:
 
     def __init__(self, inner: Source, roots: Iterable[str], bounds: Bounds) -> None:
         self._inner = inner
-        self._roots = (*roots, *bounds.allowed)
+        self._roots = {root.rstrip("/") + "/": root for root in (*roots, *bounds.allowed)}
         self._bounds = bounds
+        self._forbidden = tuple(folder.rstrip("/") for folder in bounds.forbidden)
 
     def read(self, path: str, limit: int = MAX_MEMORY_BYTES, *, partial: bool = False) -> File:
-        self._admit_file(path, real := self.resolve(path))
+        self._admit_file(path, real := self._inner.resolve(path))
         file = self._inner.read(path, limit, partial=partial)
         if file.real_path != real:  # A link may have moved since the first check.
             self._admit_file(path, file.real_path)
         return file
 
     def list(self, path: str) -> list[Entry]:
-        self._admit(path, self.resolve(path))
+        self._admit(path, self._inner.resolve(path))
         return self._inner.list(path)
 
     def stat(self, path: str) -> Stat:
-        self._admit(path, self.resolve(path))
+        self._admit(path, self._inner.resolve(path))
         return self._inner.stat(path)
 
     def resolve(self, path: str) -> str:
@@ -111,10 +112,10 @@ class Confined:
         return real
 
     def _root_of(self, real: str) -> str | None:
-        if self._bounds.forbids(real):
+        if real.startswith(self._forbidden) and self._bounds.forbids(real):
             return None
-        for root in self._roots:
-            if is_within(real, root):
+        for prefix, root in self._roots.items():
+            if real.startswith(prefix) or real == root:
                 return root
         return None
 

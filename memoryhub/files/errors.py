@@ -43,7 +43,7 @@ class HubError(Exception):
 
 class Unreadable(HubError):
     def __init__(self, path: str, problem: Problem, detail: str = "") -> None:
-        super().__init__(path, problem, detail)
+        self.args = (path, problem, detail)
         self.path = path
         self.problem = problem
         self.reason = f"{problem} ({detail})" if detail else str(problem)

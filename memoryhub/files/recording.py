@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from memoryhub.files.errors import Unreadable
+from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, Entry, File, Glance, Source, Stat, stat_or_none
 
 T = TypeVar("T")
 
 # File times advance in ticks, so a file this fresh could change again and keep its stamp.
 _SETTLE_NS = 50_000_000
-_UNSETTLED = "unsettled"
+_UNSETTLED, _ABSENT = "unsettled", ""
 
 
 class _Refusal:
@@ -28,11 +28,15 @@ class _Refusal:
         return error
 
 
+_NOTHING = _Refusal(Unreadable("", Problem.MISSING))  # Stands for any name that the disk lacks.
+
+
 class Recording:
     """One look at the disk: the preview, the audit and the history all see the same bytes."""
 
     def __init__(self, inner: Source) -> None:
         self._inner = Glance() if type(inner) is Disk else inner
+        self._lacks = self._inner.lacks if isinstance(self._inner, Glance) else None
         self._stats: dict[str, Stat | _Refusal] = {}
         self._reals: dict[str, str] = {}
         self._answers: dict[tuple[object, ...], object] = {}
@@ -49,32 +53,40 @@ class Recording:
     def stat(self, path: str) -> Stat:
         found = self._stamped(path)
         if isinstance(found, _Refusal):
-            raise found.error()
+            raise Unreadable(path, Problem.MISSING) if found is _NOTHING else found.error()
         return found
 
+    def stat_or_none(self, path: str) -> Stat | None:
+        found = self._stamped(path)
+        return None if isinstance(found, _Refusal) else found
+
     def resolve(self, path: str) -> str:
-        if path not in self._reals:
+        real = self._reals.get(path)
+        if real is None:
             self._stamped(path)
-            self._reals[path] = self._inner.resolve(path)
-        return self._reals[path]
+            real = self._reals[path] = self._inner.resolve(path)
+        return real
 
     def _stamped(self, path: str) -> Stat | _Refusal:
         """Comes before any other question about a path, so that no answer is older than its stamp."""
         found = self._stats.get(path)
-        if found is None:
+        if found is not None:
+            return found
+        found, stamp = _NOTHING, _ABSENT
+        if not (self._lacks and self._lacks(path)):
             try:
                 found = self._inner.stat(path)
-                fresh = abs(time.time_ns() - found.changed_ns) < _SETTLE_NS
-                self.stamps[path] = _UNSETTLED if fresh else _stamp(found)
+                stamp = _UNSETTLED if abs(time.time_ns() - found.changed_ns) < _SETTLE_NS else _stamp(found)
             except Unreadable as error:
-                found, self.stamps[path] = _Refusal(error), _stamp(None)
-            self._stats[path] = found
+                found = _Refusal(error)
+        self._stats[path], self.stamps[path] = found, stamp
         return found
 
     def _once(self, path: str, question: tuple[object, ...], ask: Callable[[], T]) -> T:
+        if self._stamped(path) is _NOTHING:
+            raise Unreadable(path, Problem.MISSING)
         key = (path, *question)
         if key not in self._answers:
-            self._stamped(path)
             try:
                 self._answers[key] = ask()
             except Unreadable as error:
@@ -91,4 +103,4 @@ def has_changed(source: Source, stamps: Mapping[str, str]) -> bool:
 
 
 def _stamp(found: Stat | None) -> str:
-    return "" if found is None else f"{found.inode:x}.{found.size:x}.{found.changed_ns:x}"
+    return _ABSENT if found is None else f"{found.inode:x}.{found.size:x}.{found.changed_ns:x}"

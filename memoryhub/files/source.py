@@ -61,6 +61,9 @@ class Source(Protocol):
 
 
 def stat_or_none(source: Source, path: str) -> Stat | None:
+    # Most names that a runtime tries are absent, so a source may spare each of them an exception.
+    if own := getattr(source, "stat_or_none", None):
+        return own(path)  # type: ignore[no-any-return]
     try:
         return source.stat(path)
     except Unreadable:
@@ -143,8 +146,12 @@ class Glance(Disk):
         self._names: dict[str, Stat | None] = {}
         self._direct = {"": True}
 
+    def lacks(self, path: str) -> bool:
+        """Whether nothing has this name, not even a link."""
+        return self._name(path) is None
+
     def list(self, path: str) -> "Entries":
-        if self._name(path) is None:
+        if self.lacks(path):
             raise Unreadable(path, Problem.MISSING)
         return super().list(path)
 

@@ -75,7 +75,7 @@ class Manifest:
     def app_id(self) -> str:
         return str(self.value("app.app_id") or "")
 
-    @property
+    @cached_property
     def memory_setting(self) -> Setting:
         return self.runtime("project_memory") or Setting("auto", Location(self.path))
 
@@ -101,7 +101,7 @@ class Manifest:
             values[f"_app_{key}"] = value if value is not None else "1.0" if key == "version" else ""
         return values
 
-    @property
+    @cached_property
     def is_for_go(self) -> bool:
         blocks = (self.data, *(agent.fields for agent in self.agents))
         return any(isinstance(b.get("context"), Block) and "sections" in b["context"] for b in blocks)
