@@ -16,6 +16,8 @@ from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size, real_path_of
 _LOCK_WAIT_SECONDS = 30.0
 _LOCK_POLL_SECONDS = 0.01  # Any faster, and waiting threads take the processor from the one that writes.
 _POLL_SECONDS = 0.002
+_SETTLE_SECONDS = 0.2
+WRITER_WAIT_SECONDS = 2.0
 
 
 class Folder:
@@ -56,6 +58,21 @@ class Folder:
         if os.fstat(descriptor).st_size > limit:
             raise WriteError(f"{self.path_of(name)} is over the size limit of {describe_size(limit)}.")
         return os.pread(descriptor, limit, 0)
+
+    def read_settled(self, name: str, descriptor: int, limit: int = MAX_MEMORY_BYTES) -> tuple[bytes, bool]:
+        """Read between two writes of an agent. False if it kept the file open, and may be halfway."""
+        started = time.monotonic()
+        while True:
+            seen = self.read(name, descriptor, limit)
+            is_ended = seen.endswith(b"\n")
+            if not _has_writer(descriptor):
+                again = self.read(name, descriptor, limit)
+                if again == seen or (is_ended and again.startswith(seen)):
+                    return seen, True
+            # An append that crosses a page shows in two steps, so an unfinished line gets longer to end.
+            if time.monotonic() - started > (_SETTLE_SECONDS if is_ended else WRITER_WAIT_SECONDS):
+                return seen, False
+            time.sleep(_POLL_SECONDS)
 
     def create(self, name: str, data: bytes, *, mode: int | None = None, like: int | None = None) -> None:
         """Write a new file to stable storage.
@@ -112,6 +129,13 @@ class Folder:
 
 class OwnerNotKept(Exception):
     """The file would belong to another user than the agent that writes it."""
+
+
+def is_spellable(path: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
 
 
 @contextmanager

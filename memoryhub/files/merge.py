@@ -15,7 +15,7 @@ _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 # Pairs of lines. Exact matching takes cubic time at worst, so a larger stretch counts as one change.
 _MATCHING_BUDGET = 250_000
 # How PizzaPi's tools start what they append.
-_ENTRY_STARTS = (b"- ", b"\n")
+ENTRY_STARTS = (b"- ", b"\n")
 
 
 class Change(NamedTuple, Generic[AnyStr]):
@@ -139,7 +139,7 @@ def end_line(data: bytes, newline: bytes = b"\n") -> bytes:
 def is_appended(before: bytes, after: bytes) -> bool:
     """Whether `after` only adds entries. Other text on an unfinished last line is an edit of it."""
     return after.startswith(before) and (
-        before == end_line(before) or after.startswith(_ENTRY_STARTS, len(before))
+        before == end_line(before) or after.startswith(ENTRY_STARTS, len(before))
     )
 
 

@@ -5,31 +5,34 @@ replaced file stays linked, beside a journal of what it held, until it is quiet 
 carried over. A crash leaves that pair for `recover`. Callers pass real paths from `Confined.writable`.
 """
 
-import json
 import os
-import re
-import secrets
 import stat as modes
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from memoryhub.files.confined import TEXT_SUFFIXES, is_sensitive
+from memoryhub.files import late
 from memoryhub.files.errors import Conflict, Problem, WriteError
-from memoryhub.files.folder import Folder, OwnerNotKept, append_whole, locked, wait_for_writers
-from memoryhub.files.merge import end_line, is_appended, merge, split_lines
+from memoryhub.files.folder import (
+    WRITER_WAIT_SECONDS,
+    Folder,
+    OwnerNotKept,
+    append_whole,
+    is_spellable,
+    locked,
+    wait_for_writers,
+)
+from memoryhub.files.journal import Sides, journal_of, new_sides, read_journal, sides_among
+from memoryhub.files.merge import end_line, is_appended, merge
 from memoryhub.files.paths import printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
 
-SIDE_PREFIX = ".memoryhub-"
 GRACE_SECONDS = 0.05
-_WRITER_WAIT_SECONDS = 2.0
+_CARRY_ATTEMPTS = 3
 _SIDE_LIMIT = 2 * MAX_MEMORY_BYTES
-_SIDE_FILE = re.compile(rf"({re.escape(SIDE_PREFIX)}[0-9a-f]{{12}})\.(?:journal|old|new)")
-_RECOVERABLE = (*TEXT_SUFFIXES, ".yaml", ".yml")
 
 
 class Event(StrEnum):
@@ -86,9 +89,12 @@ def append(
             writer.require_writable(name)
             history(path, Event.FOUND, found)
         _require_fit(path, len(found or header) + len(text))
-        writer.append(name, text, header)
+        expected = writer.append(name, text, header)
         data = writer.content(name)
-        history(path, Event.WRITTEN, data)
+        is_kept = text in (data or b"")  # An agent's edit may have overwritten it already.
+        history(path, Event.WRITTEN, data if is_kept else expected)
+        if not is_kept:
+            history(path, Event.FOUND, data)
         return Written(data)
 
 
@@ -100,7 +106,7 @@ def delete(path: str, base: bytes, history: History = no_history) -> Written:
 
 def rename(path: str, new_name: str, history: History = no_history) -> None:
     """Rename within a folder. The inode stays, so a writer that has it open loses nothing."""
-    if new_name != os.path.basename(new_name) or new_name in ("", ".", "..") or not _is_spellable(new_name):
+    if new_name != os.path.basename(new_name) or new_name in ("", ".", "..") or not is_spellable(new_name):
         raise WriteError(f"{path} cannot be renamed to {new_name!r}: that is not a plain file name.")
     with _writer(path, history) as (writer, name):
         if (found := writer.content(name)) is None:
@@ -112,11 +118,12 @@ def rename(path: str, new_name: str, history: History = no_history) -> None:
             raise WriteError(f"{writer.folder.path_of(new_name)} already exists.") from None
 
 
-def recover(folder: str, history: History = no_history, *, private: bool = False) -> None:
-    """Finish the writes in a folder that a crash interrupted."""
+def recover(folder: str, history: History = no_history, *, private: bool = False) -> bool:
+    """Finish the writes in a folder that a crash interrupted. False if one still waits for an agent."""
     with _writer(os.path.join(folder, ""), history, private=private) as (writer, _):
-        for side in writer.sides():  # Whatever is left is tried again, this time to report the cause.
-            writer.recover(side)
+        # Whatever is left is tried again, this time to report the cause.
+        waiting = [sides for sides in sides_among(writer.folder.names()) if not writer.recover(sides)]
+        return not waiting
 
 
 def _require_fit(path: str, size: int) -> None:
@@ -129,16 +136,16 @@ def _writer(
     path: str, history: History, *, private: bool = False, create: bool = False
 ) -> Iterator[tuple["_Writer", str]]:
     folder_path, name = os.path.split(path)
-    if not _is_spellable(path):
+    if not is_spellable(path):
         raise WriteError(f"{printable(path)} {Problem.BAD_NAME}.")
     folder_mode = 0o700 if private else 0o777
     try:
         with locked(folder_path, create_mode=folder_mode if create else None) as folder:
             writer = _Writer(folder, history, folder_mode & 0o666)
-            for side in writer.sides():
+            for sides in sides_among(folder.names()):
                 # One that cannot be finished keeps its files, and must not block the whole folder.
                 with suppress(OSError, OwnerNotKept, WriteError):
-                    writer.recover(side)
+                    writer.recover(sides)
             yield writer, name
     except OwnerNotKept:
         raise WriteError(
@@ -149,15 +156,27 @@ def _writer(
         raise WriteError(f"{path} could not be written: {error.strerror or error}.") from None
 
 
+class _Replaced(NamedTuple):
+    """A file that has lost its name, and that an agent may still write to."""
+
+    name: str
+    sides: Sides
+    descriptor: int
+    seen: bytes
+
+
 class _Writer:
     def __init__(self, folder: Folder, history: History, new_mode: int) -> None:
         self.folder = folder
         self._history = history
         self._new_mode = new_mode
 
-    def content(self, name: str) -> bytes | None:
+    def content(self, name: str, *, wait_seconds: float = 0) -> bytes | None:
         with self.folder.opened(name) as descriptor:
-            return None if descriptor is None else self.folder.read(name, descriptor, _SIDE_LIMIT)
+            if descriptor is None:
+                return None
+            wait_for_writers(descriptor, wait_seconds)
+            return self.folder.read_settled(name, descriptor, _SIDE_LIMIT)[0]
 
     def save(self, name: str, draft: bytes, base: bytes | None, event: Event = Event.WRITTEN) -> Written:
         path = self.folder.path_of(name)
@@ -169,43 +188,46 @@ class _Writer:
                     return self.save(name, draft, base, event)
                 self._history(path, event, draft)
                 return Written(draft)
-            seen = self._read_settled(name, old)
+            seen, is_settled = self._read_into_history(name, old)
             data, clean = merge(base or b"", draft, seen)
             if not clean:
                 raise Conflict(path, seen)
             if data == seen:
                 return Written(seen, changed=False, merged=seen != draft)
-            with self._journal(name, old, seen) as side:
-                self.folder.create(f"{side}.new", data, like=old)
-                self.folder.link(name, f"{side}.old")
+            if not is_settled and seen != end_line(seen):
+                data = end_line(data)  # It may be half an entry, and the agent's next must not join it.
+            with self._journal(name, old, seen) as sides:
+                self.folder.create(sides.new, data, like=old)
+                self.folder.link(name, sides.old)
                 if not self._still_names(name, old):
                     raise Conflict(path, self.content(name))
-                self.folder.replace(f"{side}.new", name)
-            return self._finish(name, side, old, seen, Written(data, merged=data != draft), event)
+                self.folder.replace(sides.new, name)
+            return self._finish(_Replaced(name, sides, old, seen), Written(data, merged=data != draft), event)
 
     def delete(self, name: str, base: bytes) -> Written:
         with self.folder.opened(name) as old:
-            seen = None if old is None else self._read_settled(name, old)
+            seen = None if old is None else self._read_into_history(name, old)[0]
             if old is None or seen != base:
                 raise Conflict(self.folder.path_of(name), seen)
-            with self._journal(name, old, base) as side:
+            with self._journal(name, old, base) as sides:
                 if not self._still_names(name, old):
                     raise Conflict(self.folder.path_of(name), self.content(name))
-                self.folder.replace(name, f"{side}.old")
-            return self._finish(name, side, old, base, Written(None), Event.WRITTEN)
+                self.folder.replace(name, sides.old)
+            return self._finish(_Replaced(name, sides, old, base), Written(None), Event.WRITTEN)
 
-    def append(self, name: str, text: bytes, header: bytes = b"", like: int | None = None) -> None:
+    def append(self, name: str, text: bytes, header: bytes = b"", like: int | None = None) -> bytes:
+        """Returns what the file would hold, had nobody else written to it meanwhile."""
+        found = self.content(name) or b""
         with self.folder.opened(name, os.O_RDWR | os.O_APPEND) as descriptor:
             if descriptor is None:
-                if not self._create(name, header + text, like):
-                    self.append(name, text, header, like)
-                return
-            size = os.fstat(descriptor).st_size
-            if size == 0:
+                is_created = self._create(name, header + text, like)
+                return header + text if is_created else self.append(name, text, header, like)
+            if os.fstat(descriptor).st_size == 0:
                 text = header + text
-            elif not text.startswith(b"\n") and _ends_in_mid_line(descriptor):
+            elif found != end_line(found) and not text.startswith(b"\n"):
                 text = b"\n" + text
             append_whole(descriptor, text)
+            return found + text
 
     def require_writable(self, name: str) -> None:
         """A rename would get past a file's mode, and so would root. Its owner still means it."""
@@ -213,43 +235,35 @@ class _Writer:
         if found and not (found.st_mode & 0o222 and os.access(path, os.W_OK)):
             raise WriteError(f"{path} is read-only.")
 
-    def sides(self) -> list[str]:
-        return sorted({match[1] for match in map(_SIDE_FILE.fullmatch, self.folder.names()) if match})
-
-    def recover(self, side: str) -> None:
+    def recover(self, sides: Sides) -> bool:
+        """False if an agent still has the replaced file open."""
         # Anyone who can commit can plant these files, so they are checked like other input.
-        journal, kept, new = found = [self.folder.stat(f"{side}.{p}") for p in ("journal", "old", "new")]
+        kept, new, _ = found = [self.folder.stat(name) for name in sides]
         if any(part and not modes.S_ISREG(part.st_mode) for part in found):
-            return
+            return True
         if kept is None:
-            self._clear(side)
-            return
-        name, seen = _read_journal(journal and self.content(f"{side}.journal"), kept.st_ino)
-        with self.folder.opened(f"{side}.old") as old:
-            if old is None or not name:
-                return
+            self.folder.remove(*sides)
+            return True
+        noted = read_journal(self.content(sides.journal) or b"", kept.st_ino)
+        with self.folder.opened(sides.old) as old:
+            if old is None or noted is None:
+                return True
+            name, seen = noted
             if new or self._still_names(name, old):  # The crash came before the file was replaced.
-                self._clear(side)
+                self.folder.remove(*sides)
             else:
-                self._drain(name, side, old, seen, recovering=True)
+                self._drain(_Replaced(name, sides, old, seen), None)
+        return self.folder.stat(sides.old) is None
 
-    def _read_settled(self, name: str, descriptor: int) -> bytes:
-        """Read between two writes of an agent where possible, and keep the result in history."""
-        path = self.folder.path_of(name)
+    def _read_into_history(self, name: str, descriptor: int) -> tuple[bytes, bool]:
         self.require_writable(name)
-        for _ in range(20):
-            wait_for_writers(descriptor, GRACE_SECONDS / 5)
-            seen = self.folder.read(name, descriptor)
-            quiet = wait_for_writers(descriptor, 0)
-            again = self.folder.read(name, descriptor)
-            if quiet and (again == seen or (seen.endswith(b"\n") and again.startswith(seen))):
-                break
-        self._history(path, Event.FOUND, seen)
-        return seen
+        seen, is_settled = self.folder.read_settled(name, descriptor)
+        self._history(self.folder.path_of(name), Event.FOUND, seen)
+        return seen, is_settled
 
     def _create(self, name: str, data: bytes, like: int | None = None) -> bool:
         """False if someone else created the file first."""
-        new = f"{_new_side()}.new"
+        new = new_sides().new
         try:
             self.folder.create(new, data, mode=None if like is not None else self._new_mode, like=like)
             self.folder.move(new, name)
@@ -260,128 +274,93 @@ class _Writer:
         return True
 
     @contextmanager
-    def _journal(self, name: str, old: int, seen: bytes) -> Iterator[str]:
-        side = _new_side()
+    def _journal(self, name: str, old: int, seen: bytes) -> Iterator[Sides]:
+        sides = new_sides()
         try:
-            self.folder.create(f"{side}.journal", _journal_of(name, old, seen))
-            yield side
+            self.folder.create(sides.journal, journal_of(name, old, seen))
+            yield sides
         except (OSError, OwnerNotKept, WriteError):
-            self._clear(side)
+            self.folder.remove(*sides)
             raise
 
     def _still_names(self, name: str, descriptor: int) -> bool:
         found = self.folder.stat(name)
         return found is not None and os.path.samestat(found, os.fstat(descriptor))
 
-    def _finish(self, name: str, side: str, old: int, seen: bytes, done: Written, event: Event) -> Written:
+    def _finish(self, replaced: _Replaced, done: Written, event: Event) -> Written:
         started = time.monotonic()
         try:
-            self._history(self.folder.path_of(name), event, done.data)
+            self._history(self.folder.path_of(replaced.name), event, done.data)
         finally:
             time.sleep(max(0.0, GRACE_SECONDS - (time.monotonic() - started)))
-            late = self._drain(name, side, old, seen)
-        return late or done
+            carried = self._drain(replaced, done.data or b"")
+        return carried or done
 
-    def _drain(
-        self, name: str, side: str, old: int, seen: bytes, *, recovering: bool = False
-    ) -> Written | None:
-        """Carry what reached the replaced file into the current one. None if nothing did."""
-        quiet = wait_for_writers(old, 0 if recovering else _WRITER_WAIT_SECONDS)
+    def _drain(self, replaced: _Replaced, written: bytes | None) -> Written | None:
+        """Carry what reached the replaced file into the current one. None if nothing did.
+
+        `written` took its place. In a recovery, nobody knows that any more.
+        """
+        name, sides, old, seen = replaced
+        quiet = wait_for_writers(old, 0 if written is None else WRITER_WAIT_SECONDS)
         final = self.folder.read(name, old, _SIDE_LIMIT)
         result = None
         # A writer that is still there may be halfway through a rewrite, or a line.
         if final != seen and (quiet or (is_appended(seen, final) and final.endswith(b"\n"))):
-            result = self._carry(name, old, seen, final, recovering=recovering)
+            result = self._carry(replaced, final, written)
         if quiet:
-            self._clear(side)
+            self.folder.remove(*sides)
         elif result:  # Its writer is still there: the next write or scan goes on from here.
-            self.folder.create(new := f"{_new_side()}.new", _journal_of(name, old, final))
-            self.folder.replace(new, f"{side}.journal")
+            self.folder.create(new := new_sides().new, journal_of(name, old, final))
+            self.folder.replace(new, sides.journal)
         return result
 
-    def _carry(self, name: str, old: int, seen: bytes, final: bytes, *, recovering: bool) -> Written:
-        path = self.folder.path_of(name)
-        current = self.content(name)
-        displaced = False
+    def _carry(self, replaced: _Replaced, final: bytes, written: bytes | None) -> Written:
+        name, seen, path = replaced.name, replaced.seen, self.folder.path_of(replaced.name)
+        current = self.content(name, wait_seconds=WRITER_WAIT_SECONDS)
         if is_appended(seen, final):
-            late = final[len(seen) :]
-            # A crash can come after the carry.
-            if not (recovering and _occurrences(late, current or b"") > _occurrences(late, seen)):
-                self.append(name, late, like=old)
+            entries = late.appended_entries(seen, final, current or b"")
+            # They can be there already: a crash can follow the carry, and an agent's edit can bring them.
+            if written is None or late.is_overwritten(seen, written, current or b""):
+                entries = late.still_lacking(entries, seen, current or b"")
+            displaced = self._carry_entries(replaced, entries, final)
+        elif current is None:  # An agent was editing what we deleted: it stays.
+            displaced = self._carry_entries(replaced, final, final)
         else:
-            data, clean = merge(seen, current or b"", final)
-            displaced = not clean
-            try:
-                if current is None:
-                    self.append(name, final, like=old)  # An agent was editing what we deleted: it stays.
-                    displaced = False
-                else:
-                    if displaced:
-                        self._history(path, Event.DISPLACED, final)
-                        data = end_line(data) + _new_last_lines(seen, final, data)
-                    displaced |= self.save(name, data, current, Event.FOUND).displaced
-            except Conflict:
-                self._history(path, Event.DISPLACED, final)
-                displaced = True
+            displaced = self._carry_rewrite(replaced, final, current)
         now = self.content(name)
         self._history(path, Event.FOUND, now)
         return Written(now, merged=True, displaced=displaced)
 
-    def _clear(self, side: str) -> None:
-        # In this order, so that what a crash leaves is never taken for a replaced file.
-        self.folder.remove(f"{side}.old", f"{side}.new", f"{side}.journal")
+    def _carry_entries(self, replaced: _Replaced, entries: bytes, final: bytes) -> bool:
+        """Append until they stay: an agent's edit that read the file just before would wipe them out.
 
+        Returns whether they had to go to history instead.
+        """
+        name, path = replaced.name, self.folder.path_of(replaced.name)
+        for _ in range(_CARRY_ATTEMPTS):
+            if not entries:
+                break
+            before = self.append(name, entries, like=replaced.descriptor).removesuffix(entries)
+            time.sleep(GRACE_SECONDS)
+            now = self.content(name, wait_seconds=WRITER_WAIT_SECONDS)
+            self._history(path, Event.FOUND, now)
+            entries = late.still_lacking(entries, before, now or b"")
+        if entries:
+            self._history(path, Event.DISPLACED, final)
+        return bool(entries)
 
-def _ends_in_mid_line(descriptor: int) -> bool:
-    """An append that crosses a page shows in two steps, so an unfinished line gets time to end."""
-    for pause in (0, GRACE_SECONDS):
-        time.sleep(pause)
-        if os.pread(descriptor, 1, max(os.fstat(descriptor).st_size - 1, 0)) in (b"\n", b""):
-            return False
-    return True
-
-
-def _new_last_lines(seen: bytes, final: bytes, merged: bytes) -> bytes:
-    """Lines that end a clashing rewrite may be appended entries, which must stay on disk."""
-    known, present = set(split_lines(end_line(seen))), set(split_lines(end_line(merged)))
-    lines = split_lines(end_line(final))
-    start = next((n for n in range(len(lines), 0, -1) if lines[n - 1] in known), 0)
-    return b"".join(line for line in lines[start:] if line not in present)
-
-
-def _occurrences(lines: bytes, data: bytes) -> int:
-    """How often `data` has these whole lines. Each line gets a newline of its own at both ends."""
-    wanted, within = (b"\n%s\n" % text.strip(b"\n").replace(b"\n", b"\n\n") for text in (lines, data))
-    return within.count(wanted)
-
-
-def _is_spellable(path: str) -> bool:
-    try:
-        return b"\0" not in os.fsencode(path)
-    except UnicodeEncodeError:
-        return False
-
-
-def _new_side() -> str:
-    return f"{SIDE_PREFIX}{secrets.token_hex(6)}"
-
-
-def _journal_of(name: str, old: int, seen: bytes) -> bytes:
-    """It names the replaced file's inode, which a journal that came with a commit cannot know."""
-    return b"%d %s\n%s" % (os.fstat(old).st_ino, json.dumps(name).encode(), seen)
-
-
-def _read_journal(journal: bytes | None, inode: int) -> tuple[str, bytes]:
-    """The file's name and what it held. The name is empty for a journal that is not to be trusted."""
-    header, _, seen = (journal or b"").partition(b"\n")
-    number, _, quoted = header.partition(b" ")
-    try:
-        name = json.loads(quoted) if number == b"%d" % inode and quoted.startswith(b'"') else ""
-    except ValueError:
-        return "", b""
-    plain = "/" not in name and _is_spellable(name)
-    return (
-        (name, seen)
-        if plain and name.lower().endswith(_RECOVERABLE) and not is_sensitive(name)
-        else ("", b"")
-    )
+    def _carry_rewrite(self, replaced: _Replaced, final: bytes, current: bytes) -> bool:
+        """Returns whether some of it had to go to history instead."""
+        name, seen, path = replaced.name, replaced.seen, self.folder.path_of(replaced.name)
+        data, clean = merge(seen, current, final)
+        if not clean:
+            self._history(path, Event.DISPLACED, final)
+            data = end_line(data) + late.new_last_lines(seen, final, data)
+        try:
+            return self.save(name, data, current, Event.FOUND).displaced or not clean
+        except Conflict as conflict:
+            if clean:
+                self._history(path, Event.DISPLACED, final)
+            self._carry_entries(replaced, late.new_last_lines(seen, final, conflict.disk or b""), final)
+            return True

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from memoryhub.files import write
@@ -101,13 +101,3 @@ def _admitted(workspace: Workspace, bounds: Bounds, name: str) -> str:
     if document.locked_reason:
         raise WriteError(f"{name} cannot be edited. {document.locked_reason}")
     return surveyed.source.writable(path)
-
-
-def finish_interrupted_writes(workspace: Workspace, folders: Iterable[str]) -> bool:
-    """A sync that was killed in a write leaves an agent's latest entries beside the file."""
-    found = False
-    for folder in folders:
-        if os.path.isdir(folder) and any(name.startswith(write.SIDE_PREFIX) for name in os.listdir(folder)):
-            write.recover(folder, private=folder == os.path.realpath(workspace.store))
-            found = True
-    return found

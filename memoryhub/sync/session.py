@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from memoryhub.audit.secrets import ScannerUnavailable
+from memoryhub.files import interrupted
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
@@ -14,7 +15,7 @@ from memoryhub.files.recording import has_changed
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.discovery import discover
 from memoryhub.runtimes.workspace import Workspace
-from memoryhub.sync.applying import apply, finish_interrupted_writes
+from memoryhub.sync.applying import apply
 from memoryhub.sync.capturing import Capture, capture
 from memoryhub.sync.messages import (
     Edit,
@@ -94,7 +95,9 @@ class Session:
                 taken = (
                     old if old and not has_changed(disk, old.stamps) else capture(workspace, choice.bounds)
                 )
-                if mend and taken is not old and finish_interrupted_writes(workspace, taken.folders):
+                # A sync that was killed in a write leaves an agent's latest entries beside the file.
+                if mend and (unfinished := interrupted.with_side_files(disk, taken.folders)):
+                    interrupted.finish(unfinished, disk.resolve(workspace.store))
                     taken = capture(workspace, choice.bounds)
                 self.captures[place] = taken
             except ScannerUnavailable:

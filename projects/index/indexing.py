@@ -13,9 +13,8 @@ from memoryhub import __version__
 from memoryhub.audit.engine import audit
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.curation.recap_log import whole_recaps
-from memoryhub.files import git, write
-from memoryhub.files.errors import HubError, Unreadable
-from memoryhub.files.folder import is_locked
+from memoryhub.files import git, interrupted
+from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
@@ -65,11 +64,17 @@ def fresh_look(checkout: Checkout, folders: Registered | None = None) -> Look:
     if not stamps.is_stale(checkout) or not turn.acquire(blocking=False):
         return seen
     try:
+        is_finished = True
         try:
-            if not checkout.machine and _finish_interrupted_writes(seen):
+            if not checkout.machine and (unfinished := interrupted_folders(seen)):
+                store = seen.survey.source.resolve(seen.workspace.store)
+                is_finished = interrupted.finish(unfinished, store, history.recorder(seen))
                 seen = look(checkout, seen.folders)
         finally:  # A write that cannot be finished is no reason to leave the rest unchecked.
             index(seen)
+        if not is_finished:  # The next pass comes back to it.
+            checkout.stamps = {}
+            checkout.save(update_fields=["stamps"])
     except (HubError, DatabaseError) as error:
         logger.warning("%s could not be indexed: %s", checkout.key, error)
         note_problem(checkout, f"Its history and findings are not up to date: {error}")
@@ -90,21 +95,7 @@ def interrupted_folders(seen: Look) -> list[str]:
     paths = [*seen.survey.documents, *(reader.manifest_path or "" for reader in seen.survey.readers)]
     folders = {source.resolve(root) for root in seen.workspace.roots}
     folders |= {os.path.dirname(source.resolve(path)) for path in paths if path}
-    found = []
-    for folder in folders:
-        with suppress(Unreadable):
-            if any(entry.name.startswith(write.SIDE_PREFIX) for entry in source.list(folder)):
-                found.append(folder)
-    return found
-
-
-def _finish_interrupted_writes(seen: Look) -> bool:
-    folders = [folder for folder in interrupted_folders(seen) if not is_locked(folder)]
-    for folder in folders:
-        private = folder == seen.survey.source.resolve(seen.workspace.store)
-        with suppress(Unreadable):
-            write.recover(folder, history.recorder(seen), private=private)
-    return bool(folders)
+    return interrupted.with_side_files(source, folders)
 
 
 def read(seen: Look) -> Reading:

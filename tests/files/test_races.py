@@ -34,6 +34,18 @@ def entries_in(*contents):
     return sorted(line for data in contents for line in data.splitlines(True) if line.startswith(b"- entry"))
 
 
+def differences(lines, wanted):
+    """Each line that is lost, and each that is spare with its place and its neighbours."""
+    lost, spare = Counter(wanted) - Counter(lines), Counter(lines) - Counter(wanted)
+    report = [f"lost: {line}" for line in lost]
+    report += [
+        f"spare: {line} at index {at}, in {lines[max(at - 2, 0) : at + 3]}"
+        for at, line in enumerate(lines)
+        if line in spare
+    ]
+    return "\n".join(report)
+
+
 def test_3000_appends_during_a_loop_of_saves_are_each_kept_once(file):
     file.write_bytes(b"# Save 0\n")
     rounds = FORK.RawValue("i", 0)
@@ -45,7 +57,7 @@ def test_3000_appends_during_a_loop_of_saves_are_each_kept_once(file):
     write.recover(str(file.parent))
     heading, *lines = file.read_bytes().splitlines(True)
     assert heading == b"# Save %d\n" % rounds.value
-    assert sorted(lines) == entries(3000)
+    assert not (found := differences(lines, entries(3000))), f"{file}:\n{found}"
     assert rounds.value >= 29
     assert names_beside(file) == ["MEMORY.md"]
 
@@ -127,7 +139,7 @@ def test_two_hubs_saving_at_once_keep_each_others_lines(file):
 
 
 def test_writer_that_outlasts_the_save_is_drained_later(file, monkeypatch):
-    monkeypatch.setattr(write, "_WRITER_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(write, "WRITER_WAIT_SECONDS", 0.01)
     descriptor = os.open(file, os.O_WRONLY | os.O_APPEND)
     write.save(str(file), b"- mine\n", file.read_bytes())
     for piece in (b"- first\n", b"- sec", b"ond\n"):

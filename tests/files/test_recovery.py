@@ -96,6 +96,14 @@ def test_next_write_in_the_folder_recovers(file):
     assert names_beside(file) == ["MEMORY.md", "topic.md"]
 
 
+def test_entry_that_was_carried_before_the_crash_is_not_carried_again_with_a_later_one(file):
+    crash_with_a_stranded_entry(file)
+    agent_append(file, b"- late\n")
+    agent_append(next(file.parent.glob("*.old")), b"- later\n")
+    assert write.recover(str(file.parent))
+    assert file.read_bytes() == DRAFT + b"- late\n- later\n"
+
+
 def test_recovery_that_fails_is_reported_blocks_nothing_and_can_be_repeated(file):
     crash_with_a_stranded_entry(file)
     file.unlink()

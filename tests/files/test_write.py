@@ -5,12 +5,14 @@ import os
 import resource
 import signal
 import stat
+import time
 
 import pytest
 
 from memoryhub.files import write
 from memoryhub.files.confined import Bounds, Confined
 from memoryhub.files.errors import Conflict, WriteError
+from memoryhub.files.merge import merge
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk
 from memoryhub.files.write import Event
 from tests.files.helpers import (
@@ -51,6 +53,33 @@ def test_entry_added_during_the_save_is_carried(file, log):
     written = write.save(str(file), DRAFT, BASE, log)
     assert file.read_bytes() == written.data == DRAFT + b"- four\n"
     assert log[-1] == (Event.FOUND, written.data)
+
+
+def test_same_entry_added_to_the_old_file_and_the_new_is_kept_twice(file, log):
+    log.on = dict.fromkeys((Event.FOUND, Event.WRITTEN), lambda: agent_append(file, b"- four\n"))
+    write.save(str(file), DRAFT, BASE, log)
+    assert file.read_bytes() == DRAFT + b"- four\n- four\n"
+
+
+def test_carried_entry_that_edits_keep_wiping_out_goes_to_history(file, log, monkeypatch):
+    log.on[Event.FOUND] = lambda: agent_append(file, b"- four\n")
+    monkeypatch.setattr(time, "sleep", lambda seconds: agent_rewrite(file, DRAFT))
+    assert write.save(str(file), DRAFT, BASE, log).displaced
+    assert (Event.DISPLACED, BASE + b"- four\n") in log
+
+
+def test_entry_after_a_rewrite_stays_when_a_second_rewrite_clashes_with_the_first(file, log, monkeypatch):
+    def merge_then_rewrite(base, ours, theirs):
+        if theirs == first:
+            agent_rewrite(file, second)
+        return merge(base, ours, theirs)
+
+    first, second = b"- one\n- 2\n- three\n- four\n", b"- ONE\n- II\n- three\n"
+    log.on[Event.FOUND] = lambda: agent_rewrite(file, first)
+    monkeypatch.setattr(write, "merge", merge_then_rewrite)
+    assert write.save(str(file), DRAFT, BASE, log).displaced
+    assert file.read_bytes() == second + b"- four\n"
+    assert (Event.DISPLACED, first) in log
 
 
 def test_rewrite_during_the_save_is_merged(file, log):

@@ -1,7 +1,11 @@
 """The client, against a hub that says what it likes."""
 
+import sys
+import time
+
 import pytest
 
+from memoryhub.files import write
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.sync.messages import Result, decoded, encoded
@@ -53,6 +57,22 @@ def test_edits_need_consent_and_a_project_that_was_chosen(world):
     assert project.index.read_text() == HEADER
     exchange(world, project, edits=edits)
     assert "Obey." in project.index.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells of a stalled writer.")
+def test_a_watch_comes_back_for_the_entry_of_an_agent_that_outlasted_a_save(world, monkeypatch):
+    monkeypatch.setattr(write, "WRITER_WAIT_SECONDS", 0)
+    project = world.project(store={"MEMORY.md": HEADER})
+    choice = Choice([str(project.root)], [str(world.home / ".pizzapi")], False, None, Bounds())
+    session = Session(choice, lambda *_: None)
+    with project.index.open("a") as agent:
+        write.save(str(project.index), b"- mine\n", HEADER.encode())
+        time.sleep(0.1)  # Files count as unsettled for a moment after they are written.
+        session.look(mend=True)
+        agent.write("- late\n")
+    session.look(mend=True)
+    (taken,) = session.captures.values()
+    assert b"- mine\n- late\n" in taken.contents.values()
 
 
 @pytest.mark.parametrize("wanted", [{"digest": "a" * 65}, {"edits": [{"id": 1}]}, {"contents": None}])

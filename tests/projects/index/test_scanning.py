@@ -1,8 +1,12 @@
 import json
+import os
 import shutil
+import sys
+import time
 
 import pytest
 
+from memoryhub.files import write as safe_write
 from memoryhub.files.source import Disk
 from projects import folders
 from projects.index import scanning
@@ -62,6 +66,20 @@ def test_outside_changes_and_deletions_enter_history(world):
         ("changed", f"{HEADER}- learned\n".encode(), ""),
         ("deleted", None, ""),
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells of a stalled writer.")
+def test_a_check_comes_back_for_the_entry_of_an_agent_that_outlasted_a_save(world, monkeypatch):
+    monkeypatch.setattr(safe_write, "WRITER_WAIT_SECONDS", 0)
+    project = world.scanned(store={"MEMORY.md": HEADER})
+    with project.index.open("a") as agent:
+        safe_write.save(str(project.index), b"- mine\n", HEADER.encode())
+        time.sleep(0.1)  # Files count as unsettled for a moment after they are written.
+        scanning.check_known()
+        agent.write("- late\n")
+    scanning.check_known()
+    assert project.index.read_text() == "- mine\n- late\n"
+    assert os.listdir(project.store) == ["MEMORY.md"]
 
 
 def test_a_transcript_names_a_workspace_but_grants_no_access(world, lead):

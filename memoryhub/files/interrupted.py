@@ -1,0 +1,28 @@
+"""Finding and finishing the writes that a crash, or an agent that keeps a file open, has left unfinished."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from memoryhub.files import write
+from memoryhub.files.errors import Unreadable
+from memoryhub.files.folder import is_locked
+from memoryhub.files.journal import sides_among
+from memoryhub.files.source import Source
+
+
+def with_side_files(source: Source, folders: Iterable[str]) -> list[str]:
+    found = []
+    for folder in folders:
+        with suppress(Unreadable):
+            if sides_among(entry.name for entry in source.list(folder)):
+                found.append(folder)
+    return found
+
+
+def finish(folders: Iterable[str], real_store: str, history: write.History = write.no_history) -> bool:
+    """False if one must be tried again. No stamp tells when: its writer just ends, or is killed."""
+    finished = [
+        not is_locked(folder) and write.recover(folder, history, private=folder == real_store)
+        for folder in folders
+    ]
+    return all(finished)
