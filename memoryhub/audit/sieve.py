@@ -16,7 +16,7 @@ _ASCII = "".join(map(chr, range(128)))
 _BEYOND_ASCII = "?"  # What encoding as ASCII makes of every other character.
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _CATEGORIES |= {f"NOT_{name}": escape.upper() for name, escape in _CATEGORIES.items()}
-_MOST_COUNTED = 16  # Each count that RE2 has to keep multiplies its states.
+_MOST_COUNTED, _MOST_OPTIONAL = 16, 4  # Each count that RE2 has to keep multiplies its states.
 
 
 class Sieve:
@@ -53,7 +53,8 @@ def _node(kind: str, value: Any, flags: int) -> str:
             return _loosened(nodes, (flags | added) & ~removed)
         case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             least, most, nodes = value
-            counts = f"{min(least, _MOST_COUNTED)},{most if most <= _MOST_COUNTED else ''}"
+            is_exact = most <= min(least + _MOST_OPTIONAL, _MOST_COUNTED)
+            counts = f"{least},{most}" if is_exact else f"{min(least, _MOST_COUNTED)},"
             return f"(?:{_loosened(nodes, flags)}){{{counts}}}"
         case "AT" | "ASSERT" | "ASSERT_NOT":
             return ""
