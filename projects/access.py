@@ -1,9 +1,10 @@
-"""Who may do what. Every page, fragment, export and API route reaches projects through `visible_checkouts`.
+"""Who may do what. Every page, fragment, export and API route reaches projects through this module.
 
 A project that a request may not see answers 404, and one that it may see but not change answers 403.
 """
 
-from typing import cast
+from collections.abc import Collection
+from typing import NamedTuple, cast
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -20,6 +21,8 @@ _TOKEN_CEILINGS = {
     ApiToken.Scope.WRITE: Role.EDITOR,
     ApiToken.Scope.FULL: Role.REVIEWER,
 }
+_ARCHIVED = Project.objects.filter(archived_at__isnull=False)  # Few, so this is cheaper than a join.
+_CURRENT = Checkout.objects.exclude(Q(project__in=_ARCHIVED) | Q(state=Checkout.State.UNREGISTERED))
 
 
 class SharedKey(Exception):
@@ -44,31 +47,80 @@ def require_admin(request: HttpRequest) -> None:
         raise PermissionDenied("Only an admin can do this.")
 
 
+class _Holder(NamedTuple):
+    """Whose grants count for a request."""
+
+    user: User
+    grants: QuerySet[Grant]
+    everywhere: int  # The role held in every project.
+
+
+def _holder(request: HttpRequest) -> _Holder:
+    """Looked up once for each request, since a page asks many times."""
+    user = user_of(request)
+    known: _Holder | None = getattr(request, "role_holder", None)
+    if known and known.user is user:
+        return known
+    if user.is_superuser:
+        return _Holder(user, Grant.objects.none(), Role.REVIEWER)
+    groups = list(User.groups.through.objects.filter(user=user.pk).values_list("group", flat=True))
+    grants = Grant.objects.filter(Q(user=user.pk) | Q(group__in=groups) if groups else Q(user=user.pk))
+    everywhere = max(grants.filter(project=None).values_list("role", flat=True), default=0)
+    request.role_holder = holder = _Holder(user, grants, everywhere)  # type: ignore[attr-defined]
+    return holder
+
+
+def _ceiling(request: HttpRequest, for_gate: bool) -> int:
+    """The highest role that the request can have, whatever is granted."""
+    token = token_of(request)
+    if not user_of(request).is_active:  # Nor is an anonymous user.
+        return 0
+    if token is None:
+        return Role.REVIEWER
+    is_gating = for_gate and token.scope == ApiToken.Scope.GATE
+    return Role.EDITOR if is_gating else _TOKEN_CEILINGS[ApiToken.Scope(token.scope)]
+
+
 def visible_checkouts(
     request: HttpRequest, need: Role = Role.VIEWER, *, for_gate: bool = False
 ) -> QuerySet[Checkout]:
     """Those where the request has a role of at least `need`. A gate token counts only `for_gate`."""
-    user, token = user_of(request), token_of(request)
-    checkouts = Checkout.objects.all()
-    if not user.is_active:  # Nor is an anonymous user.
-        return checkouts.none()
-    if token:
-        is_gating = for_gate and token.scope == ApiToken.Scope.GATE
-        if need > (Role.EDITOR if is_gating else _TOKEN_CEILINGS[ApiToken.Scope(token.scope)]):
-            return checkouts.none()
-        if token.project_id:
-            checkouts = checkouts.filter(project=token.project_id)
-    grants = Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()), role__gte=need)
-    if user.is_superuser or grants.filter(project=None).exists():
-        return checkouts
-    return checkouts.filter(project__in=grants.values("project"))
+    return _permitted(request, Checkout.objects.all(), need, for_gate)
 
 
 def current_checkouts(request: HttpRequest, need: Role = Role.VIEWER) -> QuerySet[Checkout]:
     """Those that fleet-wide pages count."""
-    visible = visible_checkouts(request, need)
-    archived = Project.objects.filter(archived_at__isnull=False)  # Few, so this is cheaper than a join.
-    return visible.exclude(project__in=archived).exclude(state=Checkout.State.UNREGISTERED)
+    return _permitted(request, _CURRENT.all(), need, for_gate=False)
+
+
+def _permitted(
+    request: HttpRequest, checkouts: QuerySet[Checkout], need: Role, for_gate: bool
+) -> QuerySet[Checkout]:
+    token = token_of(request)
+    if need > _ceiling(request, for_gate):
+        return checkouts.none()
+    if token and token.project_id:
+        checkouts = checkouts.filter(project=token.project_id)
+    holder = _holder(request)
+    if holder.everywhere >= need:
+        return checkouts
+    return checkouts.filter(project__in=holder.grants.filter(role__gte=need).values("project"))
+
+
+def note_roles(request: HttpRequest, checkouts: Collection[Checkout], *, for_gate: bool = False) -> None:
+    """Set each one's `role` to the highest `need` for which `visible_checkouts` has it, or to 0."""
+    ceiling, token = _ceiling(request, for_gate), token_of(request)
+    projects = {checkout.project_id for checkout in checkouts} if ceiling else set()
+    if token and token.project_id:
+        projects &= {token.project_id}
+    roles = {project: _holder(request).everywhere for project in projects}
+    if any(role < ceiling for role in roles.values()):
+        for project, role in (
+            _holder(request).grants.filter(project__in=projects).values_list("project", "role")
+        ):
+            roles[project] = max(roles[project], role)
+    for checkout in checkouts:
+        checkout.role = min(roles.get(checkout.project_id, 0), ceiling)
 
 
 def within(checkouts: QuerySet[Checkout], column: str = "checkout") -> Exists:
@@ -81,12 +133,7 @@ def admit(
 ) -> Checkout:
     """Check the request's role, and note it on the checkout. By default, a write needs an editor."""
     need = need or (Role.VIEWER if request.method in ("GET", "HEAD") else Role.EDITOR)
-    held = (
-        r
-        for r in reversed(Role)
-        if visible_checkouts(request, r, for_gate=for_gate).filter(pk=checkout.pk).exists()
-    )
-    checkout.role = next(held, 0)
+    note_roles(request, [checkout], for_gate=for_gate)
     if not checkout.role:
         raise Http404(_NOT_FOUND)
     if checkout.role < need:
