@@ -11,6 +11,7 @@ from projects.rendering import front_matter
 from projects.rendering.blocks import CommonMarkBlocks
 from projects.rendering.hidden import MAX_SPANS, STAND_IN, has_hidden, reveal_stand_ins, with_stand_ins
 from projects.rendering.links import Links
+from projects.rendering.prose import PlainProse
 
 _ALIGN = {"align": {"left", "center", "right"}}
 _CLEANER = nh3.Cleaner(
@@ -65,6 +66,7 @@ def _parser(topics: Mapping[str, str]) -> Markdown:
     # Raw HTML stays text, and so does git@example.com, which is seldom a mailbox.
     for pattern in ("html", "automail", "magic-mail"):
         md.inlinePatterns.deregister(pattern, strict=False)
+    md.treeprocessors.register(PlainProse(), "plain-prose", 21)  # After task lists, before "inline".
     md.ESCAPED_CHARS = list("!\"#$%'()*+,-./:;<=>?@[\\]^_`{|}~")
     return md
 
