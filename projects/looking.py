@@ -10,6 +10,7 @@ from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.overlay import Overlay
 from memoryhub.files.paths import is_within
+from memoryhub.files.recording import Recording
 from memoryhub.files.source import Disk, Source, is_folder
 from memoryhub.runtimes.adapter import Given, Reader
 from memoryhub.runtimes.survey import Document, Survey, survey
@@ -78,9 +79,8 @@ class Look:
 
     def with_drafts(self, drafts: Mapping[str, bytes | None]) -> "Look":
         """What the checkout would be with these files written, or deleted."""
-        return replace(
-            self, survey=survey(Overlay(self.disk, drafts), self.workspace, self.folders.bounds, self.given)
-        )
+        source = Overlay(Recording(self.disk), drafts)  # An overlay resolves a path anew for each question.
+        return replace(self, survey=survey(source, self.workspace, self.folders.bounds, self.given))
 
     def is_present(self, path: str) -> bool:
         """A link counts even if it dangles, and so does whatever cannot be ruled out."""
