@@ -55,7 +55,10 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["projects.templatetags.hub", "django.contrib.humanize.templatetags.humanize"],
+            "builtins": [
+                *(f"projects.templatetags.{name}" for name in ("hub", "audit", "cells", "changes", "lines")),
+                "django.contrib.humanize.templatetags.humanize",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -30,7 +30,7 @@ class Row(NamedTuple):
 
 
 def visible(text: str) -> SafeString:
-    return mark_safe(visible_html(text))
+    return SafeString(visible_html(text))
 
 
 def _capped(rows: Iterable[tuple[str, int | None, str, int | None]]) -> Iterator[Row]:

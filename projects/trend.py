@@ -31,7 +31,8 @@ class Day(NamedTuple):
 
 def open_findings(checkouts: QuerySet[Checkout]) -> list[Day]:
     """How many were open at the end of each recent day, oldest first."""
-    dates = [timezone.localdate() - timedelta(days=back) for back in reversed(range(DAYS))]
+    today = timezone.localdate()
+    dates = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     episodes = Episode.objects.filter(
         Q(ended=None) | Q(ended__gt=dates[0]), access.within(checkouts, "finding__checkout")
     )

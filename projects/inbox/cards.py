@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from projects import access
 from projects.inbox.lines import LineChange, line_changes, lines_of
 from projects.masking import Masker
-from projects.models import Blob, Checkout, Finding, InboxItem, KnownSecret, Role
+from projects.models import Blob, Checkout, Finding, InboxItem, KnownSecret
 from projects.presenting import MAX_ROWS, visible
 
 _CONTEXT = 2
@@ -20,6 +20,13 @@ _CONTEXT = 2
 _MOST_ROWS = 40
 _WIDEST = 1000
 _MOST_FINDINGS = 5
+# Whole rows of seven tables take longer to load than to draw.
+_DRAWN = (
+    *(field.name for field in InboxItem._meta.fields),
+    *("file__name", "file__reviewed__blob", "revision__at", "revision__blob"),
+    *(f"file__checkout__{name}" for name in ("project", "machine", "key", "shares_key")),
+)
+_DRAWN_OF_FINDINGS = ("rule", "severity", "name", "line", "message", "decoded")
 
 
 class Credit(NamedTuple):
@@ -64,18 +71,15 @@ def visible_items(request: HttpRequest) -> QuerySet[InboxItem]:
 def cards(request: HttpRequest, ids: Sequence[int], *, whole: bool = False) -> list[Card]:
     """For items that `visible_items` gave. Their texts are fetched only now, so that none is sorted."""
     related = InboxItem.objects.select_related("file__checkout", "file__reviewed__blob", "revision__blob")
-    items = list(related.filter(pk__in=ids).defer("file__checkout__stamps", "file__checkout__found_files"))
-    roles = dict.fromkeys((item.file.checkout_id for item in items), Role.VIEWER)
-    for role in (Role.EDITOR, Role.REVIEWER):
-        held = access.visible_checkouts(request, role).filter(pk__in=list(roles))
-        roles |= dict.fromkeys(held.values_list("pk", flat=True), role)
-    maskers = _maskers([checkout for checkout, role in roles.items() if role < Role.EDITOR])
+    items = list(related.filter(pk__in=ids).only(*_DRAWN))
+    checkouts = [item.file.checkout for item in items]
+    access.note_roles(request, checkouts)
+    maskers = _maskers([checkout.pk for checkout in checkouts if not checkout.can_edit])
     wanted = [pk for item in items for pk in item.finding_ids]
-    findings = list(Finding.objects.filter(pk__in=wanted, state=Finding.State.OPEN))
+    findings = list(Finding.objects.filter(pk__in=wanted, state=Finding.State.OPEN).only(*_DRAWN_OF_FINDINGS))
     result = []
     for item in items:
         checkout, own = item.file.checkout, set(item.finding_ids)
-        checkout.role = roles[checkout.pk]
         result.append(_card(item, [f for f in findings if f.pk in own], maskers.get(checkout.pk), whole))
     return result
 
@@ -100,7 +104,9 @@ def _card(item: InboxItem, findings: list[Finding], masker: Masker | None, whole
     old, new = (lines_of(_text(blob, masker)) for blob in (base, item.revision.blob))
     changes = list(line_changes(old, new))
     most, widest = (MAX_ROWS, None) if whole else (_MOST_ROWS, _WIDEST)
-    lines = list(islice(_excerpt(_all_lines(old, new, changes, set(item.pushed_lines)), item), most + 1))
+    lines = list(
+        islice(_with_cut(_excerpt(old, new, changes, set(item.pushed_lines)), item.cut_line), most + 1)
+    )
     status = "Deleted" if item.revision.blob is None else "New file" if base is None else ""
     return Card(
         item,
@@ -116,32 +122,34 @@ def _card(item: InboxItem, findings: list[Finding], masker: Masker | None, whole
     )
 
 
-def _all_lines(old: list[str], new: list[str], changes: list[LineChange], pushed: set[int]) -> list[_Line]:
-    lines: list[_Line] = []
+def _excerpt(old: list[str], new: list[str], changes: list[LineChange], pushed: set[int]) -> Iterator[_Line]:
+    """The lines that changed or were pushed out, with their neighbours."""
+    near = {n + step for n in pushed for step in range(-_CONTEXT, _CONTEXT + 1)}
+    for change in changes:
+        last = change.new or change.above
+        near.update(range(change.above + 1 - _CONTEXT, last + 1 + _CONTEXT))
     done = shift = 0
+    shown = None  # How far down the new text the last line that was shown is.
     for change in [*changes, LineChange(0, 0, len(new))]:
-        same = range(done + 1, change.above + 1)
-        lines += (_Line("pushed" if n in pushed else "", n - shift, n, new[n - 1]) for n in same)
+        for n in filter(near.__contains__, range(done + 1, change.above + 1)):
+            if shown is not None and n > shown + 1:
+                yield _Line("gap", 0, 0, f"{n - shown - 1:,} unchanged")
+            yield _Line("pushed" if n in pushed else "", n - shift, n, new[n - 1])
+            shown = n
         if change.old:
-            lines.append(_Line("removed", change.old, 0, old[change.old - 1], None if change.new else change))
+            yield _Line("removed", change.old, 0, old[change.old - 1], None if change.new else change)
         if change.new:
-            lines.append(_Line("added", 0, change.new, new[change.new - 1], change))
-        done, shift = change.new or change.above, shift + bool(change.new) - bool(change.old)
-    return lines
+            yield _Line("added", 0, change.new, new[change.new - 1], change)
+        shown = done = change.new or change.above
+        shift += bool(change.new) - bool(change.old)
 
 
-def _excerpt(lines: list[_Line], item: InboxItem) -> Iterator[_Line]:
-    """The lines that changed or were pushed out, with their neighbours, and the cut above those past it."""
-    near = {n + step for n, line in enumerate(lines) if line.kind for step in range(-_CONTEXT, _CONTEXT + 1)}
-    cut, following = item.cut_line, 0
-    for index in sorted(near.intersection(range(len(lines)))):
-        if following and index > following:
-            yield _Line("gap", 0, 0, f"{index - following:,} unchanged")
-        if cut and lines[index].new >= cut:
+def _with_cut(lines: Iterable[_Line], cut: int | None) -> Iterator[_Line]:
+    for line in lines:
+        if cut and line.new >= cut:
             yield _Line("cut", 0, cut, "")
             cut = None
-        yield lines[index]
-        following = index + 1
+        yield line
 
 
 def _rows(lines: Iterable[_Line], item: InboxItem, widest: int | None) -> Iterator[Row]:

@@ -6,13 +6,13 @@ from functools import cache, lru_cache
 from django import template
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Budget
 from projects import presenting
 from projects.models import AppSummary, Review
+from projects.templatetags.markup import markup
 
 register = template.Library()
 _PATH_WIDTH = 34
@@ -23,9 +23,7 @@ _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), 
 @register.simple_tag
 @cache
 def icon(name: str) -> SafeString:
-    return format_html(
-        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
-    )
+    return markup('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
 
 @register.simple_tag
@@ -33,20 +31,24 @@ def icon(name: str) -> SafeString:
 def severity(level: str, label: object = None) -> SafeString:
     """Each severity has a shape and a word, so that colour never stands alone."""
     if label is None:
-        return format_html('<span class="severity {}">{}{}</span>', level, icon(level), level.capitalize())
+        return markup('<span class="severity {}">{}{}</span>', level, icon(level), level.capitalize())
     counted = isinstance(label, int)
     spoken = f" {level}{'' if label == 1 or not counted else 's'}"
     html = '<span class="severity {0}" title="{2}{3}">{1}{2}<span class="spoken">{3}</span></span>'
-    return format_html(html, level, icon(level), label, spoken)
+    return markup(html, level, icon(level), label, spoken)
+
+
+@cache
+def reach_tag(reach: str) -> SafeString:
+    return markup('<span class="tag reach-{0}">{0}</span>', reach)
 
 
 @register.simple_tag
 def meter(budget: Budget | None) -> SafeString:
-    """Lists draw one in each row, and a template of its own is several times slower."""
     if budget is None:
         return SafeString('<span class="muted">–</span>')
     level = "over" if budget.over else "near" if budget.near else ""
-    return format_html(
+    return markup(
         '<span class="meter {}"><svg aria-hidden="true"><rect class="track" width="100%" height="100%"/>'
         '<rect class="fill" width="{}%" height="100%"/></svg> <span><b>{}</b> / {} {}{}</span></span>',
         level,
@@ -54,7 +56,7 @@ def meter(budget: Budget | None) -> SafeString:
         f"{budget.used:,}",
         f"{budget.limit:,}",
         budget.unit,
-        format_html(" <em>{}</em>", level) if level else "",
+        markup(" <em>{}</em>", level) if level else "",
     )
 
 
@@ -64,7 +66,7 @@ def review_status(status: str) -> SafeString:
     """Of a review, or of an app."""
     label = dict([*Review.State.choices, *AppSummary.ReviewStatus.choices])[status]
     mark = _REVIEW_ICONS.get(status)
-    return format_html('<span class="tag review-{}">{}{}</span>', status, icon(mark) if mark else "", label)
+    return markup('<span class="tag review-{}">{}{}</span>', status, icon(mark) if mark else "", label)
 
 
 @register.filter
@@ -75,8 +77,8 @@ def ago(moment: datetime | None) -> str:
     words = next(
         (f"{int(seconds // size)} {unit} ago" for unit, size in _UNITS if seconds >= size), "just now"
     )
-    exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+    exact = f"{moment.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S %Z}"
+    return markup('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
 
 
 @register.filter

@@ -26,6 +26,10 @@ _GROUPINGS = {
     "state": (("state", "-rank", "id"), lambda finding: finding.get_state_display()),
 }
 _UNSHOWN = ("checkout__stamps", "checkout__found_files")
+_LISTED = (
+    *("rule", "severity", "state", "name", "in_document", "line", "reach", "message", "context", "decoded"),
+    *("manifests", "secret_hash", "closed_at", "checkout__key", "checkout__shares_key", "checkout__machine"),
+)
 _PER_PAGE = 25  # A finding is tall, with its excerpt.
 _SETTING = "setting"  # In a URL, the reach of a finding that has none.
 
@@ -52,7 +56,7 @@ def finding_list(request: HttpRequest) -> HttpResponse:
     order, heading = _GROUPINGS[group]
     checkouts = access.current_checkouts(request)
     ids = _filtered(request, checkouts).order_by(*order).values_list("pk", flat=True)
-    page = page_by_ids(request, ids, Finding.objects.select_related("checkout").defer(*_UNSHOWN), _PER_PAGE)
+    page = page_by_ids(request, ids, Finding.objects.select_related("checkout").only(*_LISTED), _PER_PAGE)
     hashes = {finding.secret_hash for finding in page if finding.secret_hash}
     copies = Finding.objects.filter(
         access.within(access.visible_checkouts(request)), secret_hash__in=hashes, closed_at=None

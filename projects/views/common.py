@@ -47,7 +47,7 @@ def page_by_ids(
     """Only the ids are sorted, and only the page's own rows are joined and loaded."""
     page: Page[Any] = page_of(request, ids, size)
     shown = list(page)
-    found = rows.in_bulk(shown)
+    found = rows.order_by().in_bulk(shown)
     page.object_list = [found[pk] for pk in shown if pk in found]
     return page
 

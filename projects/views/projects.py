@@ -1,7 +1,7 @@
 """The list of projects, and a project's page."""
 
 from django.contrib import messages
-from django.db.models import F, Q
+from django.db.models import F, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -53,9 +53,10 @@ def project_list(request: HttpRequest) -> HttpResponse:
         with_app = AppSummary.objects.filter(name__icontains=word).values("checkout")
         checkouts = checkouts.filter(Q(key__icontains=word) | Q(path__icontains=word) | Q(pk__in=with_app))
     ids = checkouts.order_by(*_ORDERS[sort]).values_list("pk", flat=True)
-    rows = Checkout.objects.defer("found_files").prefetch_related("app_summaries", machines.labels())
+    page = page_by_ids(request, ids, Checkout.objects.defer("stamps", "found_files", "recap_at"))
     context = {
-        "page": page_by_ids(request, ids, rows),
+        "page": page,
+        "rows": _with_apps(list(page)),
         "sort": sort,
         "is_filtered": bool(show or runtime or machine or query(request, "q")),
         "views": [(name, label) for name, (label, _) in _VIEWS.items()],
@@ -67,6 +68,16 @@ def project_list(request: HttpRequest) -> HttpResponse:
     return render(
         request, "projects/_table.html" if wants_fragment(request) else "projects/list.html", context
     )
+
+
+def _with_apps(checkouts: list[Checkout]) -> list[tuple[Checkout, list[tuple[str, str]]]]:
+    """Each with the name and review status of its apps."""
+    prefetch_related_objects([checkout for checkout in checkouts if checkout.machine], machines.labels())
+    apps: dict[int, list[tuple[str, str]]] = {checkout.pk: [] for checkout in checkouts}
+    summaries = AppSummary.objects.filter(checkout__in=list(apps))
+    for checkout, name, status in summaries.values_list("checkout", "name", "review_status"):
+        apps[checkout].append((name, status))
+    return [(checkout, apps[checkout.pk]) for checkout in checkouts]
 
 
 def project(request: HttpRequest, ref: str) -> HttpResponse:
