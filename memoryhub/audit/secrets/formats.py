@@ -91,7 +91,9 @@ _COOKIE = re.compile(
 _COMMAND = re.compile(
     r"""(?:curl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,64}:
     | mysql(?:dump|admin)?\b[^\n]{0,200}?\s-p | sshpass\ -p\ ? | redis-cli\b[^\n]{0,200}?\s-a[ ]
-    | docker\ login\b[^\n]{0,200}?\s-p\ )["']?([^\s"'`]{6,256})""",
+    | docker\ login\b[^\n]{0,200}?\s-p[ ] | htpasswd\ -[a-zA-Z]{0,3}b[a-zA-Z]{0,3}(?:\ \S{1,200}){1,2}[ ]
+    | IDENTIFIED\ BY[ ] | echo\ (?=\S{6,256}\ \|[^\n]{0,200}?--password-stdin)
+    )["']?([^\s"'`]{6,256})""",
     re.VERBOSE,
 )
 _KEY_OPENING = re.compile(r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----")

@@ -18,38 +18,28 @@ from memoryhub.audit.secrets.values import (
 from memoryhub.audit.sieve import Sieve
 from memoryhub.files.literals import lowered, places_of
 
-# Searched for in lower case, which is several times quicker than ignoring case.
-_NAME = re.compile(
-    r"pass(?:word|wd|phrase|code|wort|(?![a-z]))|pwd?(?![a-z])"
-    r"|mot de passe|contraseña|senha|пароль|密码|パスワード"
-    r"|secret|token|key|cred(?:ential)?s?(?![a-z])|auth(?:orization)?(?![a-z])|cookie"
-    r"|log ?in(?![a-z])|sig(?==)"
-)
-_NOT_PASSWORDS = ("secret", "token", "key", "cred", "auth", "cookie", "log", "sig")
-_NAME_STARTS = (
-    "pass",
-    "pw",
+_PASSWORDS_ABROAD = (
+    "kennwort",
     "mot de passe",
     "contraseña",
     "senha",
     "пароль",
     "密码",
     "パスワード",
-    *_NOT_PASSWORDS,
+    "비밀번호",
 )
+_KEYS_ABROAD = ("schlüssel", "clé api", "токен", "密钥", "令牌", "apiキー", "トークン")
+# Searched for in lower case, which is several times quicker than ignoring case.
+_NAME = re.compile(
+    r"pass(?:word|wd|phrase|code|wort|(?![a-z]))|pwd?(?![a-z])"
+    r"|secret|token|key|cred(?:ential)?s?(?![a-z])|auth(?:orization)?(?![a-z])|cookie"
+    r"|log ?in(?![a-z])|sig(?==)|" + "|".join((*_PASSWORDS_ABROAD, *_KEYS_ABROAD))
+)
+_NOT_PASSWORDS = ("secret", "token", "key", "cred", "auth", "cookie", "log", "sig", *_KEYS_ABROAD)
+_NAME_STARTS = ("pass", "pw", *_PASSWORDS_ABROAD, *_NOT_PASSWORDS)
 _GLUED = (
-    "api",
-    "access",
-    "auth",
-    "secret",
-    "private",
-    "client",
-    "app",
-    "db",
-    "pg",
-    "master",
-    "admin",
-    "root",
+    *("api", "access", "auth", "secret", "private", "client", "app"),
+    *("db", "pg", "master", "admin", "root", "require"),
 )
 # What follows the name makes it something about a credential, such as `token_url`.
 _ABOUT = re.compile(
@@ -79,11 +69,12 @@ _ADJACENT = re.compile(rf"{_MARKS} \(?{_OPENING}")
 _REST_OF_SENTENCE = re.compile(r"[*`\"')]{0,4}+(?![a-z_-])(?P<words>[^\n.;]*+(?:\.(?=\w)[^\n.;]*+)*+)")
 _REACH = 80  # Characters of those words that count.
 _STATED = re.compile(
-    r"(?: (?:is|was|are|ist|est|es|to|=|-|–|—)(?: (?:now|still|just|currently|set to))?+(?::|(?= ))"
+    r"(?: (?:is|was|are|ist|est|es|to|=|-|–|—|->|→)(?: (?:now|still|just|currently|set to))?+(?::|(?= ))"
     rf"|:(?=[\s*])|是|は|为)(?:\*\*)?+{_GAP}{_OPENING}"
 )
 _PAIR = re.compile(
-    rf"[^\n:]{{0,30}}?(?::| is| are| with| as) {_MARKS}[\w.@-]{{2,40}}+{_MARKS}(?: / |:(?!//)|/){_OPENING}"
+    rf"[^\n:]{{0,30}}?(?::| is| are| with| as) {_MARKS}[\w.@-]{{2,40}}+{_MARKS}"
+    rf"(?: / |:(?!//)|/|(?P<loosely> with )){_OPENING}"
 )
 # "Use … as the API key"
 _NAMED_AFTER = re.compile(r" (?:as|is) (?:the|our|my|your|its) (?:[\w-]{1,20}+ ){0,3}\Z")
@@ -189,7 +180,7 @@ def _after(text: str, lower: str, name: re.Match[str]) -> tuple[Secret | None, i
     # A bare "key" is more often a map's than a door's, and tests "pass".
     is_vague = not is_password and word not in ("secret", "token")
     is_vague &= not (word == "key" and _CREDENTIAL_KEY.search(before))
-    if word == "pass" and before[-1:].isspace() and re.search(r"\w $", before):
+    if word == "pass" and re.search(r"\w $", before) and not before[:-1].endswith(_GLUED):
         is_password, is_vague = False, True
     for lead in leads:
         as_password = lead.form is _PAIR or (is_password and (word != "pass" or lead.form is _ASSIGNED))
@@ -241,7 +232,7 @@ def _leads(lower: str, start: int, end: int, is_login: bool, room: re.Pattern[st
             if match["quote"] or room.match(lower, position):
                 leads.append(_Lead.after(match, direct=_SAME_SUBJECT.fullmatch(between) is not None))
     if is_login and (match := _PAIR.match(lower, end)):
-        leads.append(_Lead.after(match, direct=True))
+        leads.append(_Lead.after(match, direct=not match["loosely"]))
     if match := _NAMED_AFTER.search(lower, max(0, start - 80), start):
         word = _LAST_WORD.search(lower, max(0, match.start() - JUDGED_LENGTH), match.start())
         if word:
