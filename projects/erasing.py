@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from django.contrib.auth.models import User
 from django.db import connection, models, transaction
 
 from memoryhub.files.errors import HubError
 from memoryhub.sync.snapshot import Layout
+from projects import activity, reviews
 from projects.findings import secret_hash
 from projects.index import search
 from projects.index.indexing import fresh_look
@@ -58,6 +61,11 @@ _TEXT_FIELDS: dict[type[models.Model], tuple[str, ...]] = {
 }
 
 
+class Erasure(NamedTuple):
+    versions: int  # Those that held it.
+    revoked: int  # The approvals of bundles that did.
+
+
 def secret_of(finding: Finding) -> str:
     """Recover a finding's secret from history or a review, since the finding holds only its keyed hash."""
     versions = Revision.objects.filter(file__checkout=finding.checkout).values("blob")
@@ -71,20 +79,21 @@ def secret_of(finding: Finding) -> str:
     raise HubError("No stored version holds this secret. To be sure, paste its value here.")
 
 
-def erase(secret: str) -> int:
-    """Counts the stored versions that held it. It must be off the disk, or a scan would store it again."""
+def erase(secret: str, actor: User | str = activity.SHELL) -> Erasure:
+    """It must be off the disk, or a scan would store it again."""
     if len(secret) < MIN_LENGTH:
         raise HubError(f"A secret must have at least {MIN_LENGTH} characters to be erased.")
     swaps = dict(_spellings(secret))
     holding = [blob.pk for blob in Blob.objects.iterator() if any(old in blob.content for old in swaps)]
     _require_off_disk(holding, list(swaps))
     with transaction.atomic():
+        bundled = ReviewFile.objects.filter(blob__in=holding).values("review")
+        revoked = reviews.mark_erased(Review.objects.filter(pk__in=bundled), actor)
         for blob in Blob.objects.filter(pk__in=holding):
             data = blob.content
             for old, new in swaps.items():
                 data = data.replace(old, new)
             clean = Blob.keep(data)
-            Review.objects.filter(files__blob=blob).update(erased=True)
             for model, columns in _BLOB_FIELDS.items():
                 for column in columns:
                     model._default_manager.filter(**{column: blob}).update(**{column: clean})
@@ -98,7 +107,7 @@ def erase(secret: str) -> int:
         search.forget_deleted()
     if not connection.in_atomic_block:
         _drop_old_pages()
-    return len(holding)
+    return Erasure(len(holding), revoked)
 
 
 def _drop_old_pages() -> None:

@@ -192,4 +192,18 @@ def _verdict(checkout: Checkout, frozen: Frozen) -> dict[str, Any]:
     base = last_approved(checkout, frozen.bundle.manifest)
     comments = review.notes.values_list("text", flat=True) if review else ()
     reading = Reading(checkout, frozen.bundle, base, comments=comments, always_mask=True)
-    return verdict | {"diff": reading.diff_text if base else "", "errors": reading.errors}
+    errors = [*reading.errors, *([_erasure(review)] if review and review.erased else [])]
+    return verdict | {"diff": reading.diff_text if base else "", "errors": errors}
+
+
+def _erasure(review: models.Review) -> BundleFinding:
+    """It blocks approval even where the secret is waived, or is one that the audit does not find."""
+    return BundleFinding(
+        rule="secret",
+        severity=Severity.ERROR,
+        state="open",
+        name=f"workspace/{review.manifest}",
+        line=None,
+        message=reviews.ERASED_OBSTACLE,
+        fingerprint="",
+    )

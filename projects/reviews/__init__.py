@@ -18,6 +18,10 @@ from projects.reviews import standing
 from projects.reviews.reading import Reading
 
 MAX_COMMENT = 10_000
+ERASED_OBSTACLE = (
+    "A secret was erased from this bundle, so its text is no longer that of the digest, and it cannot be"
+    " approved. Take the secret out of the app, and request a new review."
+)
 State = Review.State
 _NAME_WIDTH = 300
 _LARGEST_ID = 2**63 - 1
@@ -88,7 +92,7 @@ def conflict_of_interest(review: Review, user: User) -> str:
 def obstacle(review: Review, reading: Reading) -> str:
     """Why nobody can approve; empty if a reviewer can."""
     if review.erased:
-        return "A secret was erased from this bundle. Take it out of the app, and request a new review."
+        return ERASED_OBSTACLE
     if errors := reading.errors:
         rules = ", ".join(dict.fromkeys(finding.rule for finding in errors))
         return f"Approval is blocked by {counted(len(errors), 'error')} ({rules}). Fix or waive each."
@@ -117,6 +121,15 @@ def revoke(review: Review, user: User, text: str = "") -> None:
     _decide(review, user, State.REVOKED, text)
 
 
+def mark_erased(erased: QuerySet[Review], actor: User | str) -> int:
+    """Counts the approvals that it revokes: nobody can read any more what they would let through."""
+    erased.update(erased=True)
+    approved = list(erased.filter(state=State.APPROVED))
+    for review in approved:
+        _decide(review, actor, State.REVOKED, "A secret was erased from this bundle.")
+    return len(approved)
+
+
 def comment(review: Review, user: User, text: str) -> None:
     if not text.strip():
         raise HubError("Write a comment first.")
@@ -130,8 +143,10 @@ def set_self_approval(admin: User, allowed: bool) -> None:
 
 
 @transaction.atomic
-def _decide(review: Review, user: User, state: Review.State, text: str, **fields: object) -> None:
-    as_read = Review.objects.filter(pk=review.pk, state=review.state, commit_author=review.commit_author)
+def _decide(review: Review, user: User | str, state: Review.State, text: str, **fields: object) -> None:
+    as_read = Review.objects.filter(
+        pk=review.pk, state=review.state, commit_author=review.commit_author, erased=review.erased
+    )
     if not as_read.update(state=state, **fields):
         raise HubError("This review changed meanwhile. Look at it again.")
     review.refresh_from_db()
@@ -139,14 +154,14 @@ def _decide(review: Review, user: User, state: Review.State, text: str, **fields
     _record(review, user, "asked for changes in" if state == State.CHANGES_REQUESTED else state)
 
 
-def _note(review: Review, user: User, kind: ReviewNote.Kind, text: str) -> None:
+def _note(review: Review, user: User | str, kind: ReviewNote.Kind, text: str) -> None:
     text = printable(text.replace("\r\n", "\n").strip())
     if len(text) > MAX_COMMENT:
         raise HubError(f"A comment has at most {MAX_COMMENT:,} characters.")
-    review.notes.create(kind=kind, author_name=user.get_username(), text=text)
+    review.notes.create(kind=kind, author_name=str(user), text=text)
 
 
-def _record(review: Review, user: User, action: str) -> None:
+def _record(review: Review, user: User | str, action: str) -> None:
     activity.log(user, action, mask(str(review)), review.project, review.get_absolute_url())
     for checkout in review.project.checkouts.all():
         standing.restate(checkout)

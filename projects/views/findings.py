@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from memoryhub.audit.hit import counted
 from memoryhub.curation.repairs import REPAIRS
 from memoryhub.files.errors import Conflict, HubError
 from projects import access, activity, erasing, findings, presenting
@@ -122,14 +123,21 @@ def erase(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             pasted = request.POST.get("secret", "").strip()
-            count = erasing.erase(erasing.secret_of(shown) if shown and not pasted else pasted)
+            secret = erasing.secret_of(shown) if shown and not pasted else pasted
+            count, revoked = erasing.erase(secret, access.user_of(request))
         except HubError as refusal:
             error = refusal
         else:
-            versions = f"{count} stored version{'' if count == 1 else 's'}"
+            versions = counted(count, "stored version")
             activity.log(access.user_of(request), "erased", f"a secret from {versions}")
             messages.success(
                 request, f"Erased from {versions}. Backups, git history and transcripts may still have it."
             )
+            if revoked:
+                messages.warning(
+                    request,
+                    f"Revoked {counted(revoked, 'deploy approval')} whose text held it."
+                    " The gate fails for that text; request a review of the app without the secret.",
+                )
             return redirect(shown or "audit")
     return render(request, "audit/erase.html", {"finding": shown, "error": error})

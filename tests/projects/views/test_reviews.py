@@ -9,8 +9,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memoryhub.curation.bundles.freezing import freeze
+from memoryhub.files.errors import HubError
 from memoryhub.files.source import Disk
-from projects import erasing, webhooks
+from projects import erasing, reviews, webhooks
 from projects.models import Activity, Blob, Review, ReviewNote
 from projects.people import tokens
 from projects.webhooks.delivering import deliver_due
@@ -217,6 +218,33 @@ def test_erasing_covers_bundles_and_comments(shop, editor, reviewer, make, promp
     refused = act(reviewer, review, "approve")
     assert (refused.status_code, review.state) == (409, "waiting")
     assert "A secret was erased" in words(refused)
+
+
+def test_erasing_revokes_an_approval_and_the_gate_says_why(shop, editor, reviewer, lead):
+    word = password()
+    files = {NOTES: f"Ask for {word} at the door.\n"}
+    clean, review = from_site(editor, shop), from_ci(shop, files)
+    for each in (clean, review):
+        act(reviewer, each, "approve")
+    assert send(shop, "gate", files)["status"] == "approved"
+
+    assert "Revoked 1 deploy approval" in words(lead.post("/audit/erase/", {"secret": word}, follow=True))
+    verdict = send(shop, "reviews", files)
+    assert (verdict["status"], verdict["review_id"]) == ("revoked", review.pk)
+    assert ["A secret was erased" in error["message"] for error in verdict["errors"]] == [True]
+    assert send(shop, "gate", {})["status"] == "approved"
+    page = words(page_of(reviewer, review))
+    assert "cannot be approved" in page and "lead revoked the approval" in page
+    assert (act(reviewer, review, "approve").status_code, review.state) == (409, "revoked")
+    assert Activity.objects.filter(actor="lead", action="revoked", project=review.project).count() == 1
+
+
+def test_an_approval_does_not_land_on_a_bundle_that_was_erased_meanwhile(shop, reviewer):
+    word = password()
+    as_read = from_ci(shop, {NOTES: f"Ask for {word} at the door.\n"})
+    erasing.erase(word)
+    with pytest.raises(HubError, match="changed meanwhile"):
+        reviews.approve(shop.checkout, as_read, User.objects.get(username="reviewer"))
 
 
 def test_a_secret_that_only_a_bundle_holds_is_erased_from_its_finding(world, shop, editor, lead):
