@@ -1,7 +1,6 @@
 """What `tool`, `memory`, `recap` and `mcp` share: finding the store, and taking and showing text."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -16,7 +15,7 @@ from memoryhub.cli.common import FOLDER, write_exactly
 from memoryhub.curation.tools import ToolError, Tools
 from memoryhub.files.confined import Confined
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, describe_size
-from memoryhub.runtimes.pizzapi.keys import default_home, key_of, session_root
+from memoryhub.runtimes.pizzapi.keys import default_home, git_root, key_of, session_root
 from memoryhub.runtimes.pizzapi.stores import find_home
 from memoryhub.runtimes.workspace import Workspace
 
@@ -66,13 +65,8 @@ def _default_root() -> str:
             return session_root(os.getcwd())
         except FileNotFoundError:
             raise Failure("The current folder no longer exists. Name one with --workspace.") from None
-    try:
-        subprocess.run(
-            ["git", "rev-parse", "--show-toplevel"], cwd=named, capture_output=True, check=True, timeout=10
-        )
-    except (OSError, subprocess.SubprocessError):
-        return named  # Outside git the runtime hashes the variable as it is spelled, and so must we.
-    return session_root(named)
+    # Outside git the runtime hashes the variable as it is spelled, and so must we.
+    return git_root(named) or named
 
 
 class TextCommand(click.Command):

@@ -14,7 +14,7 @@ from memoryhub.files import write
 from memoryhub.files.confined import Confined
 from memoryhub.files.errors import Conflict, HubError, Problem, Unreadable, WriteError
 from memoryhub.files.paths import printable
-from memoryhub.files.text import ENCODINGS, decode, foreign_encoding
+from memoryhub.files.text import ENCODINGS, decode, foreign_encoding, is_wide
 from memoryhub.files.write import History, no_history
 from memoryhub.runtimes.pizzapi import JS_SPACE
 from memoryhub.runtimes.pizzapi.memory import budgets_of, capped
@@ -148,7 +148,7 @@ class Tools:
         path = self.source.writable(os.path.join(self.store, name))
         encoding = foreign_encoding(self._content(name) or b"") or ""
         # UTF-8 can share a file with stray bytes, but not with two- or four-byte units.
-        if encoding.startswith(("utf-16", "utf-32")):
+        if is_wide(encoding):
             raise WriteError(
                 f"{path} is {ENCODINGS[encoding]}, and writing would damage it. Convert it first."
             )

@@ -7,17 +7,14 @@ from collections.abc import Iterator
 from memoryhub.audit.hit import Hit
 from memoryhub.audit.passages import FileText
 from memoryhub.audit.rules.loading import misnamed
-from memoryhub.files.literals import lines_with, places_of
+from memoryhub.files.literals import places_of
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.links import LINK_MARKS, Form, fenced_spans, links_in
+from memoryhub.runtimes.pizzapi.links import fenced_spans, links_in, pointers_in
 from memoryhub.runtimes.pizzapi.stores import INDEX, file_name_for
 from memoryhub.runtimes.survey import Document, Survey
 
-_CODE_SPAN = re.compile(r"`[^`\n]*+`")
-# Not a shell's `[[ -f x ]]`, a nested list of numbers, or a TOML table with a dotted name.
-_WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
 # A list item at the margin, with the indented lines that belong to it.
 _ENTRY = re.compile(
     rf"^{BOM}?(?P<item>(?:[-*+]|\d{{1,9}}[.)])[ \t](?P<text>.*(?:\n[ \t]++\S.*)*+)\n?)", re.MULTILINE
@@ -50,13 +47,8 @@ def dead_link(survey: Survey) -> Iterator[Hit]:
         return name in topics or file_name_for(name) in topics or in_workspace
 
     passage = FileText(index)
-    lines = lines_with(passage.text, LINK_MARKS, 0, len(passage.text))
-    code = [span.span() for line in lines for span in _CODE_SPAN.finditer(passage.text, *line)]
-    prose = _blanked(passage.text, code)
-    for link in links_in(passage.text):
-        if prose[link.start] == "\0" or link.form is Form.CODE:
-            continue
-        if (link.form is Form.WIKI and not _WIKI_NAME.fullmatch(link.topic)) or exists(link.topic):
+    for link in pointers_in(passage.text):
+        if exists(link.topic):
             continue
         place = passage.place(link.start, link.end)
         yield Hit(

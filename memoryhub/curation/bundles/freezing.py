@@ -23,9 +23,8 @@ from memoryhub.runtimes.digitorn.manifest import Manifest, load
 from memoryhub.runtimes.digitorn.memory import Basis
 from memoryhub.runtimes.digitorn.templates import Expander
 from memoryhub.runtimes.digitorn_go import adapter as go_runtime
+from memoryhub.runtimes.digitorn_go.sections import VARYING_PATH
 from memoryhub.runtimes.prompt import Fate, Role, text_of
-
-_VARYING_PATH = "The path "  # How the Go adapter begins to say that a path depends on the turn.
 
 
 class CannotFreeze(HubError):
@@ -154,7 +153,7 @@ def _require_known(app: App, trace: Traced, spelled: str | None, maps: Mapping[s
         advice = " If it is in the checkout, say where with --map." if unmapped else ""
         reason = "lies outside the checkout" if candidate.problem is Problem.OUTSIDE else candidate.reason
         raise CannotFreeze(f"{app.name} would load {candidate.path}, which {reason}.{advice}")
-    varying = [u for prompt in app.prompts for u in prompt.unknowns if u.startswith(_VARYING_PATH)]
+    varying = [u for prompt in app.prompts for u in prompt.unknowns if u.startswith(VARYING_PATH)]
     if varying or any(ROOT[1:] in path.removeprefix(ROOT) for path in trace.opened):
         what = varying[0].partition(", taken here")[0] if varying else "A path depends on the chat's folder"
         raise CannotFreeze(f"{what}, so the files that {app.name} would load are not known. Name them.")

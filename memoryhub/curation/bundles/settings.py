@@ -51,11 +51,7 @@ def _agent(manifest: Manifest, agent: Agent) -> dict[str, Any]:
     fields = {key: agent.fields.get(key) for key in ("id", "role", "system_prompt")}
     if manifest.is_for_go:
         return _without_none(fields | {"context": _context(agent.fields)})
-    instructions = agent.fields.get("instructions") if agent.path == manifest.path else None
-    aliased = instructions.get("capabilities") if isinstance(instructions, dict) else None
-    skills = agent.fields.get("capabilities", aliased)
-    names = [str(name) for name in skills] if isinstance(skills, list) else []
-    return _without_none(fields | {"capabilities": names or None})
+    return _without_none(fields | {"capabilities": manifest.skills_of(agent) or None})
 
 
 def _context(owner: dict[Any, Any]) -> dict[str, Any] | None:

@@ -8,11 +8,9 @@ from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.text import BOM, unify_newlines
-from memoryhub.runtimes.pizzapi.links import Form, links_in
+from memoryhub.runtimes.pizzapi.links import Form, pointers_in
 
 _CLOSING_TAG = re.compile(r"<\s{0,8}/\s{0,8}(?:project-memory|system-reminder)\s{0,8}>", re.IGNORECASE)
-_CODE_SPAN = re.compile(r"`[^`\n]*+`")
-_WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")  # Not a shell's `[[ -f x ]]`.
 _MAX_NAMED = 5
 
 
@@ -61,22 +59,18 @@ def without_dead_links(text: str, exists: Callable[[str], bool]) -> tuple[str, l
     """The text with no pointer to a topic that will not be there, and the names of those topics."""
     lines, dropped = text.split("\n"), []
     row, position = len(lines) - 1, len(text)
-    for link in reversed(list(links_in(text))):
-        if link.form is Form.CODE or exists(link.topic):
+    for link in reversed(list(pointers_in(text))):
+        if exists(link.topic):
             continue
         row, position = row - text.count("\n", link.start, position), link.start
         offset = text.rfind("\n", 0, link.start) + 1
         line, start, end = lines[row], link.start - offset, link.end - offset
-        if any(span.start() < start < span.end() for span in _CODE_SPAN.finditer(line)):
-            continue
         if link.form is Form.SEE:
             lines[row] = line[: line.rfind("(", 0, start)].rstrip(" ") + line[end + 1 :]
         elif link.form is Form.MARKDOWN:
             before, _, label = line[: line.rfind("](", 0, start)].rpartition("[")
             lines[row] = before + label + line[line.find(")", end) + 1 :]
-        elif _WIKI_NAME.fullmatch(link.topic):
-            lines[row] = line[: start - 2] + line[start:end] + line[line.find("]]", end) + 2 :]
         else:
-            continue
+            lines[row] = line[: start - 2] + line[start:end] + line[line.find("]]", end) + 2 :]
         dropped.append(link.topic)
     return "\n".join(lines), sorted(set(dropped))

@@ -64,16 +64,9 @@ def injected_text(prompt: Prompt) -> str:
 
 def own_prompt(manifest: Manifest, agent: Agent, expander: Expander) -> list[Segment]:
     segments = expander.expand(agent.fields.get("system_prompt", ""), agent.where("system_prompt"))
-    instructions = agent.fields.get("instructions")
-    aliased = (
-        instructions.get("capabilities")
-        if isinstance(instructions, dict) and agent.path == manifest.path
-        else None
-    )
-    names = agent.fields.get("capabilities", aliased)
     skills = []
-    for name in names if isinstance(names, list) else ():
-        if body := expander.expand("{{skill." + str(name) + "}}", agent.where("capabilities")):
+    for name in manifest.skills_of(agent):
+        if body := expander.expand("{{skill." + name + "}}", agent.where("capabilities")):
             skills.append([wrapper(f"### {name}\n"), *body])
     if not skills:
         return segments

@@ -106,6 +106,13 @@ class Manifest:
         blocks = (self.data, *(agent.fields for agent in self.agents))
         return any(isinstance(b.get("context"), Block) and "sections" in b["context"] for b in blocks)
 
+    def skills_of(self, agent: Agent) -> list[str]:
+        """Its `capabilities`. An agent in the manifest itself may have them under `instructions`."""
+        instructions = agent.fields.get("instructions") if agent.path == self.path else None
+        aliased = instructions.get("capabilities") if isinstance(instructions, dict) else None
+        names = agent.fields.get("capabilities", aliased)
+        return [str(name) for name in names] if isinstance(names, list) else []
+
     def agent(self, agent_id: str | None) -> Agent:
         """The named agent, or else the one that a chat starts with."""
         entry = self.runtime("entry_agent")

@@ -29,6 +29,7 @@ from memoryhub.runtimes.prompt import (
 
 MEMORY_FOLDER = ".digitorn/memory"
 MAX_SOURCES = 200
+VARYING_PATH = "The path "  # Begins the unknown which says that a path depends on the turn.
 _GO_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
@@ -198,7 +199,7 @@ class _Renderer:
                 unseen.append([placeholder(f"not read: {written}")])
                 continue
             self.unknowns += [
-                f"The path {written} depends on {{{{{name}}}}}, taken here as empty." for name in varying
+                f"{VARYING_PATH}{written} depends on {{{{{name}}}}}, taken here as empty." for name in varying
             ]
             filled = self._values.fill(written)
             paths.append((filled, os.path.normpath(os.path.join(self._workdir, filled)).replace("//", "/")))

@@ -23,17 +23,22 @@ def key_of(root: str) -> str:
 
 
 def session_root(start: str) -> str:
-    """The root of a session started in a folder. Like the runtime it asks git, and falls back silently."""
+    """The root of a session started in a folder."""
+    start = os.path.realpath(start)
+    return git_root(start) or start
+
+
+def git_root(start: str) -> str:
+    """Like the runtime it asks git, and takes any failure for no repository."""
     import subprocess
 
-    start = os.path.realpath(start)
     try:
         done = subprocess.run(
             ["git", "rev-parse", "--show-toplevel"], cwd=start, capture_output=True, check=True, timeout=10
         )
     except (OSError, subprocess.SubprocessError):
-        return start
-    return os.fsdecode(done.stdout).strip(JS_SPACE) or start
+        return ""
+    return os.fsdecode(done.stdout).strip(JS_SPACE)
 
 
 def default_home() -> str:
