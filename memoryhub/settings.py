@@ -44,6 +44,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "projects.middleware.PlainErrors",
+    "projects.secret_names.MaskSecretNames",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "memoryhub.urls"

@@ -3,7 +3,7 @@
 A project that a request may not see answers 404, and one that it may see but not change answers 403.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, cast
 
 from django.contrib.auth.models import User
@@ -61,11 +61,11 @@ def _holder(request: HttpRequest) -> _Holder:
     known: _Holder | None = getattr(request, "role_holder", None)
     if known and known.user is user:
         return known
-    if user.is_superuser:
-        return _Holder(user, Grant.objects.none(), Role.REVIEWER)
-    groups = list(User.groups.through.objects.filter(user=user.pk).values_list("group", flat=True))
-    grants = Grant.objects.filter(Q(user=user.pk) | Q(group__in=groups) if groups else Q(user=user.pk))
-    everywhere = max(grants.filter(project=None).values_list("role", flat=True), default=0)
+    grants, everywhere = Grant.objects.none(), int(Role.REVIEWER)
+    if not user.is_superuser:
+        groups = list(User.groups.through.objects.filter(user=user.pk).values_list("group", flat=True))
+        grants = Grant.objects.filter(Q(user=user.pk) | Q(group__in=groups) if groups else Q(user=user.pk))
+        everywhere = max(grants.filter(project=None).values_list("role", flat=True), default=0)
     request.role_holder = holder = _Holder(user, grants, everywhere)  # type: ignore[attr-defined]
     return holder
 
@@ -107,20 +107,36 @@ def _permitted(
     return checkouts.filter(project__in=holder.grants.filter(role__gte=need).values("project"))
 
 
-def note_roles(request: HttpRequest, checkouts: Collection[Checkout], *, for_gate: bool = False) -> None:
-    """Set each one's `role` to the highest `need` for which `visible_checkouts` has it, or to 0."""
+def roles_in(request: HttpRequest, projects: Iterable[int], *, for_gate: bool = False) -> dict[int, int]:
+    """By project, the highest `need` for which `visible_checkouts` has its checkouts, or 0."""
     ceiling, token = _ceiling(request, for_gate), token_of(request)
-    projects = {checkout.project_id for checkout in checkouts} if ceiling else set()
-    if token and token.project_id:
-        projects &= {token.project_id}
-    roles = {project: _holder(request).everywhere for project in projects}
-    if any(role < ceiling for role in roles.values()):
-        for project, role in (
-            _holder(request).grants.filter(project__in=projects).values_list("project", "role")
-        ):
-            roles[project] = max(roles[project], role)
+    roles = dict.fromkeys(projects, 0)
+    limit = token.project_id if token else None
+    allowed = [project for project in roles if limit in (None, project)]
+    if ceiling and allowed:
+        holder = _holder(request)
+        roles |= dict.fromkeys(allowed, holder.everywhere)
+        if holder.everywhere < ceiling:
+            for project, role in holder.grants.filter(project__in=allowed).values_list("project", "role"):
+                roles[project] = max(roles[project], role)
+    return {project: min(role, ceiling) for project, role in roles.items()}
+
+
+def note_roles(request: HttpRequest, checkouts: Collection[Checkout], *, for_gate: bool = False) -> None:
+    roles = roles_in(request, (checkout.project_id for checkout in checkouts), for_gate=for_gate)
     for checkout in checkouts:
-        checkout.role = min(roles.get(checkout.project_id, 0), ceiling)
+        checkout.role = roles[checkout.project_id]
+
+
+def may_be_viewer(request: HttpRequest) -> bool:
+    """Whether it has reached any project, without being an editor of all. It takes no query."""
+    holder: _Holder | None = getattr(request, "role_holder", None)
+    return holder is not None and min(holder.everywhere, _ceiling(request, for_gate=False)) < Role.EDITOR
+
+
+def admitted(request: HttpRequest) -> Checkout | None:
+    """The checkout that the request is about, if it is about one."""
+    return getattr(request, "admitted", None)
 
 
 def within(checkouts: QuerySet[Checkout], column: str = "checkout") -> Exists:
@@ -136,6 +152,7 @@ def admit(
     note_roles(request, [checkout], for_gate=for_gate)
     if not checkout.role:
         raise Http404(_NOT_FOUND)
+    request.admitted = checkout  # type: ignore[attr-defined]
     if checkout.role < need:
         raise PermissionDenied(f"This needs the {need.label.lower()} role in {checkout.key}.")
     return checkout

@@ -76,6 +76,9 @@ def secret_of(finding: Finding) -> str:
         for start, end in blob.secret_spans:
             if secret_hash(text[start:end]) == finding.secret_hash:
                 return text[start:end]
+    for value in finding.checkout.known_secrets.values_list("value", flat=True):
+        if secret_hash(value) == finding.secret_hash:
+            return value
     raise HubError("No stored version holds this secret. To be sure, paste its value here.")
 
 
@@ -100,7 +103,8 @@ def erase(secret: str, actor: User | str = activity.SHELL) -> Erasure:
             blob.delete()
         for text in _with_either_line_break(secret):
             SearchText.objects.filter(text__contains=text).delete()
-            KnownSecret.objects.filter(value__contains=text).delete()
+            # History keeps the names of files, so a secret in one must stay masked.
+            KnownSecret.objects.filter(value__contains=text, in_name=False).delete()
             for model, fields in _TEXT_FIELDS.items():
                 _erase_in_rows(model, fields, text)
             Finding.objects.filter(secret_hash=secret_hash(text)).update(secret_hash="")

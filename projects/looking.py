@@ -18,7 +18,7 @@ from memoryhub.runtimes.workspace import Workspace
 from memoryhub.sync.applying import other_than_memory
 from memoryhub.sync.snapshot import Layout, Snapshot
 from projects.folders import Registered, registered
-from projects.masking import MaskedSource, Masker
+from projects.masking import MaskedSource, Masker, names_in, remember_names
 from projects.models import App, Checkout, Mirror
 
 State = Checkout.State
@@ -66,6 +66,7 @@ class Look:
         """As the admitted request may see it: below the editor role, with every secret masked."""
         if self.checkout.can_edit:
             return self
+        remember_names(self.checkout, names_in(self.survey))  # The index may be behind this look.
         given = {path: replace(values, env=_masked_env(values.env)) for path, values in self.given.items()}
         masked = survey(MaskedSource(self.disk, self.mask), self.workspace, self.folders.bounds, given)
         return replace(self, survey=masked, given=given, unmasked=self)

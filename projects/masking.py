@@ -1,5 +1,6 @@
 """Masking a project's secrets in any of its text. A password that one file gives away is hidden in all."""
 
+import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,6 +16,7 @@ from memoryhub.runtimes.survey import Survey
 from projects.models import Blob, Checkout, KnownSecret
 
 _COVERS = "X×✕𝖷"  # Plain in both Markdown and YAML, and one to four bytes long.
+_LONG_WORD = re.compile(r"[^/]{20}")  # Spares most names a search.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -73,17 +75,46 @@ def _cover_for(character: str, codec: str) -> str:
     return next(cover for cover in _COVERS if len(cover.encode(codec)) == size)
 
 
+def _secrets_in_names(names: Iterable[str]) -> set[str]:
+    stems = (os.path.splitext(name)[0] for name in names if _LONG_WORD.search(name))
+    return {stem[found.start : found.end] for stem in stems for found in find_secrets(stem) if found.certain}
+
+
+def names_in(survey: Survey) -> set[str]:
+    paths = [path for document in survey.documents.values() for path in (document.path, document.real_path)]
+    paths += [reader.manifest_path for reader in survey.readers if reader.manifest_path]
+    return {printable(survey.workspace.name_of(path)) for path in paths}
+
+
 def secrets_in_history(survey: Survey) -> list[str]:
     """Only those that history holds anyway may be remembered."""
-    return [value for value in secret_values(survey) if any(value in d.written_text for d in survey.texts)]
+    written = [value for value in secret_values(survey) if any(value in d.written_text for d in survey.texts)]
+    return [*written, *_secrets_in_names(names_in(survey))]
 
 
 def remember_secrets(checkout: Checkout, stored: list[str]) -> None:
+    """Call it once the checkout's files, texts and apps are stored."""
     if stored:
-        new = set(stored).difference(checkout.known_secrets.values_list("value", flat=True))
-        KnownSecret.objects.bulk_create(
-            KnownSecret(checkout=checkout, value=printable(value)) for value in new
+        _remember(checkout, map(printable, stored))
+        files, texts = (
+            rows.values_list("name", flat=True) for rows in (checkout.files, checkout.search_texts)
         )
+        apps = checkout.app_summaries.order_by().values_list("manifest", flat=True)
+        remember_names(checkout, files.union(texts, apps))
+
+
+def remember_names(checkout: Checkout, names: Iterable[str]) -> None:
+    """For `secret_names`, which masks the secrets in them."""
+    if found := _secrets_in_names(names):
+        found -= set(checkout.known_secrets.filter(in_name=True).values_list("value", flat=True))
+    if found:
+        _remember(checkout, found)
+        checkout.known_secrets.filter(value__in=found).update(in_name=True)
+
+
+def _remember(checkout: Checkout, values: Iterable[str]) -> None:
+    new = set(values).difference(checkout.known_secrets.values_list("value", flat=True))
+    KnownSecret.objects.bulk_create(KnownSecret(checkout=checkout, value=value) for value in new)
 
 
 class MaskedSource:

@@ -458,6 +458,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("value", models.TextField()),
+                ("in_name", models.BooleanField(default=False)),
                 (
                     "checkout",
                     models.ForeignKey(

@@ -8,6 +8,7 @@ class KnownSecret(models.Model):
 
     checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="known_secrets")
     value = models.TextField()
+    in_name = models.BooleanField(default=False)  # A file's name holds it, or once did.
 
     def __str__(self) -> str:
         return f"A secret of {self.checkout}"

@@ -13,6 +13,7 @@ from memoryhub.curation.bundles.freezing import Frozen
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from projects import access, activity, webhooks
+from projects.masking import remember_names
 from projects.models import Blob, Checkout, Review, ReviewFile, ReviewNote, ReviewPolicy, Role
 from projects.reviews import standing
 from projects.reviews.reading import Reading
@@ -68,6 +69,7 @@ def request_review(
         ReviewFile.objects.bulk_create(
             [ReviewFile(review=review, path=p, blob_id=Blob.keep(data)) for p, data in bundle.files.items()]
         )
+        remember_names(checkout, map(printable, bundle.files))  # A branch has files that no checkout does.
         _record(review, user, "requested")
         text = f"{user} asks for a review of {review.name} ({review.manifest}) in {project.name}."
         webhooks.announce("review-requested", text, project, review.get_absolute_url(), str(review.pk))

@@ -27,9 +27,8 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     document = look.document(name)
     if document is None:
         if look.checkout.files.filter(name=name).exclude(revisions=None).exists():
-            messages.info(
-                request, f"{name.partition('/')[2]} is gone, or is no longer memory. Its history is kept."
-            )
+            # Without its name, which may hold a secret: a message travels in a cookie.
+            messages.info(request, "This file is gone, or is no longer memory. Its history is kept.")
             return redirect("history", look.checkout.ref, name)
         raise editing.NoSuchFile(f"This project has no memory file {name.partition('/')[2]}.")
     view = query(request, "view")

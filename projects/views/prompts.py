@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.runtimes.adapter import Given, Reader
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
@@ -109,7 +110,9 @@ def app(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
         project = look.checkout.project
         App.objects.update_or_create(project=project, manifest=manifest, defaults=form.cleaned_data)
         project.checkouts.update(stamps={})
-        activity.log(access.user_of(request), "changed", f"the deployment values of {manifest}", project)
+        activity.log(
+            access.user_of(request), "changed", f"the deployment values of {mask(manifest)}", project
+        )
         messages.success(request, "The preview and the audit now use these values.")
         return redirect(request.get_full_path())
     setting = reader.manifest.memory_setting.value if isinstance(reader, CompiledApp) else None

@@ -10,6 +10,7 @@ from projects import access
 from projects.index import search
 from projects.models import ScanStatus, SearchText
 from projects.presenting import visible
+from projects.secret_names import real_name
 from projects.views.common import query
 
 _FILES_PER_PAGE = 20
@@ -32,7 +33,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
     checkouts = access.current_checkouts(request)
     if project := query(request, "project"):
         checkouts = access.named(access.visible_checkouts(request), project)
-    name = query(request, "file")
+    name = real_name(project, query(request, "file"))
     is_cut = False
     if name or "all" in request.GET:
         files = search.matching(checkouts, terms)
