@@ -7,7 +7,7 @@ from functools import partial
 
 from memoryhub.files import write
 from memoryhub.files.confined import Bounds
-from memoryhub.files.errors import Conflict, HubError, Problem, WriteError
+from memoryhub.files.errors import Conflict, HubError, WriteError
 from memoryhub.files.overlay import Overlay
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Disk
@@ -16,6 +16,7 @@ from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
 from memoryhub.sync.messages import EARLIER_PART_FAILED, Edit, Outcome, Result, decoded, encoded
 from memoryhub.sync.receipts import Receipt, Receipts
+from memoryhub.sync.writable import once_written, plain_path
 
 _MEMORY_KINDS = (Kind.INDEX, Kind.TOPIC, Kind.RECAPS, Kind.DIGITORN, Kind.PINNED)
 _MOST_VERSIONS = 100
@@ -82,20 +83,16 @@ def _text(sent: str | None) -> bytes | None:
 
 def _admitted(workspace: Workspace, bounds: Bounds, name: str) -> str:
     """The real path of a memory file in this store or workspace, as this machine's own adapters see it."""
-    path = workspace.path_of(name)
+    path = plain_path(workspace, name)
     if (
         not name.startswith(("store/", "workspace/"))
         or path is None
-        or path != os.path.normpath(path)
-        or printable(path) != path
         or not any(is_within(path, root) for root in workspace.roots)
     ):
         raise WriteError(f"{name} is not in a place that this machine syncs.")
-    surveyed = survey(Disk(), workspace, bounds)
+    now = survey(Disk(), workspace, bounds)
+    surveyed = once_written(now, path, lambda drafts: survey(Overlay(Disk(), drafts), workspace, bounds))
     document = surveyed.documents.get(path)
-    if document is None or (document.error and document.error.problem is Problem.MISSING):
-        surveyed = survey(Overlay(Disk(), {path: b"draft"}), workspace, bounds)
-        document = surveyed.documents.get(path)
     if document is None or document.real_path in other_than_memory(surveyed):
         raise WriteError(f"{name} is not a memory file.")
     if document.locked_reason:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memoryhub.files import write
-from memoryhub.files.errors import Conflict, HubError, Problem, WriteError
+from memoryhub.files.errors import Conflict, HubError, WriteError
 from memoryhub.files.merge import merge
 from memoryhub.files.paths import printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size, stat_or_none
@@ -13,7 +13,7 @@ from memoryhub.files.text import apply_draft, convert_to_utf8
 from memoryhub.files.write import Written
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import INDEX, INDEX_HEADER, RECAPS, file_name_for
-from memoryhub.runtimes.survey import Document
+from memoryhub.sync.writable import once_written, plain_path
 from projects import history
 from projects.history import Edit
 from projects.looking import Look
@@ -98,14 +98,13 @@ def require_local(look: Look, what: str) -> None:
 
 def target(look: Look, name: str, *, had_history: bool = False) -> Target:
     """Only what the adapters know as memory can be edited, so a name cannot lead to any other file."""
-    path = look.workspace.path_of(name)
-    if path is None or path != os.path.normpath(path) or printable(path) != path:
+    path = plain_path(look.workspace, name)
+    if path is None:
         raise NoSuchFile(f"{printable(name)} is not a memory file of this project.")
-    document: Document | None = look.document(name)
-    data = document.file.data if document and document.file else None
-    if document is None or (document.error and document.error.problem is Problem.MISSING):
-        # A file that is not there may be made if it would then be a memory file.
-        document = look.with_drafts({path: b"draft"}).document(name)
+    present = look.document(name)
+    data = present.file.data if present and present.file else None
+    surveyed = once_written(look.survey, path, lambda drafts: look.with_drafts(drafts).survey)
+    document = surveyed.documents.get(path)
     if document is None and had_history and not look.mirror and not look.is_present(path):
         return Target(look, name, path, look.survey.source.writable(path), Kind.PINNED, None)
     if document is None:
