@@ -19,7 +19,6 @@ from memoryhub.files.source import Stat, stat_or_none
 from memoryhub.files.text import decode
 from memoryhub.files.write import Event, History
 from projects import activity
-from projects.database.locking import holding
 from projects.looking import Look
 from projects.models import Blob, Checkout, MemoryFile, Revision
 from projects.models.history import digest_of
@@ -49,7 +48,7 @@ def record(
 ) -> Revision | None:
     """Add a version, unless it is the file's latest already."""
     digest = None if data is None else Blob.keep(data)
-    with holding(checkout):
+    with transaction.atomic():
         file, is_new = MemoryFile.objects.get_or_create(checkout=checkout, name=printable(name))
         action = Action.DELETED if data is None else Action.CHANGED if file.blob_id else Action.CREATED
         revision = Revision(

@@ -19,8 +19,7 @@ def store(readings: Sequence[Reading]) -> set[int]:
     texts = {reading.checkout.pk: _texts(reading) for reading in readings}
     blobs = {pk: {name: Blob.of(file.data) for name, file in files.items()} for pk, files in texts.items()}
     with transaction.atomic():
-        locked = Checkout.objects.select_for_update(no_key=True).filter(pk__in=texts, indexed_by="")
-        new = set(locked.order_by("pk").values_list("pk", flat=True))
+        new = set(Checkout.objects.filter(pk__in=texts, indexed_by="").values_list("pk", flat=True))
         new -= set(MemoryFile.objects.filter(checkout__in=new).values_list("checkout", flat=True))
         readings = [reading for reading in readings if reading.checkout.pk in new]
         distinct = {blob.digest: blob for pk in new for blob in blobs[pk].values()}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 
 from memoryhub import __version__
 from memoryhub.audit.engine import audit
@@ -22,7 +22,6 @@ from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.exposure import memory_writers, outside_inputs
 from memoryhub.runtimes.prompt import Fate, Role
 from projects import findings, history, inbox
-from projects.database.locking import holding
 from projects.folders import Registered
 from projects.inbox import weighing
 from projects.index import search, stamps
@@ -135,7 +134,7 @@ def index(seen: Look) -> None:
     has_baseline = bool(checkout.indexed_by)
     reading = read(seen)
     risks = weighing.weigh(seen, reading.reported) if has_baseline else {}
-    with holding(checkout):
+    with transaction.atomic():
         if seen.mirror and not Mirror.objects.filter(pk=seen.mirror.pk, digest=seen.mirror.digest).exists():
             return  # A newer snapshot has arrived, and is indexed by the sync that brought it.
         history.record_survey(seen)

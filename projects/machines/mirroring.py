@@ -13,7 +13,6 @@ from memoryhub.sync import messages
 from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload, UploadAnswer, Wanted
 from memoryhub.sync.snapshot import Layout, Snapshot
 from projects import activity, findings, history
-from projects.database.locking import holding
 from projects.index.indexing import fresh_look
 from projects.looking import snapshot_of
 from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role
@@ -111,17 +110,16 @@ def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
         if missing := upload.needed - set(mirror.blobs.values_list("digest", flat=True)):
             return UploadAnswer(missing=sorted(missing))
         checkout = mirror.checkout or _checkout_for(machine, layout)
-        with holding(checkout):
-            for outcome in upload.outcomes:
-                _settle(checkout, outcome)
-            _place(checkout, layout)
-            mirror.checkout, mirror.digest, mirror.contact_at = checkout, layout.digest, timezone.now()
-            mirror.layout, mirror.accepts_edits = (
-                layout.model_dump_json(exclude_defaults=True),
-                upload.accepts_edits,
-            )
-            mirror.save()
-            mirror.blobs.set(Blob.objects.filter(pk__in=layout.contents.values()).only("pk"))
+        for outcome in upload.outcomes:
+            _settle(checkout, outcome)
+        _place(checkout, layout)
+        mirror.checkout, mirror.digest, mirror.contact_at = checkout, layout.digest, timezone.now()
+        mirror.layout, mirror.accepts_edits = (
+            layout.model_dump_json(exclude_defaults=True),
+            upload.accepts_edits,
+        )
+        mirror.save()
+        mirror.blobs.set(Blob.objects.filter(pk__in=layout.contents.values()).only("pk"))
     fresh_look(checkout)
     _judge_stores(checkout)
     return UploadAnswer(missing=[])
@@ -207,5 +205,4 @@ def _judge_stores(checkout: Checkout) -> None:
             for place, reported in found
             if place == workspace and not (reported.rule == "orphaned-store" and each.merge_count)
         ]
-        with holding(each):
-            findings.store(each, rows, fleet=True)
+        findings.store(each, rows, fleet=True)

@@ -1,5 +1,6 @@
 """Edits to another machine's files, which wait in the hub until that machine syncs."""
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from memoryhub.audit.secrets import mask
@@ -8,7 +9,6 @@ from memoryhub.files.merge import end_line, merge
 from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
 from memoryhub.files.write import History, Written, no_history
 from projects import activity
-from projects.database.locking import holding
 from projects.history import Edit
 from projects.looking import Look
 from projects.models import Blob, Checkout, PendingEdit
@@ -58,7 +58,7 @@ class Queue:
         *,
         private: bool = False,
     ) -> Written:
-        with holding(self._look.checkout):
+        with transaction.atomic():
             now = expected(self._look, path)
             data, clean = merge(base or b"", draft, now or b"")
             if not clean or (now is None and base is not None):
@@ -74,13 +74,13 @@ class Queue:
         header: bytes = b"",
         private: bool = False,
     ) -> Written:
-        with holding(self._look.checkout):
+        with transaction.atomic():
             now = expected(self._look, path)
             start = now or header
             return self._add(path, now, (start if text.startswith(b"\n") else end_line(start)) + text)
 
     def delete(self, path: str, base: bytes, history: History = no_history) -> Written:
-        with holding(self._look.checkout):
+        with transaction.atomic():
             if (now := expected(self._look, path)) != base:
                 raise Conflict(path, now)
             return self._add(path, now, None)
