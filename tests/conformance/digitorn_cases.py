@@ -9,6 +9,7 @@ from random import Random
 import yaml
 
 from tests.cases.sandbox import Case
+from tests.conformance.saved_as import IN_UTF_8, in_windows_1252
 
 BRAIN = {"provider": "ollama", "model": "m"}
 MANIFEST = """\
@@ -33,16 +34,11 @@ FILES = {
     "agents/second.yaml": "id: second\nbrain: {provider: ollama, model: m}\nsystem_prompt: >\n  Olé\n  now\n",
 }
 SAVED_AS = {
-    "UTF-8": str.encode,
-    "BOM": lambda text: text.encode("utf-8-sig"),
-    "two BOMs": lambda text: f"\ufeff{text}".encode("utf-8-sig"),
-    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
-    "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "CR": lambda text: text.replace("\n", "\r").encode(),
+    **IN_UTF_8,
     "mixed line ends": lambda text: text.replace("\n", "\r\n", 2).encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16 BE without a BOM": lambda text: text.encode("utf-16-be"),
-    "Windows-1252": lambda text: text.encode("cp1252", "replace"),
+    "Windows-1252": in_windows_1252,
     "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
     "trailing tabs": lambda text: text.replace("\n", "\t\n").encode(),
     "blank lines around": lambda text: f"\n \n{text}\n \n".encode(),

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tests.cases.sandbox import load_cases
+from tests.conformance.saved_as import IN_UTF_8, in_windows_1252
 
 # In every made-up text, so that none of it can hide behind a placeholder of the preview.
 MARK = "zqz"
@@ -37,17 +38,12 @@ _PIECES = (
 )
 _BAD_BYTES = (b"\xff", b"\xc3", b"\xe2\x82", b"\xf0\x9f\x8d", b"\xed\xa0\x80", b"\xc0\xaf", b"\x80")
 _SAVED_AS = {
-    "utf-8": str.encode,
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "two-boms": lambda text: f"\ufeff{text}".encode("utf-8-sig"),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "utf-16-le": lambda text: f"\ufeff{text}".replace("\n", "\r\n").encode("utf-16-le"),
-    "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252", "replace"),
-    "stray-spaces": lambda text: (" \n\t" + text.replace("\n", "  \n") + " \n\n").encode(),
-    "no-break-spaces": lambda text: text.replace(" ", "\xa0").encode(),
+    **IN_UTF_8,
+    "UTF-16 LE": lambda text: f"\ufeff{text}".replace("\n", "\r\n").encode("utf-16-le"),
+    "UTF-16 BE": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "Windows-1252": in_windows_1252,
+    "stray spaces": lambda text: (" \n\t" + text.replace("\n", "  \n") + " \n\n").encode(),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
 }
 
 
@@ -121,7 +117,7 @@ def untidy_cases() -> Iterator[Case]:
         yield Case("untidy config", name, _notes(*context) | {CONFIG: text.encode()})
     other_case = {"@WS@/.pizzapi/Config.json": config.encode()}
     yield Case("untidy config", "named 'Config.json'", _notes(*context) | other_case)
-    for name in ("bom", "crlf", "utf-16-le"):
+    for name in ("BOM", "CRLF", "UTF-16 LE"):
         own = {OWN_CONFIG: _SAVED_AS[name](config)}
         yield Case("untidy config", f"the user's own, {name}", _notes(*context) | own)
     yield Case("untidy config", "the user's own, null", {OWN_CONFIG: b"null\n"})
