@@ -1,12 +1,12 @@
 """Full-text search over masked memory, with the reach of each line that matches."""
 
-import operator
 import re
 import sys
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -46,12 +46,19 @@ class Hit(NamedTuple):
 
 def fold(text: str) -> str:
     """Without case, accents or differences of width. Lines stay lines."""
-    if text.isascii():
-        bare = text.lower().replace("\0", "")
-    else:
-        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold())
-        bare = _CJK.sub(rf"\g<0>{_CJK_PAD}", unicodedata.normalize("NFC", bare))
+    bare = "\n".join(map(_bare, text.split("\n")))  # By line, since most are ASCII even if the text is not.
     return bare.encode(errors="replace").translate(_AS_LETTERS).decode()
+
+
+def _bare(line: str) -> str:
+    if line.isascii():
+        return line.lower().replace("\0", "")
+    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", line).casefold())
+    return _CJK.sub(_padded, unicodedata.normalize("NFC", bare))
+
+
+def _padded(character: re.Match[str]) -> str:
+    return character[0] + _CJK_PAD
 
 
 _fold_character = lru_cache(maxsize=4096)(fold)
@@ -60,11 +67,13 @@ _fold_character = lru_cache(maxsize=4096)(fold)
 def indexed(text: str) -> str:
     """The folded text, and a last line that makes a trigram of each character and each pair in it."""
     folded = fold(text)
-    pieces = {*folded, *map(operator.add, folded, folded[1:])}
+    pairs = list(map("".join, set(pairwise(folded))))
+    pieces = {*pairs, *folded[:1], *(pair[1] for pair in pairs)}
     short = sorted(piece for piece in pieces if "\n" not in piece)
     return f"{folded}\n{''.join(map(_as_trigram, short))}"
 
 
+@lru_cache(maxsize=4096)
 def _as_trigram(term: str) -> str:
     # pg_trgm ignores case, and would take " a" for "qa" if both had the same padding.
     return term.rjust(_TRIGRAM, _SHORT_PAD if term == term.lower() else _SHORT_SIGN_PAD)
