@@ -126,7 +126,11 @@ def test_a_first_run_leads_to_the_demo_which_fits_a_phone(world, page):
         page.get_by_role("button", name="Create and sign in").click()
         expect(page.get_by_role("button", name="Scan now")).to_be_visible()
         page.get_by_role("button", name="Load a demo").click()
+        expect(page.get_by_role("link", name="storefront")).to_be_visible()
+        # The list reloads when the scan ends, which would cancel a click.
+        expect(page.get_by_role("button", name="Scan now")).to_be_visible()
         page.get_by_role("link", name="storefront").click()
+        page.wait_for_url("**/projects/storefront-*/")
         in_project = (
             "",
             "prompt/",
