@@ -30,6 +30,20 @@ document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => 
   if (token && parameters.csrfmiddlewaretoken) parameters.csrfmiddlewaretoken = token;
 });
 
+// The end of a scan reloads the page, but not over a link that was just followed, or over typed text.
+let isLeaving = false;
+window.addEventListener("beforeunload", () => (isLeaving = true));
+window.addEventListener("pageshow", () => (isLeaving = false));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { elt, xhr } = event.detail;
+  if (!elt.matches(".scan") || !xhr.getResponseHeader("HX-Refresh")) return;
+  const fields = document.querySelectorAll("form[method=post] input:is([type=text], :not([type]))");
+  if (isLeaving || [...fields].some((field) => field.value !== field.defaultValue)) {
+    event.preventDefault();
+    elt.innerHTML = '<span>The scan has ended. <a href="">Reload</a></span>';
+  }
+});
+
 async function copy(text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
   // The clipboard API needs HTTPS or localhost.

@@ -116,6 +116,17 @@ def test_copy_gives_the_exact_text(page, shop):
     assert page.evaluate("navigator.clipboard.readText()").startswith("\n\n<project-memory>\n- a\u200bb\n</")
 
 
+def test_the_end_of_a_scan_reloads_the_page_but_keeps_typed_text(page, shop):
+    page.goto(shop.editor_url.partition("/projects/")[0] + "/folders/")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Scan now").click()
+    field = page.locator("input[name=path]")
+    field.fill("/srv/half-typ")
+    page.get_by_role("button", name="Scan now").click()
+    expect(page.get_by_role("link", name="Reload")).to_be_visible()
+    expect(field).to_have_value("/srv/half-typ")
+
+
 def test_a_first_run_leads_to_the_demo_which_fits_a_phone(world, page):
     page.set_viewport_size({"width": 390, "height": 800})
     with serving(world) as server:
