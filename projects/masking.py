@@ -1,6 +1,5 @@
 """Masking a project's secrets in any of its text. A password that one file gives away is hidden in all."""
 
-import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -8,7 +7,7 @@ from functools import lru_cache
 from memoryhub import __version__
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.audit.known import pattern_for, secret_values
-from memoryhub.audit.secrets import find_secrets, mask
+from memoryhub.audit.secrets import find_secrets, mask, secrets_in_name
 from memoryhub.files.paths import printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Source, Stat
 from memoryhub.files.text import is_wide, readings
@@ -16,7 +15,6 @@ from memoryhub.runtimes.survey import Survey
 from projects.models import Blob, Checkout, KnownSecret
 
 _COVERS = "X×✕𝖷"  # Plain in both Markdown and YAML, and one to four bytes long.
-_LONG_WORD = re.compile(r"[^/]{20}")  # Spares most names a search.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -76,8 +74,7 @@ def _cover_for(character: str, codec: str) -> str:
 
 
 def _secrets_in_names(names: Iterable[str]) -> set[str]:
-    stems = (os.path.splitext(name)[0] for name in names if _LONG_WORD.search(name))
-    return {stem[found.start : found.end] for stem in stems for found in find_secrets(stem) if found.certain}
+    return {value for name in names for value, _ in secrets_in_name(name)}
 
 
 def names_in(survey: Survey) -> set[str]:

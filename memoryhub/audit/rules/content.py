@@ -1,6 +1,5 @@
 """Rules on what the text says."""
 
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -12,27 +11,23 @@ from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import INVISIBLE, Hidden, find_hidden
 from memoryhub.audit.known import pattern_for
 from memoryhub.audit.passages import Lines, Passage, configs_of, passages_of
-from memoryhub.audit.secrets import Secret, find_secrets
+from memoryhub.audit.secrets import Secret, find_secrets, secrets_in_name
 from memoryhub.audit.secrets.values import is_word_or_number
 from memoryhub.files.text import ENCODINGS
 from memoryhub.runtimes.survey import Reach, Survey, Use
 
-_LONG_WORD = re.compile(r"[^/]{20}")  # Spares most names a search.
-
 
 def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
-        name = os.path.splitext(survey.workspace.short(document.path))[0]
-        for found in find_secrets(name) if _LONG_WORD.search(name) else ():
-            if found.certain:
-                yield Hit(
-                    document.path,
-                    None,
-                    f"This file's name holds a credential ({found.kind}), and names are shown to every role.",
-                    "Rotate it, then rename the file.",
-                    reach=document.reach,
-                    secret=name[found.start : found.end],
-                )
+        for value, kind in secrets_in_name(survey.workspace.short(document.path)):
+            yield Hit(
+                document.path,
+                None,
+                f"This file's name holds a credential ({kind}), which agents and the project's editors see.",
+                "Rotate it, then rename the file.",
+                reach=document.reach,
+                secret=value,
+            )
 
 
 def secret(survey: Survey) -> Iterator[Hit]:

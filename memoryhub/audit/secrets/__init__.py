@@ -1,5 +1,6 @@
 """Finding and masking credentials. Nothing here uses the network."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -11,18 +12,25 @@ from memoryhub.audit.scanner import ScannerUnavailable
 from memoryhub.audit.secrets import formats, kingfisher, wording
 from memoryhub.audit.secrets.values import Secret, is_word_or_number
 
-__all__ = ["MASK", "ScannerUnavailable", "Secret", "find_secrets", "mask"]
+__all__ = ["MASK", "ScannerUnavailable", "Secret", "find_secrets", "mask", "secrets_in_name"]
 
 MASK = "••••••••"  # Always this long, since a password's length is a clue.
 _SMALL = 64 * 1024
 _FEW_VALUES = 64
 _HEAD = 4
+_LONG_NAME = re.compile(r"[^/]{20}")  # Spares most names a search.
 _SPLIT = re.compile(f"[!-~]{INVISIBLE.pattern}+[!-~]")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """Sorted, apart from each other, and covering every occurrence of each value. Thread-safe."""
     return list(_find_small(text) if len(text) <= _SMALL else _find_large(text))
+
+
+def secrets_in_name(path: str) -> list[tuple[str, str]]:
+    """Each value with its kind. A name has no wording to go by, so only certain finds count."""
+    stem = os.path.splitext(path)[0] if _LONG_NAME.search(path) else ""
+    return [(stem[s.start : s.end], s.kind) for s in find_secrets(stem) if s.certain] if stem else []
 
 
 def mask(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:
