@@ -22,7 +22,7 @@ _VERDICTS = {
     "approved": "is approved.",
     "waiting": "is waiting for review. Run this again once a reviewer has approved it.",
     "changes-requested": "needs changes, a reviewer says. Make them, then run this with --request.",
-    "revoked": "had its approval revoked. Deploy another version, or have a reviewer approve it again.",
+    "revoked": "had its approval revoked. The review says why, and whether it can be approved again.",
     "drifted": f"has drifted from what was approved. {_ASK}",
     "never-reviewed": f"has no approved version on this hub. {_ASK}",
 }
