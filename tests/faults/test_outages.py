@@ -120,7 +120,8 @@ def test_an_unmounted_folder_shows_as_unreachable_and_keeps_its_history(
             assert "orphaned" not in browser.read("/audit/export.json")
             assert browser.read(f"{project.url}history/").count("/versions/") == versions
         eventually(lambda: "Unreachable" not in browser.read("/"))
-        assert "Be brief." in browser.read(f"{project.url}prompt/")
+        # A scan that the mount cuts across finds only the store, and the next finds the workspace.
+        eventually(lambda: "Be brief." in browser.read(f"{project.url}prompt/"))
         assert browser.read(f"{project.url}history/").count("/versions/") == versions
 
 
