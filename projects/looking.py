@@ -117,6 +117,8 @@ def state_now(checkout: Checkout, folders: Registered) -> str:
     disk = Disk()
     exists = bool(checkout.path) and is_folder(disk, checkout.path)
     covered = bool(checkout.path) and folders.covers(checkout.path)
+    if is_empty_mount_point(checkout, folders):
+        return State.UNREACHABLE
     if checkout.state == State.ACTIVE and covered and exists and disk.resolve(checkout.path) == checkout.path:
         return State.ACTIVE
     if covered and not exists and _looks_unmounted(checkout.path, folders):
@@ -127,16 +129,23 @@ def state_now(checkout: Checkout, folders: Registered) -> str:
     return State.UNREACHABLE if awaited else State.UNREGISTERED
 
 
+def is_empty_mount_point(checkout: Checkout, folders: Registered) -> bool:
+    """A repository that is registered by itself, of which not even `.git` is left."""
+    path = checkout.path
+    return checkout.is_git and path in folders.workspaces and os.path.isdir(path) and _is_bare(path)
+
+
 def _looks_unmounted(root: str, folders: Registered) -> bool:
     """Its whole registered folder is gone or empty. Otherwise it has moved, and its store is an orphan."""
-    for folder in (each for each in folders.workspaces if each != root and is_within(root, each)):
-        try:
-            with os.scandir(folder) as entries:
-                if next(entries, None) is None:
-                    return True
-        except OSError:
-            return True
-    return False
+    return any(_is_bare(each) for each in folders.workspaces if each != root and is_within(root, each))
+
+
+def _is_bare(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True
 
 
 def workspace_of(checkout: Checkout, folders: Registered) -> Workspace:

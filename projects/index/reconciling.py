@@ -11,7 +11,7 @@ from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.workspace import Workspace
 from projects.folders import Registered
-from projects.looking import state_now
+from projects.looking import is_empty_mount_point, state_now
 from projects.models import Checkout, Project
 
 State = Checkout.State
@@ -42,7 +42,10 @@ def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
         if checkout is None:
             checkout = Checkout(key=workspace.key)
             checkouts.append(checkout)
-        move_to(checkout, workspace, folders)
+        if is_empty_mount_point(checkout, folders):  # Its store alone made it pass for a workspace.
+            checkout.state = State.UNREACHABLE
+        else:
+            move_to(checkout, workspace, folders)
     roots = {workspace.root for workspace in workspaces}
     for checkout in unclaimed.values():
         # A plain folder stays a project when its last memory file is deleted, so that this can be undone.

@@ -111,6 +111,22 @@ def test_a_folder_that_vanishes_keeps_its_history_and_comes_back(world, lead):
     assert [revision.action for revision in Revision.objects.all()] == ["seen"]
 
 
+def test_a_repository_that_is_its_own_mount_point_is_not_taken_for_deleted(world, lead):
+    project = world.project(store={"MEMORY.md": HEADER}, files={".digitorn.md": "Use ruff.\n"})
+    folders.register(str(project.root), "workspaces")
+    scanning.scan()
+    project.root.rename(world.top / "disk")
+    project.root.mkdir()
+    assert "is not mounted" in words(lead.get(project.url))
+    scanning.scan()
+    assert project.checkout.state == "unreachable"
+    project.root.rmdir()
+    (world.top / "disk").rename(project.root)
+    scanning.scan()
+    assert project.checkout.state == "active"
+    assert {revision.action for revision in Revision.objects.all()} == {"seen"}
+
+
 def test_unregistering_stops_reads_at_once_and_keeps_files_and_history(world, lead):
     project = world.scanned(files={".digitorn.md": "Use ruff.\n"})
     folders.unregister(Folder.objects.get())
