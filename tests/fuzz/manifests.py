@@ -1,6 +1,6 @@
 """Fuzz the manifest reader: `python -m tests.fuzz.manifests [SECONDS] [SEED]`. Exits 1 for a fault.
 
-It needs `pip install atheris`. A fault is any exception but a HubError, or a slow input.
+`make .venv/.has-fuzz` installs what it needs. A fault is any exception but a HubError, or a slow input.
 """
 
 import os
