@@ -114,11 +114,11 @@ def _masked_env(env: Mapping[str, str | None]) -> dict[str, str | None]:
 
 def state_now(checkout: Checkout, folders: Registered) -> str:
     """Asked at each look, so that unregistering or unmounting a folder counts before any scan."""
+    if is_empty_mount_point(checkout, folders):
+        return State.UNREACHABLE
     disk = Disk()
     exists = bool(checkout.path) and is_folder(disk, checkout.path)
     covered = bool(checkout.path) and folders.covers(checkout.path)
-    if is_empty_mount_point(checkout, folders):
-        return State.UNREACHABLE
     if checkout.state == State.ACTIVE and covered and exists and disk.resolve(checkout.path) == checkout.path:
         return State.ACTIVE
     if covered and not exists and _looks_unmounted(checkout.path, folders):

@@ -68,6 +68,7 @@ def indexed(text: str) -> str:
     """The folded text, and a last line that makes a trigram of each character and each pair in it."""
     folded = fold(text)
     pairs = list(map("".join, set(pairwise(folded))))
+    # The characters come from the distinct pairs, which spares a second pass over the text.
     pieces = {*pairs, *folded[:1], *(pair[1] for pair in pairs)}
     short = sorted(piece for piece in pieces if "\n" not in piece)
     return f"{folded}\n{''.join(map(_as_trigram, short))}"

@@ -29,8 +29,10 @@ def find_secrets(text: str) -> list[Secret]:
 
 def secrets_in_name(path: str) -> list[tuple[str, str]]:
     """Each value with its kind. A name has no wording to go by, so only certain finds count."""
-    stem = os.path.splitext(path)[0] if _LONG_NAME.search(path) else ""
-    return [(stem[s.start : s.end], s.kind) for s in find_secrets(stem) if s.certain] if stem else []
+    if not _LONG_NAME.search(path):
+        return []
+    stem = os.path.splitext(path)[0]
+    return [(stem[found.start : found.end], found.kind) for found in find_secrets(stem) if found.certain]
 
 
 def mask(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:
