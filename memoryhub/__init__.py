@@ -1,3 +1,3 @@
 """MemoryHub: read, edit, preview and audit the project memory that coding agents load."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

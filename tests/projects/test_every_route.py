@@ -8,7 +8,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import get_resolver, reverse
 from django.utils import timezone
 
 from memoryhub.curation.bundles.freezing import freeze
@@ -16,6 +16,7 @@ from memoryhub.files.source import Disk
 from projects import reviews
 from projects.models import ApiToken, Folder, Grant, Invitation, Machine, Revision, Role, Starter
 from projects.people import tokens
+from tests.releases.surface import routes_in
 from tests.world import HEADER, made_up_secret, manifest
 
 ANONYMOUS, OUTSIDER, VIEWER, EDITOR, REVIEWER, ADMIN = PEOPLE = range(-1, 5)
@@ -84,17 +85,6 @@ ROUTES = {
 }
 # What these name is not there, so even an admitted person gets 404.
 NOTHING_THERE = {"setup", "join", "reset", "api:api-root", "merge"}
-
-
-def routes_in(patterns, prefix="/", namespace=""):
-    """Each route's name, and its path with the parameters left in."""
-    for pattern in patterns:
-        path = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            inner = f"{pattern.namespace}:" if pattern.namespace else namespace
-            yield from routes_in(pattern.url_patterns, path, inner)
-        else:
-            yield f"{namespace}{pattern.name}", path
 
 
 ALL = list(dict.fromkeys(routes_in(get_resolver().url_patterns)))
