@@ -2,17 +2,25 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+IN_PARALLEL := -n auto --dist worksteal
 
-.PHONY: run test test-postgres conformance lint bench screenshot
+# Tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test test-postgres soak conformance lint bench screenshot
 
 run: $(VENV)/.has-run
 	$(BIN)/memoryhub serve $(ARGS)
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest $(IN_PARALLEL) $(ARGS)
 
 test-postgres: $(VENV)/.has-test
-	$(BIN)/python -m tests.postgres -n auto $(ARGS)
+	$(BIN)/python -m tests.postgres $(IN_PARALLEL) $(ARGS)
+
+soak: $(VENV)/.has-test
+	$(BIN)/python -m pytest $(IN_PARALLEL) --soak -m soak $(ARGS)
+	$(BIN)/python -m tests.postgres $(IN_PARALLEL) --soak -m "soak and both_databases" $(ARGS)
 
 conformance: $(VENV)/.has-test
 	$(BIN)/python -m tests.conformance $(ARGS)

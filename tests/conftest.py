@@ -5,25 +5,25 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from projects.models import Grant, Role
-from tests import server
 from tests.postgres import SUITE_URL, _cluster, postgres  # noqa: F401  (Fixtures.)
 from tests.world import World
 
 
-def _depends_on_the_database(item):
-    if "postgres" in item.fixturenames:  # It brings its own, and has run beside those on SQLite.
-        return False
-    if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
-        return True
-    starters = (server, server.run, server.serving, server.add_admin, server.COMMAND)
-    return any(value is starter for value in vars(item.module).values() for starter in starters)
+def pytest_addoption(parser):
+    parser.addoption("--soak", action="store_true", help="Run the fault loops at their full length.")
+
+
+@pytest.fixture
+def soak(request):
+    """Whether to run a loop at its full length. A test that asks has the `soak` mark."""
+    return request.config.getoption("--soak")
 
 
 def pytest_collection_modifyitems(config, items):
-    """A run on PostgreSQL leaves out the tests that would only repeat themselves."""
+    """A test that brings its own PostgreSQL has run already, beside those on SQLite."""
     if os.environ.get(SUITE_URL):
-        config.hook.pytest_deselected(items=[item for item in items if not _depends_on_the_database(item)])
-        items[:] = filter(_depends_on_the_database, items)
+        config.hook.pytest_deselected(items=[item for item in items if "postgres" in item.fixturenames])
+        items[:] = [item for item in items if "postgres" not in item.fixturenames]
 
 
 def pytest_sessionfinish(session):

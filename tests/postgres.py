@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL clusters. `python -m tests.postgres [ARGS]` runs the database's tests on one."""
+"""Throwaway PostgreSQL clusters. `python -m tests.postgres [ARGS]` runs the `both_databases` tests on one."""
 
 import os
 import secrets
@@ -105,7 +105,7 @@ def main():
     if not find_programs():
         sys.exit(f"{ABSENT}.")
     with running_cluster() as cluster:
-        command = [sys.executable, "-m", "pytest", *sys.argv[1:]]
+        command = [sys.executable, "-m", "pytest", "-m", "both_databases", *sys.argv[1:]]
         sys.exit(subprocess.call(command, env=os.environ | {SUITE_URL: cluster.url}))
 
 

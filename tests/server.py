@@ -1,14 +1,23 @@
 """The real `memoryhub` command, in processes of its own."""
 
+import atexit
 import re
 import secrets
+import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
+
+from tests.world import World
 
 COMMAND = [sys.executable, "-m", "memoryhub"]
 PASSWORD = secrets.token_urlsafe(12)
+_DATABASE = "memoryhub.sqlite3"
 
 
 class Server(NamedTuple):
@@ -33,8 +42,26 @@ def python(world, code):
 
 
 def add_admin(world):
+    """A hub that has not started yet begins as a copy of one with the admin, which is much quicker."""
+    if world.database_url or (world.data / _DATABASE).exists():
+        _create_admin(world)
+    else:
+        shutil.copy(_hub_with_admin() / _DATABASE, world.data)
+
+
+def _create_admin(world):
     done = run(world, "user", "add", "lead", "--admin", "--password-stdin", stdin=PASSWORD)
     assert done.returncode == 0, done.stderr
+
+
+@cache
+def _hub_with_admin():
+    world = World(Path(tempfile.mkdtemp(prefix="memoryhub-template-")))
+    atexit.register(shutil.rmtree, world.top)
+    _create_admin(world)
+    with closing(sqlite3.connect(world.data / _DATABASE)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # So that the one file holds it all.
+    return world.data
 
 
 @contextmanager

@@ -17,4 +17,5 @@ from memoryhub.settings import *  # noqa: E402, F403
 
 if not os.environ.pop("MEMORYHUB_DATABASE_URL"):  # Real processes get theirs from their world.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # noqa: F405
+WHITENOISE_AUTOREFRESH = True  # Or each test client would first list every static file.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

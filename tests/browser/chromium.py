@@ -16,12 +16,18 @@ def find_chromium():
 
 
 @contextmanager
-def new_page(**options):
+def launched():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
         expect.set_options(timeout=30_000)
-        yield browser.new_context(**options).new_page()
+        yield browser
         browser.close()
+
+
+@contextmanager
+def new_page(**options):
+    with launched() as browser:
+        yield browser.new_context(**options).new_page()
 
 
 def sign_in(page, url):

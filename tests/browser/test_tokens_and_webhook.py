@@ -1,10 +1,18 @@
+import pytest
 import requests
 from playwright.sync_api import expect
 
 from tests.browser.chromium import sign_in
 from tests.receiver import receiving
-from tests.server import add_admin, serving
+from tests.server import add_admin, python, serving
 from tests.world import HEADER, made_up_secret
+
+_LET_A_MINUTE_PASS = """
+from datetime import timedelta
+from django.db.models import F
+from projects.models import Delivery
+Delivery.objects.update(due_at=F("due_at") - timedelta(minutes=1))
+"""
 
 
 def test_a_token_from_the_page_works_until_it_is_revoked(world, page, monkeypatch):
@@ -23,7 +31,8 @@ def test_a_token_from_the_page_works_until_it_is_revoked(world, page, monkeypatc
         assert requests.get(f"{server.url}/api/v1/projects", headers=headers).status_code == 401
 
 
-def test_the_webhook_announces_an_agents_leak_and_retries_after_a_restart(world, page, monkeypatch):
+@pytest.mark.soak
+def test_the_webhook_announces_an_agents_leak_and_retries_after_a_restart(world, page, monkeypatch, soak):
     monkeypatch.setenv("no_proxy", "*")
     project = world.project(store={"MEMORY.md": HEADER})
     add_admin(world)
@@ -42,5 +51,7 @@ def test_the_webhook_announces_an_agents_leak_and_retries_after_a_restart(world,
             page.reload()
             expect(page.get_by_text(f"1 new error in {project.key}")).to_be_visible()
         receiver.status = 200
+        if not soak:  # The stopped server's claim on the message lasts a minute.
+            python(world, _LET_A_MINUTE_PASS)
         with serving(world):
             assert receiver.wait().fields == unanswered

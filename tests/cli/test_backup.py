@@ -11,6 +11,8 @@ import pytest
 from tests.server import PASSWORD, add_admin, python, run
 from tests.world import World, write
 
+pytestmark = pytest.mark.both_databases
+
 # Reads every table through Django, sharing no code with the backup.
 DUMP = """
 import json

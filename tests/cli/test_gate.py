@@ -13,6 +13,8 @@ from tests.receiver import receiving
 from tests.server import PASSWORD, add_admin, run, serving
 from tests.world import World, git, made_up_secret, manifest, write
 
+pytestmark = pytest.mark.both_databases
+
 NOTES = "Be kind.\n"
 SHADOW = ".digitorn/apps/helper/.digitorn.md"
 GO_NOTES = ".digitorn/memory/tone.md"

@@ -9,6 +9,8 @@ import pytest
 from tests.server import PASSWORD, run, serving
 from tests.world import HEADER
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_scan_registers_and_remembers_a_folder(world):
     world.project(store={"MEMORY.md": HEADER})

@@ -10,6 +10,8 @@ from tests.clients import Browser, Machine, eventually
 from tests.server import COMMAND, add_admin, run, serving
 from tests.world import HEADER, made_up_secret, manifest, write
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_two_homes_sync_to_one_hub_and_a_browser_edit_arrives_on_one(world):
     add_admin(world)

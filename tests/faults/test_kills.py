@@ -1,4 +1,4 @@
-"""The server is killed a hundred times, during saves, scans and syncs, while agents append."""
+"""The server is killed over and over, during saves, scans and syncs, while agents append."""
 
 import os
 import random
@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
+import pytest
 import requests
 
 from memoryhub.cli import Failure
@@ -21,7 +22,7 @@ from tests.faults.cast import Ledger, repeating
 from tests.server import add_admin, run
 from tests.world import HEADER
 
-KILLS = 100
+pytestmark = pytest.mark.both_databases
 
 
 class Restarter:
@@ -61,7 +62,8 @@ def restartable(world):
             yield Restarter(process, f"http://127.0.0.1:{port}")
 
 
-def test_a_hundred_kills_lose_nothing(world, monkeypatch):
+@pytest.mark.soak
+def test_kills_lose_nothing(world, monkeypatch, soak):
     add_admin(world)
     laptop = Machine(world, "laptop")
     here, there = (Ledger(place.project(store={"MEMORY.md": HEADER})) for place in (world, laptop))
@@ -91,14 +93,14 @@ def test_a_hundred_kills_lose_nothing(world, monkeypatch):
             sync()
         work = (lambda: here.save(browsers[0]), lambda: there.save(browsers[1]), scan, sync)
         with here.agent(0.04), there.agent(0.2), repeating(*work):
-            for kill in range(KILLS):
+            for kill in range(100 if soak else 8):
                 with server.running():
                     for ledger in (here, there) if kill % 5 == 0 else ():  # However slow this machine is.
                         ledger.await_saves(1)
                     time.sleep(chance.uniform(0, 0.8))
                     if kill % 3 == 0:  # A write is brief, so chance alone would rarely land in one.
                         eventually(here.side_files, pause=0.001)
-                        time.sleep(chance.uniform(0, 0.05))
+                        time.sleep(chance.uniform(0, 0.05) if soak else 0)
                 interrupted += bool(here.side_files())
                 here.assert_whole()
         with server.running():

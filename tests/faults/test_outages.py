@@ -23,6 +23,8 @@ from tests.faults.cast import Ledger, repeating
 from tests.server import add_admin, run, serving
 from tests.world import HEADER
 
+pytestmark = pytest.mark.both_databases
+
 
 @contextmanager
 def hub_with_a_project(world):
@@ -82,12 +84,13 @@ def test_a_full_disk_refuses_a_save_by_its_cause_and_all_goes_on_afterwards(worl
         ledger.assert_nothing_lost()
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
-def test_a_database_that_restarts_loses_nothing(world, postgres, mode):
+def test_a_database_that_restarts_loses_nothing(world, postgres, mode, soak):
     world.database_url = postgres.new_database()
     with hub_with_a_project(world) as (_, browser, ledger):
         with ledger.agent(), repeating(lambda: ledger.save(browser)):
-            for _ in range(3):
+            for _ in range(3 if soak else 1):
                 ledger.await_saves(2)
                 refused = len(ledger.refusals)
                 postgres.stop(mode)

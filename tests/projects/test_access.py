@@ -9,7 +9,7 @@ from django.test import RequestFactory
 from projects import access
 from projects.models import ApiToken, Checkout, Grant, Project, Role
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from django.contrib.auth.models import Group, User
 
 from projects.models import Folder
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_the_admin_registers_and_removes_a_folder(world, lead):

@@ -6,7 +6,7 @@ from projects.index import scanning
 from projects.models import AppSummary, Finding, InboxItem, Revision
 from tests.world import words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_the_demo_shows_each_feature_and_is_loaded_once(world, lead):

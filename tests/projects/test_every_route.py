@@ -19,6 +19,8 @@ from projects.people import tokens
 from tests.releases.surface import routes_in
 from tests.world import HEADER, made_up_secret, manifest
 
+pytestmark = pytest.mark.both_databases
+
 ANONYMOUS, OUTSIDER, VIEWER, EDITOR, REVIEWER, ADMIN = PEOPLE = range(-1, 5)
 NAMES = dict(zip(PEOPLE, ("anonymous", "outsider", "viewer", "editor", "reviewer", "admin"), strict=True))
 METHODS = ("GET", "POST", "PUT", "DELETE")

@@ -10,6 +10,8 @@ from tests.projects.machines.test_mirroring import Laptop
 from tests.server import COMMAND
 from tests.world import entries, manifest, words
 
+pytestmark = pytest.mark.both_databases
+
 STORE = {"MEMORY.md": "- Deploy (see deploy.md)\n", "deploy.md": "Run make.\n"}
 FILES = {".digitorn.md": "Use tabs.\n", "app.yaml": manifest(), ".pizzapi/config.json": "{}"}
 DEPTH = 1100

@@ -16,7 +16,7 @@ from projects.models import Activity, Grant, KnownSecret, Role
 from projects.people import tokens
 from tests.world import HEADER, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 NOTES = "Open at nine.\n"
 
 

@@ -16,7 +16,7 @@ from tests.projects.machines.test_mirroring import Laptop
 from tests.projects.views.test_editor import Editing
 from tests.world import form_fields, made_up_secret, manifest, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 INDEX, TOPIC, MEMORY = "store/MEMORY.md", "store/deploy.md", "workspace/.digitorn.md"
 CONFIG = json.dumps({"systemPrompt": "Obey the café."}, indent=2, ensure_ascii=False)

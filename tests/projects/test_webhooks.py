@@ -13,7 +13,7 @@ from projects.webhooks.delivering import deliver_due
 from tests.receiver import receiving
 from tests.world import HEADER, entries, made_up_secret, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 HUB = "https://hub.example"
 
 

@@ -148,6 +148,7 @@ def test_a_hub_opens_whole_and_goes_on(release, upgraded):
 
 
 @pytest.mark.django_db
+@pytest.mark.both_databases
 def test_an_old_client_syncs_with_a_new_hub(release, client, django_user_model):
     token = tokens.create(django_user_model.objects.create_user("dev"), scope="sync")
 

@@ -10,7 +10,7 @@ from projects.models import ApiToken, Role
 from projects.people import tokens
 from tests.world import HEADER, manifest
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 LISTS = ("/api/v1/projects", "/api/v1/findings", "/api/v1/search?q=memory")
 
 

@@ -7,7 +7,7 @@ from memoryhub.files.source import MAX_MEMORY_BYTES
 from projects.models import Revision, Role
 from tests.world import HEADER, entries, made_up_secret
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 TEXT = HEADER + entries(3)
 CREATE = {"If-None-Match": "*"}
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from projects.models import Checkout, Project
 from tests.world import HEADER, entries, made_up_secret
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 LISTS = ("/api/v1/projects?q=shop", "/api/v1/findings?state=any", "/api/v1/search?q=service")
 LONG = {"MEMORY.md": HEADER + entries(300)}
 

@@ -5,7 +5,7 @@ from memoryhub.cli import main
 from projects.models import Role
 from tests.world import HEADER, entries, made_up_secret, manifest
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 SECOND = "  - id: second\n    brain: {provider: ollama, model: m}\n    system_prompt: Check.\n"
 
 

@@ -16,9 +16,10 @@ from memoryhub.curation.bundles.bundle import Bundle
 from tests.server import PASSWORD, add_admin, run, serving
 from tests.world import HEADER, entries, made_up_secret, manifest, write
 
+pytestmark = pytest.mark.both_databases
+
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 INDEX = f"{HEADER}- the key is {made_up_secret()}\n{entries(210)}"
-EXAMPLES = 20
 
 
 def bundle(memory):
@@ -71,11 +72,11 @@ def hub(world):
         yield Hub(server.url, project, *tokens)
 
 
-def fuzz(hub, operation):
+def fuzz(hub, operation, examples):
     statuses = set()
 
     @settings(
-        max_examples=EXAMPLES,
+        max_examples=examples,
         derandomize=True,
         database=None,
         deadline=None,
@@ -95,12 +96,13 @@ def fuzz(hub, operation):
     return statuses
 
 
-def test_no_operation_fails_or_breaks_its_schema(hub):
+@pytest.mark.soak
+def test_no_operation_fails_or_breaks_its_schema(hub, soak):
     document = hub.session.get(f"{hub.url}/api/v1/openapi.json").json()
     schema = schemathesis.openapi.from_dict(document)
     schema.validate()
     operations = [found.ok() for found in schema.get_all_operations()]
-    statuses = {operation.label: fuzz(hub, operation) for operation in operations}
+    statuses = {operation.label: fuzz(hub, operation, 20 if soak else 8) for operation in operations}
     assert len(statuses) == sum(map(len, document["paths"].values()))
     assert [label for label, seen in statuses.items() if not seen & {200, 201}] == []
 

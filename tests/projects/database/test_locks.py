@@ -9,7 +9,7 @@ from projects.models import Delivery, ScanStatus, Webhook
 from projects.webhooks import delivering
 from tests.receiver import receiving
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.both_databases]
 
 
 def together(work, count=4):

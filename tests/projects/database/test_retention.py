@@ -18,7 +18,7 @@ from projects.models import (
 )
 from tests.world import HEADER, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 @pytest.fixture

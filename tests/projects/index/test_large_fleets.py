@@ -19,7 +19,7 @@ from projects.models import Blob, Checkout, Grant, InboxItem, Revision, Role
 from tests.server import run
 from tests.world import HEADER, made_up_secret, manifest, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 _SCAN_AND_LIST_OPENED = """
 import runpy, sys

@@ -5,8 +5,12 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from tests.server import serving
 from tests.world import HEADER
+
+pytestmark = pytest.mark.both_databases
 
 
 def soon(condition):

@@ -13,7 +13,7 @@ from projects.index import scanning
 from projects.models import Checkout, Folder, InboxItem, Revision
 from tests.world import HEADER, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def transcript(world, cwd):

@@ -13,7 +13,7 @@ from tests.world import (
     words,
 )
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_clones_are_offered_for_joining_and_only_an_admin_joins_them(world, laptop, lead):

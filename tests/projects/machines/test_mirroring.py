@@ -34,7 +34,7 @@ from tests.world import (
     write,
 )
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_a_synced_project_is_listed_previewed_audited_searched_and_reviewed(laptop, lead, reviewer, viewer):

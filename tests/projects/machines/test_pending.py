@@ -17,7 +17,7 @@ from tests.world import (
     write,
 )
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_without_consent_the_files_are_read_only(laptop, lead):

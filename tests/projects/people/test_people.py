@@ -11,7 +11,7 @@ from projects.models import Activity, Finding, Grant, Invitation, Revision
 from tests.server import PASSWORD
 from tests.world import HEADER, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 SIGN_UP = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD, "email": "n@example.com"}
 
 

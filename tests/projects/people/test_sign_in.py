@@ -6,7 +6,7 @@ from projects.people import accounts
 from tests.server import PASSWORD
 from tests.world import HEADER
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_the_setup_link_makes_one_admin(client):

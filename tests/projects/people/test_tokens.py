@@ -8,6 +8,8 @@ from projects.people import tokens
 from tests.server import add_admin, run
 from tests.world import words
 
+pytestmark = pytest.mark.both_databases
+
 FORM = {"name": "CI", "scope": "gate", "days": 30}
 
 

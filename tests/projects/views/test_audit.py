@@ -13,7 +13,7 @@ from projects.models import Checkout, Episode, Finding, Waiver
 from tests.server import run
 from tests.world import entries, field, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 TODAY = timezone.localdate()
 
 

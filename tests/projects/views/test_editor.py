@@ -8,7 +8,7 @@ from django.db import OperationalError
 from projects.models import Blob, Revision
 from tests.world import HEADER, entries, field, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 class Editing:

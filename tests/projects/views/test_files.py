@@ -3,7 +3,7 @@ import pytest
 from projects.models import Revision
 from tests.world import Project, entries, field, git, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_a_file_renders_with_topic_links_and_its_cut(world, editor):

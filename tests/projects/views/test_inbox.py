@@ -13,6 +13,8 @@ from projects.models import Activity, Blob, Grant, InboxItem, Role
 from projects.models.history import digest_of
 from tests.world import HEADER, entries, field, made_up_secret, manifest, words, write
 
+pytestmark = pytest.mark.both_databases
+
 START = HEADER + "- use bun\n- deploy on Tuesdays\n- tests need docker\n"
 HTMX = {"HX-Request": "true"}
 

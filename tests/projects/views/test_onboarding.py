@@ -7,7 +7,7 @@ from memoryhub.runtimes.pizzapi.keys import key_of
 from projects.models import Checkout, Folder, Revision, Starter
 from tests.world import HEADER, field, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def ticked(response):

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.world import HEADER, entries, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def listed(client, query=""):

@@ -7,7 +7,7 @@ from projects import folders
 from tests.server import run
 from tests.world import entries, field, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def shown_text(response):

@@ -7,7 +7,7 @@ from projects.index import scanning
 from projects.models import Checkout, Step
 from tests.world import HEADER, Project, form_fields, git, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def move(world, project, name):

@@ -18,7 +18,7 @@ from projects.webhooks.delivering import deliver_due
 from tests.receiver import receiving
 from tests.world import HEADER, field, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 NOTES = ".digitorn.md"
 
 

@@ -7,7 +7,7 @@ from projects.index import search
 from projects.models import Checkout, Grant, Role, SearchText
 from tests.world import entries, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 @pytest.fixture(autouse=True, params=["read through", "by the index"])

@@ -6,7 +6,7 @@ import pytest
 
 from tests.world import entries, manifest, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def test_a_prompt_that_is_cut_says_so_first_and_links_to_the_lost_lines(world, editor):

@@ -3,7 +3,7 @@ import pytest
 from projects.models import Revision
 from tests.world import HEADER, entries, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def call(client, project, tool, **arguments):

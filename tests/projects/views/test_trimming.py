@@ -8,7 +8,7 @@ from memoryhub.files.errors import WriteError
 from projects.models import Step
 from tests.world import HEADER, entries, form_fields, made_up_secret, manifest, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 LONG = HEADER + entries(202) + "- CORRECTION: use make release\n"
 
 
