@@ -38,28 +38,30 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "projects.people.sso.ProxySignIn",
+    "projects.web.sso.ProxySignIn",
     "django_htmx.middleware.HtmxMiddleware",
-    "projects.middleware.SignInRequired",
+    "projects.web.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "projects.middleware.PlainErrors",
-    "projects.secret_names.MaskSecretNames",
+    "projects.web.middleware.PlainErrors",
+    "projects.web.secret_names.MaskSecretNames",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "memoryhub.urls"
 WSGI_APPLICATION = "memoryhub.wsgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"
+_TAGS = {
+    name: f"projects.web.templatetags.{name}"
+    for name in ("hub", "audit", "cells", "changes", "lines", "machines")
+}
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": [
-                *(f"projects.templatetags.{name}" for name in ("hub", "audit", "cells", "changes", "lines")),
-                "django.contrib.humanize.templatetags.humanize",
-            ],
+            "libraries": _TAGS,
+            "builtins": [*_TAGS.values(), "django.contrib.humanize.templatetags.humanize"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -105,14 +107,14 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 # Cookies ignore ports, so the default names would clash with other Django sites on localhost.
 SESSION_COOKIE_NAME = "memoryhub_session"
 CSRF_COOKIE_NAME = "memoryhub_csrf"
-CSRF_FAILURE_VIEW = "projects.views.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "projects.web.errors.csrf_failure"
 if config.flag("MEMORYHUB_BEHIND_TLS_PROXY"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]  # A health check comes straight to the process.
     SECURE_HSTS_SECONDS = 365 * 86_400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-    AXES_CLIENT_IP_CALLABLE = "projects.middleware.address_behind_proxy"
+    AXES_CLIENT_IP_CALLABLE = "projects.web.middleware.address_behind_proxy"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'none'"],

@@ -8,7 +8,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 application = get_wsgi_application()
 
 from projects.database import starting  # noqa: E402  (Models load only once Django is set up.)
-from projects.index import scanner  # noqa: E402  (Models load only once Django is set up.)
+from projects.operations import scanner  # noqa: E402  (Models load only once Django is set up.)
 
 starting.require_shared_key()
 reverse("projects")  # Imports every view.

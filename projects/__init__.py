@@ -1,1 +1,3 @@
 """The Django app: the index of projects, their history and findings, and the pages."""
+
+from memoryhub import aliases as aliases

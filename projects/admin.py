@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from memoryhub.files.errors import HubError
-from projects import folders
-from projects.index import scanner
+from projects.checkouts import folders
 from projects.models import Folder
+from projects.operations import scanner
 
 # Django's classes take a type argument only in its stubs.
 if TYPE_CHECKING:

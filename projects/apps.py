@@ -13,7 +13,7 @@ class ProjectsConfig(AppConfig):
 
 def _log_admin_change(instance: Any, created: bool, **details: Any) -> None:
     """Django's admin changes users, groups and folders, and that belongs in the activity log too."""
-    from projects import activity
+    from projects.people import activity
 
     if created:
         action = "added" if instance.is_addition() else "removed" if instance.is_deletion() else "changed"

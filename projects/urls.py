@@ -1,7 +1,6 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path, register_converter
 
-from projects.converters import FileName
 from projects.views import (
     accounts,
     audit,
@@ -27,6 +26,7 @@ from projects.views import (
     trimming,
     webhook,
 )
+from projects.web.converters import FileName
 
 register_converter(FileName, "file")
 

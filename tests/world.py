@@ -97,7 +97,7 @@ class World:
         return project
 
     def scan(self):
-        from projects import folders
+        from projects.checkouts import folders
         from projects.index import scanning
 
         folders.register(str(self.code), "workspaces")

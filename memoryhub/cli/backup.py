@@ -15,7 +15,7 @@ def command(file: Path) -> None:
     with database():
         from django.conf import settings
 
-        from projects.backups.writing import back_up
+        from projects.operations.backups.writing import back_up
 
         manifest = back_up(file)
     click.echo(f"Wrote {manifest.rows:,} rows of the {settings.DATABASE_LABEL} to {file}.")

@@ -30,7 +30,7 @@ def database(*, any_key: bool = False) -> Iterator[None]:
 
 
 def register(paths: Iterable[str], pizzapi_homes: Iterable[str], allowed_roots: Iterable[str]) -> None:
-    from projects import folders
+    from projects.checkouts import folders
     from projects.models import Folder
 
     kinds = (Folder.Kind.WORKSPACES, Folder.Kind.PIZZAPI_HOME, Folder.Kind.ALLOWED_ROOT)

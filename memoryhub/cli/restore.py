@@ -13,7 +13,7 @@ def command(file: Path, replace: bool) -> None:
     with database(any_key=True):
         from django.conf import settings
 
-        from projects.backups.restoring import restore
+        from projects.operations.backups.restoring import restore
 
         manifest = restore(file, replace=replace)
     when = f"{manifest.created_at:%Y-%m-%d %H:%M} UTC"

@@ -34,7 +34,7 @@ def command(
     with database():
         from django.conf import settings
 
-        from projects.demo import add_demo
+        from projects.operations.demo import add_demo
         from projects.people import accounts
 
         settings.ALLOWED_HOSTS += [name, socket.gethostname()] if host in _EVERY_ADDRESS else [name]

@@ -27,8 +27,8 @@ def create(username: str, scope: str, key: str | None, days: int, name: str) -> 
         from django.contrib.auth.models import User
 
         from memoryhub.files.paths import printable
-        from projects import activity, people
-        from projects.people import tokens
+        from projects import people
+        from projects.people import activity, tokens
 
         username = printable(username)
         user = User.objects.filter(username=username).first()

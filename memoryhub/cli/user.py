@@ -51,8 +51,9 @@ def grant(name: str, role: str, key: str | None) -> None:
     with database():
         from django.contrib.auth.models import User
 
-        from projects import activity, people
+        from projects import people
         from projects.models import Role
+        from projects.people import activity
 
         user = User.objects.filter(username=name).first()
         if user is None:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from memoryhub.curation.pieces import Piece, entries_of
 from memoryhub.curation.plan import Change, Plan, appended, editable_text
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within
 from memoryhub.files.text import BOM, unify_newlines
+from memoryhub.markdown.pieces import Piece, entries_of
 from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS, Recap
 from memoryhub.runtimes.survey import Document, Survey
 

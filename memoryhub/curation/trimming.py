@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection
 
 from memoryhub.audit.known import pattern_for, secret_values
-from memoryhub.curation.pieces import Piece, body_start, entries_of, plain, sections_of, with_subsections
 from memoryhub.curation.plan import Change, Plan, appended, editable_text, newline_of
 from memoryhub.files.errors import HubError
+from memoryhub.markdown.links import Form, links_in
+from memoryhub.markdown.pieces import Piece, body_start, entries_of, plain, sections_of, with_subsections
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.links import Form, links_in
 from memoryhub.runtimes.pizzapi.memory import capped
 from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
 from memoryhub.runtimes.survey import Document, Survey

@@ -6,7 +6,7 @@ from projects.people import tokens
 
 
 class Bearer(HttpBearer):
-    """Leaves the request as `projects.access` expects it."""
+    """Leaves the request as `projects.people.access` expects it."""
 
     def __call__(self, request: HttpRequest) -> ApiToken:
         token: ApiToken | None = super().__call__(request)

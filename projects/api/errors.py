@@ -14,9 +14,8 @@ from ninja.errors import HttpError, ValidationError
 
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
-from projects import access
 from projects.edits.editing import NoSuchFile
-from projects.people import tokens
+from projects.people import access, tokens
 
 logger = logging.getLogger(__name__)
 

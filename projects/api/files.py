@@ -19,12 +19,12 @@ from memoryhub.runtimes.survey import Document, Reach
 from projects.api.enums import inline
 from projects.api.paging import Pages
 from projects.api.projects import Budget
+from projects.checkouts.history import modified_at
+from projects.checkouts.looking import Look
 from projects.edits import editing
-from projects.history import modified_at
 from projects.index.indexing import fresh_look
-from projects.looking import Look
 from projects.models.history import digest_of
-from projects.views.common import edit_by, open_project
+from projects.web.common import edit_by, open_project
 
 router = Router(tags=["files"])
 _FILE = "/projects/{ref}/files/{file:name}"

@@ -9,11 +9,11 @@ from ninja.pagination import paginate
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Candidate, Fate, text_of
-from projects import presenting
 from projects.api.paging import Pages
 from projects.api.projects import Budget
-from projects.looking import Look
-from projects.views.common import open_project
+from projects.checkouts.looking import Look
+from projects.web import presenting
+from projects.web.common import open_project
 
 router = Router(tags=["previews"])
 

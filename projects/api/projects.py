@@ -10,13 +10,14 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from projects import access, machines
 from projects.api.enums import inline
 from projects.api.paging import Pages
+from projects.checkouts.looking import OutOfReach
 from projects.index.indexing import fresh_look
-from projects.looking import OutOfReach
 from projects.models import ApiToken, Checkout, Role
-from projects.views.common import query
+from projects.operations import machines
+from projects.people import access
+from projects.web.common import query
 
 router = Router(tags=["projects"])
 

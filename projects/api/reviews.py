@@ -14,11 +14,12 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.secrets import mask
 from memoryhub.curation.bundles.bundle import BadBundle, Bundle
 from memoryhub.curation.bundles.freezing import CannotFreeze, Frozen, refreeze
-from projects import access, models, reviews
+from projects import models, reviews
 from projects.api.paging import Pages
 from projects.api.projects import listed
 from projects.models import Checkout, Role
-from projects.reviews import standing
+from projects.people import access
+from projects.reviews import statuses
 from projects.reviews.reading import Reading, last_approved
 
 router = Router(tags=["reviews"])
@@ -157,7 +158,7 @@ def check_deploy(request: HttpRequest, ref: str, sent: Submission) -> dict[str, 
     if verdict["status"] == "drifted" and checkout.can_edit:  # A viewer makes the hub say nothing.
         path = f"{reverse('reviews')}?q={checkout.key}"
         name, manifest = mask(frozen.app_id), frozen.bundle.manifest
-        standing.announce_drift(checkout.project, name, manifest, frozen.digest, path)
+        statuses.announce_drift(checkout.project, name, manifest, frozen.digest, path)
     return verdict
 
 

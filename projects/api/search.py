@@ -13,7 +13,7 @@ from projects.api.paging import Pages
 from projects.api.projects import listed
 from projects.index import search
 from projects.models import SearchText
-from projects.views.common import query
+from projects.web.common import query
 
 router = Router(tags=["search"])
 _LINES_PER_FILE = 20

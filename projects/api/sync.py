@@ -7,9 +7,10 @@ from ninja import Router
 from ninja.errors import HttpError
 
 from memoryhub.sync.messages import Offer, OfferAnswer, Upload, UploadAnswer
-from projects import access, machines
-from projects.machines import mirroring
 from projects.models import ApiToken, Machine
+from projects.operations import machines
+from projects.operations.machines import mirroring
+from projects.people import access
 
 router = Router(tags=["sync"])
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils.crypto import salted_hmac
 
 from memoryhub.config import BadSetting
-from projects.database.leading import Lock
+from projects.database.locks import Lock
 from projects.models.keys import KeyFingerprint
 
 

@@ -14,10 +14,9 @@ from memoryhub.files.write import Written
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import INDEX, INDEX_HEADER, RECAPS, file_name_for
 from memoryhub.sync.writable import once_written, plain_path
-from projects import history
-from projects.history import Edit
-from projects.looking import Look
-from projects.machines import pending
+from projects.checkouts import history, pending
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
 from projects.models import Revision
 from projects.models.history import digest_of
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from memoryhub.files import git
 from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.paths import is_within
-from projects.looking import Look
+from projects.checkouts.looking import Look
 
 
 def is_tracked_area(look: Look, path: str) -> bool:

@@ -10,10 +10,10 @@ from memoryhub.files.source import MAX_MANIFEST_BYTES
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.switch import with_memory_setting
 from memoryhub.runtimes.prompt import Role
-from projects import history
+from projects.checkouts import history
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
 from projects.edits.editing import MANIFEST_SUFFIXES, require_local
-from projects.history import Edit
-from projects.looking import Look
 from projects.models.history import digest_of
 
 _TEMPLATE_FOLDERS = ("prompts", "skills")

@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from memoryhub.curation.stores import paths_mentioned
 from memoryhub.files.confined import Confined
 from memoryhub.files.source import Disk, stat_or_none
-from projects.looking import Look
+from projects.checkouts.looking import Look
 from projects.models import Checkout, MemoryFile, Revision
 
 State = Checkout.State

@@ -5,16 +5,16 @@ import os
 from memoryhub.files import write
 from memoryhub.files.errors import HubError, WriteError
 from memoryhub.files.source import MAX_MANIFEST_BYTES
+from memoryhub.markdown.links import relink
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.switch import with_memory_setting
-from memoryhub.runtimes.pizzapi.links import relink
-from projects import history
+from projects.checkouts import history
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look, look
 from projects.edits import editing
 from projects.edits.editing import MANIFEST_SUFFIXES, Target
-from projects.history import Edit
-from projects.looking import Look, look
 from projects.models import Revision
 
 

@@ -8,10 +8,10 @@ from memoryhub.curation.repairs import REPAIRS, Repair, repaired
 from memoryhub.files import write
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.files.text import as_written, decode, foreign_encoding
-from projects import history
+from projects.checkouts import history
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
 from projects.edits import editing
-from projects.history import Edit
-from projects.looking import Look
 
 
 class Fix(NamedTuple):

@@ -11,12 +11,11 @@ from django.utils import timezone
 from memoryhub.curation.plan import Change, Plan
 from memoryhub.files.errors import Conflict, HubError, WriteError
 from memoryhub.files.merge import merge
-from projects import history
+from projects.checkouts import history, pending
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
+from projects.checkouts.looking import look as look_at
 from projects.edits import editing
-from projects.history import Edit
-from projects.looking import Look
-from projects.looking import look as look_at
-from projects.machines import pending
 from projects.models import Blob, Checkout, Step, StepChange
 from projects.models.history import digest_of
 

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from memoryhub.audit.secrets import mask
-from projects import activity
 from projects.edits.editing import MANIFEST_SUFFIXES
 from projects.inbox.lines import line_changes, lines_of, text_of
 from projects.inbox.weighing import Risk, rank
 from projects.models import Checkout, Finding, InboxItem, MemoryFile, Revision
+from projects.people import activity
 
 # How far back lines are traced. Older ones are shown without an author.
 _MOST_TRACED = 100

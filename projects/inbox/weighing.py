@@ -9,8 +9,8 @@ from memoryhub.audit.finding import Finding as Reported
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.survey import Document, Reach
+from projects.checkouts.looking import Look
 from projects.inbox.lines import line_changes, lines_of
-from projects.looking import Look
 from projects.models import Blob, Finding, InboxItem
 from projects.models.history import digest_of
 

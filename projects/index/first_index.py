@@ -6,12 +6,13 @@ from django.db import transaction
 
 from memoryhub.files.paths import printable
 from memoryhub.files.source import File
-from projects import findings, history, inbox
+from projects import findings, inbox
+from projects.checkouts import history
+from projects.checkouts.masking import remember_secrets
 from projects.index import stamps
 from projects.index.indexing import INDEX_FIELDS, Reading
-from projects.masking import remember_secrets
 from projects.models import AppSummary, Blob, Checkout, MemoryFile, Review, Revision, SearchText
-from projects.reviews import standing
+from projects.reviews import statuses
 
 
 def store(readings: Sequence[Reading]) -> set[int]:
@@ -49,7 +50,7 @@ def store(readings: Sequence[Reading]) -> set[int]:
             checkout = reading.checkout
             checkout.save(update_fields=INDEX_FIELDS)
             if checkout.project_id in reviewed:
-                standing.restate(checkout)
+                statuses.restate(checkout)
             if reading.findings:
                 findings.store(checkout, reading.findings)
             remember_secrets(checkout, reading.secrets)

@@ -21,14 +21,15 @@ from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.exposure import memory_writers, outside_inputs
 from memoryhub.runtimes.prompt import Fate, Role
-from projects import findings, history, inbox
-from projects.folders import Registered
+from projects import findings, inbox
+from projects.checkouts import history
+from projects.checkouts.folders import Registered
+from projects.checkouts.looking import Look, look
+from projects.checkouts.masking import remember_secrets, secrets_in_history
 from projects.inbox import weighing
 from projects.index import search, stamps
-from projects.looking import Look, look
-from projects.masking import remember_secrets, secrets_in_history
 from projects.models import AppSummary, Checkout, Finding, Mirror, SearchText, Watch
-from projects.reviews import standing
+from projects.reviews import statuses
 
 logger = logging.getLogger(__name__)
 _RECAP_WIDTH = 300
@@ -149,7 +150,7 @@ def index(seen: Look) -> None:
         stamps.watch([reading.watch])
         checkout.app_summaries.all().delete()
         AppSummary.objects.bulk_create(reading.apps)
-        standing.restate(checkout)
+        statuses.restate(checkout)
         findings.store(checkout, reading.findings)
         search.store(checkout, reading.texts)
         remember_secrets(checkout, reading.secrets)
@@ -166,7 +167,7 @@ def _summary(seen: Look, reader: Reader) -> AppSummary:
     )
     if not isinstance(reader, App):
         return summary
-    summary.digest = standing.digest_of_app(seen, reader)
+    summary.digest = statuses.digest_of_app(seen, reader)
     memory = [candidate for candidate in reader.candidates if candidate.role is Role.MEMORY]
     loaded = [candidate.path for candidate in memory if candidate.loads]
     summary.loads = [

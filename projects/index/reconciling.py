@@ -10,8 +10,8 @@ from memoryhub.files.git import shared_git_folder
 from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.workspace import Workspace
-from projects.folders import Registered
-from projects.looking import is_empty_mount_point, state_now
+from projects.checkouts.folders import Registered
+from projects.checkouts.looking import is_empty_mount_point, state_now
 from projects.models import Checkout, Project
 
 State = Checkout.State

@@ -19,12 +19,12 @@ from memoryhub.files.paths import printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.pizzapi.stores import list_stores
 from projects import findings
-from projects.folders import Registered, registered
+from projects.checkouts.folders import Registered, registered
+from projects.checkouts.looking import OutOfReach, look, workspace_of
 from projects.index import first_index
 from projects.index.indexing import Reading, fresh_look, interrupted_folders, note_problem, read
 from projects.index.reconciling import move_to, new_project, reconcile
 from projects.index.stamps import stale_among
-from projects.looking import OutOfReach, look, workspace_of
 from projects.models import Checkout, Finding, ScanStatus, Step
 
 logger = logging.getLogger(__name__)

@@ -18,10 +18,10 @@ from django.db.models.lookups import GreaterThan
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.survey import Document, Reach, Use
-from projects.loaders import idle_reason
-from projects.looking import Look
+from projects.checkouts.looking import Look
 from projects.models import Checkout, SearchText
 from projects.models.history import digest_of
+from projects.web.file_rows import idle_reason
 
 INDEX_TABLE = "projects_searchindex"
 _TRIGRAM = 3

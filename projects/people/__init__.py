@@ -13,8 +13,8 @@ from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
 from memoryhub.files.errors import HubError
-from projects import access, activity
 from projects.models import Checkout, Grant, Invitation, Project, Role
+from projects.people import access, activity
 from projects.people.accounts import token_digest
 
 INVITATION_DAYS = 7

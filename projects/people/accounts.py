@@ -9,8 +9,8 @@ from django.db import transaction
 from django.urls import reverse
 
 from memoryhub.files.errors import HubError
-from projects import activity
 from projects.models import SetupLink
+from projects.people import activity
 
 
 def has_admin() -> bool:

@@ -10,8 +10,8 @@ from django.utils import timezone
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
-from projects import activity
 from projects.models import ApiToken, Project
+from projects.people import activity
 from projects.people.accounts import token_digest
 
 PREFIX = "mhub_"

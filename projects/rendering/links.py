@@ -18,7 +18,7 @@ from markdown.inlinepatterns import (
 from markdown.treeprocessors import Treeprocessor
 from markdown.util import AtomicString
 
-from memoryhub.runtimes.pizzapi.links import Form, links_in
+from memoryhub.markdown.links import Form, links_in
 from projects.rendering.hidden import STAND_IN
 
 _MENTION = r"\([Ss]ee [^\s()]{1,260}\)|\[\[[^\[\]\n]{1,512}\]\]"

@@ -12,10 +12,11 @@ from memoryhub.audit.secrets import mask
 from memoryhub.curation.bundles.freezing import Frozen
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
-from projects import access, activity, webhooks
-from projects.masking import remember_names
+from projects import webhooks
+from projects.checkouts.masking import remember_names
 from projects.models import Blob, Checkout, Review, ReviewFile, ReviewNote, ReviewPolicy, Role
-from projects.reviews import standing
+from projects.people import access, activity
+from projects.reviews import statuses
 from projects.reviews.reading import Reading
 
 MAX_COMMENT = 10_000
@@ -166,6 +167,6 @@ def _note(review: Review, user: User | str, kind: ReviewNote.Kind, text: str) ->
 def _record(review: Review, user: User | str, action: str) -> None:
     activity.log(user, action, mask(str(review)), review.project, review.get_absolute_url())
     for checkout in review.project.checkouts.all():
-        standing.restate(checkout)
+        statuses.restate(checkout)
     if review.layout["maps"]:  # They may tell the hub where the workdir lies in its own checkout.
         review.project.checkouts.update(stamps={})

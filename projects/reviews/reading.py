@@ -19,7 +19,7 @@ from memoryhub.files.text import as_written
 from memoryhub.runtimes.prompt import Prompt, text_of
 from memoryhub.runtimes.survey import Survey
 from projects import findings
-from projects.masking import Masker
+from projects.checkouts.masking import Masker
 from projects.models import Checkout, Finding, KnownSecret, Review, Waiver
 from projects.models.findings import OFF
 

@@ -16,9 +16,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
-from projects import activity, people
-from projects.people import accounts
-from projects.views.errors import error_page
+from projects import people
+from projects.people import accounts, activity
+from projects.web.errors import error_page
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
 _FORM_PAGE = "accounts/form.html"

@@ -13,10 +13,12 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.reporters import as_csv, as_json, as_sarif
 from memoryhub.files.paths import is_within
 from memoryhub.runtimes.survey import Reach
-from projects import access, findings, rendering, trend
+from projects import findings, rendering
+from projects.findings import trend
 from projects.models import AppSummary, Checkout, Finding, Folder, ScanStatus
 from projects.models.projects import UNCHECKED
-from projects.views.common import download, page_by_ids, query, wants_fragment
+from projects.people import access
+from projects.web.common import download, page_by_ids, query, wants_fragment
 
 _GROUPINGS = {
     "severity": (("-rank", "rule", "id"), lambda finding: finding.severity.capitalize() + "s"),

@@ -11,16 +11,17 @@ from django.views.decorators.http import require_POST
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.files.text import decode, for_editor, foreign_encoding, unify_newlines
 from memoryhub.runtimes.survey import Document
-from projects import access, history, presenting
+from projects.checkouts import history, pending
+from projects.checkouts.looking import look as look_at
 from projects.edits import editing, patches
 from projects.edits.editing import Draft, Target
 from projects.index.indexing import fresh_look
-from projects.loaders import file_row
-from projects.looking import look as look_at
-from projects.machines import pending
 from projects.models import Blob, PendingEdit
 from projects.models.history import digest_of
-from projects.views.common import announce, edit_by, open_project, outcome, query, wants_fragment
+from projects.people import access
+from projects.web import presenting
+from projects.web.common import announce, edit_by, open_project, outcome, query, wants_fragment
+from projects.web.file_rows import file_row
 
 
 def edit(request: HttpRequest, ref: str, name: str) -> HttpResponse:

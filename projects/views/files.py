@@ -13,13 +13,13 @@ from memoryhub.files.text import ENCODINGS, convert_to_utf8
 from memoryhub.runtimes.digitorn import MEMORY_FILE
 from memoryhub.runtimes.pizzapi.context import RULES_FOLDER
 from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
-from projects import presenting
+from projects.checkouts.looking import Look
 from projects.edits import editing, patches, renaming
 from projects.index.indexing import fresh_look
-from projects.loaders import file_row
-from projects.looking import Look
 from projects.models import Finding, Role
-from projects.views.common import announce, download, edit_by, open_project, query
+from projects.web import presenting
+from projects.web.common import announce, download, edit_by, open_project, query
+from projects.web.file_rows import file_row
 
 
 def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:

@@ -15,13 +15,16 @@ from django.views.decorators.http import require_POST
 from memoryhub.audit.hit import counted
 from memoryhub.curation.repairs import REPAIRS
 from memoryhub.files.errors import Conflict, HubError
-from projects import access, activity, erasing, findings, presenting
+from projects import findings
+from projects.checkouts.looking import OutOfReach
 from projects.edits import repairing
 from projects.index.indexing import fresh_look
-from projects.looking import OutOfReach
 from projects.models import Finding, Role
+from projects.operations import erasing
+from projects.people import access, activity
 from projects.views.audit import explained
-from projects.views.common import announce, edit_by, query
+from projects.web import presenting
+from projects.web.common import announce, edit_by, query
 
 
 class WaiverForm(forms.Form):

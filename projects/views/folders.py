@@ -4,11 +4,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from projects import access, activity, folders
 from projects.admin import FolderForm
-from projects.demo import add_demo
-from projects.index import scanner
+from projects.checkouts import folders
 from projects.models import Folder, ScanStatus
+from projects.operations import scanner
+from projects.operations.demo import add_demo
+from projects.people import access, activity
 
 
 def folder_list(request: HttpRequest) -> HttpResponse:

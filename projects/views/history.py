@@ -5,13 +5,14 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.files.text import as_written
-from projects import access, presenting
+from projects.checkouts.looking import Look, OutOfReach
+from projects.checkouts.masking import Masker
 from projects.edits import editing
 from projects.index.indexing import fresh_look
-from projects.looking import Look, OutOfReach
-from projects.masking import Masker
 from projects.models import Checkout, Revision
-from projects.views.common import announce, download, edit_by, page_of, query
+from projects.people import access
+from projects.web import presenting
+from projects.web.common import announce, download, edit_by, page_of, query
 
 
 def _look_if_reachable(checkout: Checkout) -> Look | None:

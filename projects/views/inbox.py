@@ -16,15 +16,16 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.files.errors import HubError
-from projects import access, inbox
+from projects import inbox
+from projects.checkouts.looking import Look, OutOfReach
 from projects.edits import patches, steps
-from projects.inbox.cards import cards, visible_items
-from projects.inbox.reverting import revert as revert_line
+from projects.edits.reverting import revert as revert_line
 from projects.index.indexing import fresh_look
-from projects.looking import Look, OutOfReach
 from projects.models import Checkout, InboxItem, MemoryFile, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
-from projects.views.common import query, wants_fragment
+from projects.people import access
+from projects.web.common import query, wants_fragment
+from projects.web.inbox_cards import cards, visible_items
 
 PAGE_SIZE = 20
 _NUMBER = re.compile(r"[0-9]{1,18}")

@@ -6,10 +6,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from projects import access, activity, machines, presenting
-from projects.machines import joining
 from projects.models import Machine, PendingEdit, Role
-from projects.views.common import page_of, query
+from projects.operations import machines
+from projects.operations.machines import joining
+from projects.people import access, activity
+from projects.web import presenting
+from projects.web.common import page_of, query
 
 
 @require_safe

@@ -16,9 +16,10 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from memoryhub.runtimes.registry import RUNTIMES
-from projects import access, presenting
-from projects.edits import onboarding
-from projects.edits.onboarding import Found
+from projects.operations import onboarding
+from projects.operations.onboarding import Found
+from projects.people import access
+from projects.web import presenting
 
 MAX_PROJECTS = 200  # Django takes a thousand fields in one form.
 _OPEN_UP_TO = 3  # With more projects than this, each starts folded.

@@ -12,9 +12,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from memoryhub.files.errors import HubError
-from projects import access, activity, people
+from projects import people
 from projects.models import Activity, Grant, Invitation, Project, Role
-from projects.views.common import page_of, query
+from projects.people import access, activity
+from projects.web.common import page_of, query
 
 
 class RoleForm(forms.Form):

@@ -4,9 +4,10 @@ from django.shortcuts import redirect, render
 
 from memoryhub.audit.catalog import RULES
 from memoryhub.files.errors import HubError
-from projects import access, activity, findings
+from projects import findings
 from projects.models import Role, RulePolicy
 from projects.models.findings import OFF, RANKS
+from projects.people import access, activity
 
 _LEVELS = (*reversed(RANKS), OFF)
 

@@ -9,14 +9,15 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.registry import RUNTIMES
-from projects import access, activity, machines
+from projects.checkouts.looking import OutOfReach
 from projects.edits import patches, relinking
 from projects.index import scanning
 from projects.index.indexing import fresh_look
-from projects.loaders import file_row
-from projects.looking import OutOfReach
 from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus
-from projects.views.common import download, open_project, page_by_ids, query, wants_fragment
+from projects.operations import machines
+from projects.people import access, activity
+from projects.web.common import download, open_project, page_by_ids, query, wants_fragment
+from projects.web.file_rows import file_row
 
 _ORDERS = {
     "findings": ("-errors", "-warnings", "key"),

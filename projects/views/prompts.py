@@ -15,12 +15,13 @@ from memoryhub.runtimes.adapter import Given, Reader
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App as CompiledApp
 from memoryhub.runtimes.prompt import Prompt
-from projects import access, activity, presenting
+from projects.checkouts.looking import Look
 from projects.edits import patches, pinning
-from projects.looking import Look
 from projects.models import App, Role
 from projects.models.history import digest_of
-from projects.views.common import download, edit_by, open_project, query
+from projects.people import access, activity
+from projects.web import presenting
+from projects.web.common import download, edit_by, open_project, query
 
 _VARIABLE = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 

@@ -5,12 +5,12 @@ from django.shortcuts import redirect, render
 
 from memoryhub.curation.stores import merge_plan
 from memoryhub.files.errors import HubError
-from projects import access
 from projects.edits import steps
-from projects.index import scanner
 from projects.models import Role
-from projects.views.common import open_project, query
+from projects.operations import scanner
+from projects.people import access
 from projects.views.steps import announce_step, plan_context
+from projects.web.common import open_project, query
 
 
 def merge(request: HttpRequest, ref: str) -> HttpResponse:

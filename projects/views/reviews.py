@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryhub.curation.bundles.sources import ROOT
 from memoryhub.files.errors import HubError
 from memoryhub.runtimes.prompt import Origin, Prompt
-from projects import access, activity, findings, presenting, reviews
+from projects import findings, reviews
 from projects.models import Checkout, Review, ReviewPolicy, Role
+from projects.people import access, activity
 from projects.reviews.reading import Reading
-from projects.reviews.standing import freeze_app
-from projects.views.common import open_project, page_of, query
+from projects.reviews.statuses import freeze_app
 from projects.views.findings import WaiverForm
+from projects.web import presenting
+from projects.web.common import open_project, page_of, query
 
 _SAID = {
     "approve": "Approved. The gate passes for this digest until the approval is revoked.",

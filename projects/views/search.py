@@ -6,12 +6,12 @@ from django.shortcuts import render
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from projects import access
 from projects.index import search
 from projects.models import ScanStatus, SearchText
-from projects.presenting import visible
-from projects.secret_names import real_name
-from projects.views.common import query
+from projects.people import access
+from projects.web.common import query
+from projects.web.presenting import visible
+from projects.web.secret_names import real_name
 
 _FILES_PER_PAGE = 20
 _MOST_FILES = (

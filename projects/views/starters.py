@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from memoryhub.curation.onboarding.screening import screen
 from memoryhub.curation.onboarding.starters import BUILT_IN
 from memoryhub.files.text import unify_newlines
-from projects import access
 from projects.models import Starter
+from projects.people import access
 
 MAX_CHARACTERS = 25_000  # More than any runtime has room for.
 

@@ -9,10 +9,11 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.audit.engine import audit
 from memoryhub.curation.plan import Plan
-from projects import access, presenting
+from projects.checkouts.looking import Look
 from projects.edits import patches, steps
-from projects.looking import Look
-from projects.views.common import open_project, pending_note
+from projects.people import access
+from projects.web import presenting
+from projects.web.common import open_project, pending_note
 
 
 def plan_context(look: Look, plan: Plan) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from memoryhub.files.errors import HubError
-from projects import access, people
+from projects import people
 from projects.models import ApiToken, Project
-from projects.people import tokens
-from projects.views.common import page_of
+from projects.people import access, tokens
+from projects.web.common import page_of
 
 
 class TokenForm(forms.Form):

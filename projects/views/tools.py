@@ -11,11 +11,11 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.text import unify_newlines
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import RECAPS
-from projects import history
+from projects.checkouts import history
+from projects.checkouts.looking import Look
 from projects.edits import editing
-from projects.looking import Look
 from projects.models import Role
-from projects.views.common import PAGE_SIZE, edit_by, open_project, pending_note
+from projects.web.common import PAGE_SIZE, edit_by, open_project, pending_note
 
 _ARGUMENTS = {
     "memory_save": ("summary", "detail", "topic"),

@@ -6,21 +6,22 @@ from typing import NamedTuple
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from memoryhub.curation.pieces import Piece, near_duplicates
 from memoryhub.curation.plan import Plan
 from memoryhub.curation.trimming import Selection, pieces_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import unify_newlines
+from memoryhub.markdown.pieces import Piece, near_duplicates
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.digitorn import MEMORY_FILE
 from memoryhub.runtimes.prompt import Budget, Role
 from memoryhub.runtimes.survey import Document, Reach
-from projects import access, history
+from projects.checkouts import history
+from projects.checkouts.looking import Look
 from projects.edits import editing, steps
-from projects.looking import Look
-from projects.presenting import MAX_ROWS
-from projects.views.common import open_project
+from projects.people import access
 from projects.views.steps import announce_step, plan_context
+from projects.web.common import open_project
+from projects.web.presenting import MAX_ROWS
 
 _CHOICES = ("action", "topic", "summary", "destination")
 

@@ -9,9 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from projects import access, webhooks
+from projects import webhooks
 from projects.models import Delivery, Webhook
-from projects.views.common import page_of
+from projects.people import access
+from projects.web.common import page_of
 
 
 def _validate_address(address: str) -> None:

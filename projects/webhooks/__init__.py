@@ -15,8 +15,8 @@ from django.utils import timezone
 
 from memoryhub.audit.secrets import mask
 from memoryhub.files.paths import printable
-from projects import activity
 from projects.models import Delivery, Episode, Finding, Project, ScanStatus, Webhook
+from projects.people import activity
 
 NEW_ERRORS = "new-errors"
 _ERRORS_EVERY = timedelta(minutes=1)

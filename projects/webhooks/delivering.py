@@ -17,7 +17,7 @@ from django.utils import timezone
 from memoryhub import __version__
 from memoryhub.files.paths import printable
 from projects import webhooks
-from projects.database.leading import Lock
+from projects.database.locks import Lock
 from projects.models import Delivery, Webhook
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from memoryhub.audit import invisible
 from memoryhub.audit.rules import index
 from memoryhub.audit.secrets import kingfisher, wording
 from memoryhub.files.literals import lowered
-from memoryhub.runtimes.pizzapi import links
+from memoryhub.markdown import links
 
 
 def texts(*pieces):

@@ -160,7 +160,7 @@ def test_a_backup_sees_one_moment_and_keeps_no_writer_waiting(world):
     code = f"""
 import threading
 from pathlib import Path
-from projects.backups import writing
+from projects.operations.backups import writing
 from projects.models import Project
 
 def write_meanwhile(*arguments, write=writing._write):
@@ -183,7 +183,7 @@ def test_a_failed_backup_leaves_the_last_one(world):
 import resource
 from pathlib import Path
 from memoryhub.files.errors import HubError
-from projects.backups.writing import back_up
+from projects.operations.backups.writing import back_up
 from projects.models import Project
 Project.objects.count()
 resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))

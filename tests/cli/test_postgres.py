@@ -95,7 +95,7 @@ def test_hosts_that_start_together_migrate_and_scan_once(hub):
 
 def test_a_lock_that_a_restart_ended_is_noticed(hub, postgres):
     code = """
-from projects.database.leading import Lock
+from projects.database.locks import Lock
 with Lock("job") as first, Lock("job") as second:
     print(first.take(), second.take(), flush=True)
     input()

@@ -13,7 +13,7 @@ import pytest
 import requests
 from django.test import RequestFactory
 
-from projects.middleware import address_behind_proxy
+from projects.web.middleware import address_behind_proxy
 from tests.server import PASSWORD, add_admin, serving
 from tests.world import form_fields
 

@@ -1,4 +1,4 @@
-from memoryhub.curation.pieces import entries_of, near_duplicates, sections_of, with_subsections
+from memoryhub.markdown.pieces import entries_of, near_duplicates, sections_of, with_subsections
 
 TEXT = """\ufeff---
 title: x

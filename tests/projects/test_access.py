@@ -6,8 +6,8 @@ import pytest
 from django.contrib.auth.models import AnonymousUser, Group, User
 from django.test import RequestFactory
 
-from projects import access
 from projects.models import ApiToken, Checkout, Grant, Project, Role
+from projects.people import access
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 

@@ -1,9 +1,9 @@
 import pytest
 from django.contrib.auth.models import User
 
-from projects.demo import add_demo
 from projects.index import scanning
 from projects.models import AppSummary, Finding, InboxItem, Revision
+from projects.operations.demo import add_demo
 from tests.world import words
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]

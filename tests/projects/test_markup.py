@@ -2,7 +2,7 @@ import pytest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from projects.templatetags.markup import joined, markup
+from projects.web.templatetags.markup import joined, markup
 
 
 @pytest.mark.parametrize("value", ["<b a=\"1\" b='2'>&amp;{0}", SafeString("<b>"), ["<b>"], 1000, None])

@@ -11,8 +11,9 @@ from django.test import Client
 from memoryhub.audit.secrets import MASK
 from memoryhub.curation.bundles.freezing import freeze
 from memoryhub.files.source import Disk
-from projects import erasing, reviews
+from projects import reviews
 from projects.models import Activity, Grant, KnownSecret, Role
+from projects.operations import erasing
 from projects.people import tokens
 from tests.world import HEADER, made_up_secret, manifest, words, write
 

@@ -9,7 +9,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from memoryhub.curation.pieces import entries_of
+from memoryhub.markdown.pieces import entries_of
 from projects.models import Finding
 from projects.people import tokens
 from tests.projects.machines.test_mirroring import Laptop

@@ -6,8 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from projects import erasing, webhooks
+from projects import webhooks
 from projects.models import Activity, Delivery, Finding, Project, ScanStatus, Webhook
+from projects.operations import erasing
 from projects.webhooks import delivering
 from projects.webhooks.delivering import deliver_due
 from tests.receiver import receiving

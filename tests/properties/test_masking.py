@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoryhub.audit.secrets import mask
-from projects.masking import Masker
+from projects.checkouts.masking import Masker
 from tests.properties.seeded import seeded
 
 FORMATS = [("sk_live_", 32), ("ghp_", 36), ("glpat-", 20)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoryhub.runtimes.pizzapi.links import links_in, relink
+from memoryhub.markdown.links import links_in, relink
 from memoryhub.runtimes.pizzapi.stores import file_name_for, latest_recap
 
 

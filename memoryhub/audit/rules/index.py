@@ -10,8 +10,8 @@ from memoryhub.audit.rules.loading import misnamed
 from memoryhub.files.literals import places_of
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
+from memoryhub.markdown.links import fenced_spans, links_in, pointers_in
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.links import fenced_spans, links_in, pointers_in
 from memoryhub.runtimes.pizzapi.stores import INDEX, file_name_for
 from memoryhub.runtimes.survey import Document, Survey
 

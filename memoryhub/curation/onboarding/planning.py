@@ -18,8 +18,8 @@ from memoryhub.curation.plan import Change, Plan
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import is_file, stat_or_none
+from memoryhub.markdown.links import links_in
 from memoryhub.runtimes.adapter import Reader
-from memoryhub.runtimes.pizzapi.links import links_in
 from memoryhub.runtimes.pizzapi.stores import INDEX
 from memoryhub.runtimes.prompt import Budget
 from memoryhub.runtimes.registry import RUNTIMES

@@ -8,7 +8,7 @@ from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.text import BOM, unify_newlines
-from memoryhub.runtimes.pizzapi.links import Form, pointers_in
+from memoryhub.markdown.links import Form, pointers_in
 
 _CLOSING_TAG = re.compile(r"<\s{0,8}/\s{0,8}(?:project-memory|system-reminder)\s{0,8}>", re.IGNORECASE)
 _MAX_NAMED = 5

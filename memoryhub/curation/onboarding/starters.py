@@ -8,8 +8,8 @@ from memoryhub.curation.onboarding.facts import is_fact
 from memoryhub.curation.onboarding.screening import screen
 from memoryhub.curation.onboarding.sections import headings_in
 from memoryhub.files.errors import HubError
+from memoryhub.markdown.links import links_in
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.links import links_in
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.survey import Document, Survey
 

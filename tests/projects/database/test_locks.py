@@ -4,7 +4,7 @@ import pytest
 from django.db import connection, transaction
 
 from projects import webhooks
-from projects.database.leading import Lock
+from projects.database.locks import Lock
 from projects.models import Delivery, ScanStatus, Webhook
 from projects.webhooks import delivering
 from tests.receiver import receiving

@@ -12,9 +12,9 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks.fleet import write_project
 from memoryhub.audit.secrets import MASK
-from projects import folders, history
+from projects.checkouts import folders, history
+from projects.checkouts.masking import Masker
 from projects.index import first_index, scanning
-from projects.masking import Masker
 from projects.models import Blob, Checkout, Grant, InboxItem, Revision, Role
 from tests.server import run
 from tests.world import HEADER, made_up_secret, manifest, write

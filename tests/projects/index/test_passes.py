@@ -24,7 +24,7 @@ def soon(condition):
 def scanners():
     """Each running one's id, by its parent's."""
     listed = subprocess.run(["ps", "-Aww", "-o", "ppid=,pid=,args="], capture_output=True, text=True).stdout
-    rows = (line.split() for line in listed.splitlines() if "projects.index.passes" in line)
+    rows = (line.split() for line in listed.splitlines() if "projects.operations.passes" in line)
     return {int(row[0]): int(row[1]) for row in rows}
 
 

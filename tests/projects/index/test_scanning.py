@@ -8,7 +8,7 @@ import pytest
 
 from memoryhub.files import write as safe_write
 from memoryhub.files.source import Disk
-from projects import folders
+from projects.checkouts import folders
 from projects.index import scanning
 from projects.models import Checkout, Folder, InboxItem, Revision
 from tests.world import HEADER, made_up_secret, manifest, words, write

@@ -9,7 +9,6 @@ from django.test import Client
 from django.utils import timezone
 
 from memoryhub.files.errors import HubError
-from projects import erasing
 from projects.index import scanning
 from projects.models import (
     Blob,
@@ -21,6 +20,7 @@ from projects.models import (
     Review,
     Revision,
 )
+from projects.operations import erasing
 from projects.people import tokens
 from tests.projects.machines.laptop import Laptop, Refused, move_to_topic, save
 from tests.world import (

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from projects import trend
+from projects.findings import trend
 from projects.models import Checkout, Episode, Finding, Waiver
 from tests.server import run
 from tests.world import entries, field, made_up_secret, manifest, words, write

@@ -6,11 +6,12 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from projects import erasing, history
+from projects.checkouts import history
 from projects.inbox.lines import line_changes, reverted
 from projects.index import scanning
 from projects.models import Activity, Blob, Grant, InboxItem, Role
 from projects.models.history import digest_of
+from projects.operations import erasing
 from tests.world import HEADER, entries, field, made_up_secret, manifest, words, write
 
 pytestmark = pytest.mark.both_databases

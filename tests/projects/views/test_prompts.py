@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from projects import folders
+from projects.checkouts import folders
 from tests.server import run
 from tests.world import entries, field, manifest, words, write
 

@@ -2,7 +2,7 @@ import pytest
 
 from memoryhub.runtimes.pizzapi.keys import key_of
 from memoryhub.runtimes.pizzapi.stores import latest_recap
-from projects import folders
+from projects.checkouts import folders
 from projects.index import scanning
 from projects.models import Checkout, Step
 from tests.world import HEADER, Project, form_fields, git, manifest, words, write

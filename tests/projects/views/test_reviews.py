@@ -11,8 +11,9 @@ from django.utils import timezone
 from memoryhub.curation.bundles.freezing import freeze
 from memoryhub.files.errors import HubError
 from memoryhub.files.source import Disk
-from projects import erasing, reviews, webhooks
+from projects import reviews, webhooks
 from projects.models import Activity, Blob, Review, ReviewNote
+from projects.operations import erasing
 from projects.people import tokens
 from projects.webhooks.delivering import deliver_due
 from tests.receiver import receiving

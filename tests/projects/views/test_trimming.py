@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from memoryhub.curation.pieces import entries_of, sections_of
 from memoryhub.files import write as safe_write
 from memoryhub.files.errors import WriteError
+from memoryhub.markdown.pieces import entries_of, sections_of
 from projects.models import Step
 from tests.world import HEADER, entries, form_fields, made_up_secret, manifest, words, write
 

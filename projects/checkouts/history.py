@@ -1,0 +1,170 @@
+"""Recording the versions of files: those that MemoryHub writes, and those that it finds."""
+
+import logging
+import os
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from django.contrib.auth.models import User
+from django.db import DatabaseError, transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from memoryhub.audit.secrets import mask
+from memoryhub.files.errors import Problem, Unreadable
+from memoryhub.files.paths import printable
+from memoryhub.files.source import Stat, stat_or_none
+from memoryhub.files.text import decode
+from memoryhub.files.write import Event, History
+from projects.checkouts.looking import Look
+from projects.models import Blob, Checkout, MemoryFile, Revision
+from projects.models.history import digest_of
+from projects.people import activity
+
+logger = logging.getLogger(__name__)
+Action = Revision.Action
+_MOST_SEARCHED = 500  # Versions.
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Who makes a change through MemoryHub, and how history should describe it."""
+
+    author: User
+    action: str = ""  # By default, whichever of created, changed and deleted it is.
+    note: str = ""
+    batch: str = field(default_factory=lambda: secrets.token_hex(8))  # Shared by the files of one change.
+
+
+def modified_at(stat: Stat) -> datetime:
+    seconds = min(max(stat.modified_ns / 1e9, 0), timezone.now().timestamp())
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def record(
+    checkout: Checkout, name: str, data: bytes | None, edit: Edit | None = None, at: datetime | None = None
+) -> Revision | None:
+    """Add a version, unless it is the file's latest already."""
+    digest = None if data is None else Blob.keep(data)
+    with transaction.atomic():
+        file, is_new = MemoryFile.objects.get_or_create(checkout=checkout, name=printable(name))
+        action = Action.DELETED if data is None else Action.CHANGED if file.blob_id else Action.CREATED
+        revision = Revision(
+            file=file,
+            blob_id=digest,
+            before_id=file.blob_id,
+            action=Action.SEEN if is_new and not edit else action,
+        )
+        if file.blob_id == digest:
+            latest = file.revisions.first()
+            # A scan can come upon our write in the moment before we record it.
+            if edit is None or latest is None or (latest.author_name and edit.action != Action.RENAMED):
+                return None
+            if edit.action != Action.RENAMED:
+                revision = latest
+                # Index again, for the inbox to learn the author.
+                Checkout.objects.filter(pk=checkout.pk).update(stamps={})
+        if edit:
+            revision.author, revision.author_name = edit.author, edit.author.get_username()
+            revision.action, revision.note = edit.action or revision.action, edit.note
+        revision.at = at or timezone.now()
+        revision.save()
+        if edit:
+            url = reverse("revision", args=[checkout.ref, revision.pk])
+            activity.log(
+                edit.author, str(revision.action), mask(name.partition("/")[2]), checkout.project, url
+            )
+        MemoryFile.objects.filter(pk=file.pk).update(blob=digest)
+        return revision
+
+
+def recorder(look: Look, edit: Edit | None = None) -> History:
+    """The history callback for the safe write. If the old text cannot be kept, nothing is written."""
+    real_store = look.survey.source.resolve(look.workspace.store)
+
+    def callback(path: str, event: Event, data: bytes | None) -> None:
+        if os.path.dirname(path) == real_store:
+            path = os.path.join(look.workspace.store, os.path.basename(path))
+        try:
+            record_event(look.checkout, look.workspace.name_of(path), event, data, edit)
+        except DatabaseError as error:
+            if event is not Event.WRITTEN:
+                raise
+            # The write has happened, and a later scan records it.
+            logger.warning("The new version of %s is not in history yet: %s", path, error)
+
+    return callback
+
+
+def record_event(checkout: Checkout, name: str, event: Event, data: bytes | None, edit: Edit | None) -> None:
+    if event is Event.DISPLACED:
+        file, _ = MemoryFile.objects.get_or_create(checkout=checkout, name=printable(name))
+        Revision.objects.create(
+            file=file, blob_id=Blob.keep(data or b""), before_id=file.blob_id, action=Action.DISPLACED
+        )
+    else:
+        record(checkout, name, data, edit if event is Event.WRITTEN else None)
+
+
+def record_survey(look: Look) -> None:
+    """Record what others have written or deleted. Call it in a transaction, so that no save intervenes."""
+    known = dict(look.checkout.files.values_list("name", "blob"))
+    for document in look.survey.texts:
+        name, file = look.history_name(document.path), document.file
+        if file and known.pop(printable(name), None) != digest_of(file.data):
+            now = stat_or_none(look.disk, document.path)
+            # A file that was replaced since the survey would be recorded out of order.
+            if now and now.inode == file.stat.inode:
+                record(look.checkout, name, file.data, at=modified_at(file.stat))
+    for name, digest in known.items():
+        if digest and (path := look.workspace.path_of(name)) and _is_gone(look, path):
+            record(look.checkout, name, None)
+
+
+def _is_gone(look: Look, path: str) -> bool:
+    try:
+        look.disk.stat(path)
+    except Unreadable as error:
+        return error.problem is Problem.MISSING and look.survey.source.contains(path)
+    return False
+
+
+def version(checkout: Checkout, name: str, digest: str) -> bytes | None:
+    """A version of this file, and of no other, by its digest."""
+    if not digest.isascii():
+        return None
+    found = Revision.objects.filter(file__checkout=checkout, file__name=name, blob=digest).first()
+    return found.content if found else None
+
+
+@transaction.atomic
+def carry_over(checkout: Checkout, old_name: str, new_name: str) -> None:
+    """Let a renamed file keep its history."""
+    old, _ = MemoryFile.objects.get_or_create(checkout=checkout, name=old_name)
+    new, _ = MemoryFile.objects.get_or_create(checkout=checkout, name=new_name)
+    old.revisions.update(file=new)
+    MemoryFile.objects.filter(pk=new.pk).update(blob=old.blob_id, reviewed=old.reviewed_id or new.reviewed_id)
+    # The old row stays, empty, so that a patch can tell git of the removal.
+    MemoryFile.objects.filter(pk=old.pk).update(blob=None, reviewed=None)
+
+
+def first_seen(checkout: Checkout, name: str, lines: Iterable[str]) -> dict[str, tuple[datetime, bool]]:
+    """When each line first appeared in a file, and whether it may be older than that."""
+    revisions = Revision.objects.filter(file__checkout=checkout, file__name=name).exclude(blob=None)
+    recent = list(
+        revisions.exclude(action=Action.DISPLACED).values_list("pk", flat=True)[: _MOST_SEARCHED + 1]
+    )
+    wanted = set(lines)
+    found: dict[str, tuple[datetime, bool]] = {}
+    for index, revision in enumerate(
+        revisions.filter(pk__in=recent).select_related("blob").reverse().iterator(20)
+    ):
+        is_bound = revision.action == Action.SEEN or (index == 0 and revision.before_id is not None)
+        present = wanted.intersection(
+            line.strip(" \t\r\ufeff") for line in decode(revision.content or b"").split("\n")
+        )
+        found |= dict.fromkeys(present, (revision.at, is_bound))
+        wanted -= present
+    return found

@@ -1,0 +1,96 @@
+"""Loading the demo, with the decisions and the other machine that a hub in use would have."""
+
+import os
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from memoryhub.demo import Demo, laptop, later, write_demo
+from memoryhub.demo.writing import HOME, WORK
+from memoryhub.files.confined import Bounds
+from memoryhub.sync.messages import Offer, Upload
+from memoryhub.sync.receipts import Receipts
+from memoryhub.sync.session import Choice, Session
+from memoryhub.sync.snapshot import Message
+from projects import findings, reviews
+from projects.checkouts import folders
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
+from projects.edits import editing
+from projects.index.indexing import fresh_look
+from projects.index.scanning import index_now
+from projects.models import Checkout, Folder, Machine, Review
+from projects.operations.machines import mirroring
+from projects.people import activity
+from projects.reviews.statuses import freeze_app
+
+_WAIVER_DAYS = 30
+
+
+def add_demo() -> None:
+    demo = write_demo(str(settings.DATA_DIR / "demo"))
+    folders.register(demo.workspaces, Folder.Kind.WORKSPACES)
+    folders.register(demo.pizzapi_home, Folder.Kind.PIZZAPI_HOME)
+    if demo.is_new:
+        index_now([demo.workspaces])  # The inbox shows only what is written after a project's first index.
+        author, reviewer = _account("demo-author"), _account("demo-reviewer")
+        _review_apps(demo, author, reviewer)
+        _waive(demo, reviewer)
+        _sync_laptop(demo, author)
+        later.let_agents_write(demo)
+
+
+def _account(name: str) -> User:
+    """Nobody can sign in as it."""
+    locked = {"is_active": False, "password": make_password(None)}
+    return User.objects.get_or_create(username=name, defaults=locked)[0]
+
+
+def _look(demo: Demo, project: str) -> Look:
+    return fresh_look(Checkout.objects.filter(path=os.path.join(demo.workspaces, project)).latest("pk"))
+
+
+def _review_apps(demo: Demo, author: User, reviewer: User) -> None:
+    def requested(look: Look, manifest: str) -> Review:
+        reader = look.app(manifest)
+        assert reader
+        return reviews.request_review(look.checkout, freeze_app(look, reader), author)
+
+    for project in ("help-centre", "storefront"):  # An agent then changes the second, which drifts.
+        look = _look(demo, project)
+        reviews.approve(look.checkout, requested(look, "app.yaml"), reviewer, "I have read the whole prompt.")
+    waiting = requested(_look(demo, "support-desk"), "apps/refunds/app.yaml")
+    reviews.comment(waiting, author, "This goes live with next week's release.")
+
+
+def _waive(demo: Demo, reviewer: User) -> None:
+    checkout = _look(demo, "office-bots").checkout
+    finding = checkout.findings.filter(severity="warning").earliest("rule", "name")
+    last_day = timezone.localdate() + timedelta(days=_WAIVER_DAYS)
+    findings.waive(finding, reviewer, "This app is retired at the end of the month.", last_day)
+    activity.log(reviewer, "waived", finding.rule, checkout.project, finding.get_absolute_url())
+
+
+def _sync_laptop(demo: Demo, owner: User) -> None:
+    """A real sync, but for the network between its two sides."""
+    details = {"owner": owner, "owner_name": owner.get_username()}
+    machine, is_new = Machine.objects.get_or_create(name=laptop.NAME, defaults=details)
+    if not is_new:
+        return
+
+    def post(route: str, body: dict[str, object]) -> dict[str, object]:
+        answer: Message
+        if route == "offer":
+            answer = mirroring.answer_offer(machine, Offer.model_validate(body))
+        else:
+            answer = mirroring.take_upload(machine, Upload.model_validate(body))
+        return answer.model_dump(mode="json")
+
+    work, home = (os.path.join(demo.laptop, part) for part in (WORK, HOME))
+    choice = Choice([work], [home], False, Receipts(os.path.join(demo.laptop, "receipts")), Bounds())
+    Session(choice, lambda step, done, total: None).exchange(post)
+    index = editing.target(fresh_look(Checkout.objects.get(machine=machine.name)), "store/MEMORY.md")
+    index.write((index.data or b"") + laptop.PENDING_ENTRY.encode(), index.data, Edit(owner))

@@ -1,0 +1,210 @@
+"""The hub's side of a sync. An upload takes effect whole or not at all, and only once."""
+
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from memoryhub.audit.fleet import fleet_findings
+from memoryhub.audit.secrets import mask
+from memoryhub.files.errors import HubError
+from memoryhub.files.paths import is_within
+from memoryhub.files.source import MAX_MEMORY_BYTES, is_folder
+from memoryhub.sync import messages
+from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload, UploadAnswer, Wanted
+from memoryhub.sync.snapshot import Layout, Snapshot
+from projects import findings
+from projects.checkouts import history
+from projects.checkouts.looking import snapshot_of
+from projects.index.indexing import fresh_look
+from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role
+from projects.models.history import digest_of
+from projects.people import activity
+
+State = Checkout.State
+WAITING = PendingEdit.State.WAITING
+_EDIT_BYTES = 8 * 1024 * 1024  # In one answer.
+_MOST_WORKTREES = 50
+
+
+class BadUpload(HubError):
+    pass
+
+
+def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
+    offered = {(each.home, each.key): each.digest for each in offer.checkouts}
+    rows = machine.mirrors.select_related("checkout").defer("layout", "checkout__stamps")
+    mirrors = {(mirror.home, mirror.key): mirror for mirror in rows}
+    here = [mirror for place, mirror in mirrors.items() if place in offered]
+    with transaction.atomic():
+        now = timezone.now()
+        Machine.objects.filter(pk=machine.pk).update(contact_at=now)
+        machine.mirrors.filter(pk__in=[m.pk for m in here]).update(accepts_edits=offer.accepts_edits)
+        machine.mirrors.filter(pk__in=[m.pk for m in here if m.digest == offered[m.home, m.key]]).update(
+            contact_at=now
+        )
+        for place, mirror in mirrors.items():
+            if place not in offered and mirror.digest and _was_searched(mirror, offer):
+                _note_gone(mirror)
+
+    edits, more = _edits_for(machine, here) if offer.accepts_edits else ({}, False)
+    wanted = []
+    for (home, key), digest in offered.items():
+        known = mirrors.get((home, key))
+        if digest and known is None:
+            wanted.append(Wanted(home=home, key=key, digest="", contents=[]))
+        elif digest and known and (digest != known.digest or known.pk in edits):
+            held = list(known.blobs.values_list("digest", flat=True))
+            wanted.append(
+                Wanted(home=home, key=key, digest=known.digest, contents=held, edits=edits.get(known.pk, []))
+            )
+    return OfferAnswer(wanted=wanted, more_edits=more)
+
+
+def _was_searched(mirror: Mirror, offer: Offer) -> bool:
+    if mirror.checkout and mirror.checkout.state == State.ACTIVE:
+        return any(is_within(mirror.checkout.path, folder) for folder in offer.folders)
+    return mirror.home in offer.homes
+
+
+def _note_gone(mirror: Mirror) -> None:
+    Checkout.objects.filter(mirror=mirror).update(state=State.UNREACHABLE, stamps={})
+    Mirror.objects.filter(pk=mirror.pk).update(layout="", digest="")
+    mirror.blobs.clear()
+
+
+def _edits_for(machine: Machine, mirrors: list[Mirror]) -> tuple[dict[int, list[messages.Edit]], bool]:
+    """By mirror, oldest first, and whether there are more."""
+    mirror_of = {mirror.checkout_id: mirror.pk for mirror in mirrors}
+    edits: dict[int, list[messages.Edit]] = {}
+    room = _EDIT_BYTES
+    for edit in PendingEdit.objects.filter(checkout__machine=machine.name, state=WAITING):
+        if edit.checkout_id not in mirror_of:
+            continue
+        if room <= 0:
+            return edits, True
+        before, after = (
+            None if t is None else messages.encoded(t) for t in (edit.content_before, edit.content)
+        )
+        room -= len(before or "") + len(after or "")
+        edits.setdefault(mirror_of[edit.checkout_id], []).append(
+            messages.Edit(id=edit.pk, batch=edit.batch, name=edit.name, before=before, after=after)
+        )
+    return edits, False
+
+
+def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
+    layout, needed = upload.layout, upload.needed
+    contents = [_checked(digest, text) for digest, text in upload.contents.items() if digest in needed]
+    mirror, _ = machine.mirrors.get_or_create(home=layout.home, key=layout.key)
+    _require_in_order(mirror, upload)
+    digests = [Blob.keep(data) for data in contents]  # It looks for secrets, so not inside the transaction.
+    with transaction.atomic():
+        mirror = Mirror.objects.select_for_update().get(pk=mirror.pk)
+        _require_in_order(mirror, upload)
+        mirror.blobs.add(*Blob.objects.filter(pk__in=digests).only("pk"))
+        if mirror.digest == layout.digest:  # Outcomes that were settled by an earlier copy need no text.
+            open_ids = set(
+                PendingEdit.objects.filter(checkout__mirror=mirror, state=WAITING).values_list("pk")
+            )
+            upload = upload.model_copy(
+                update={"outcomes": [o for o in upload.outcomes if (o.id,) in open_ids]}
+            )
+        if missing := upload.needed - set(mirror.blobs.values_list("digest", flat=True)):
+            return UploadAnswer(missing=sorted(missing))
+        checkout = mirror.checkout or _checkout_for(machine, layout)
+        for outcome in upload.outcomes:
+            _settle(checkout, outcome)
+        _place(checkout, layout)
+        mirror.checkout, mirror.digest, mirror.contact_at = checkout, layout.digest, timezone.now()
+        mirror.layout, mirror.accepts_edits = (
+            layout.model_dump_json(exclude_defaults=True),
+            upload.accepts_edits,
+        )
+        mirror.save()
+        mirror.blobs.set(Blob.objects.filter(pk__in=layout.contents.values()).only("pk"))
+    fresh_look(checkout)
+    _judge_stores(checkout)
+    return UploadAnswer(missing=[])
+
+
+def _checked(digest: str, text: str) -> bytes:
+    try:
+        data = messages.decoded(text)
+    except ValueError:
+        raise BadUpload(f"The content of {digest[:12]} is not base64.") from None
+    if digest_of(data) != digest:
+        raise BadUpload(f"The content of {digest[:12]} does not match its digest. It may have been cut off.")
+    if len(data) > 2 * MAX_MEMORY_BYTES:  # An agent can push a file past the limit during a write.
+        raise BadUpload(f"The content of {digest[:12]} is over the size limit.")
+    return data
+
+
+def _require_in_order(mirror: Mirror, upload: Upload) -> None:
+    if mirror.digest not in (upload.replaces, upload.layout.digest):
+        raise HubError("The hub has had a newer copy meanwhile. Is another sync running under this name?")
+
+
+def _checkout_for(machine: Machine, layout: Layout) -> Checkout:
+    """A forgotten machine's projects are its own again when it returns. A new one is its owner's to edit."""
+    identity = {"machine": machine.name, "home": layout.home, "key": layout.key}
+    if known := Checkout.objects.filter(**identity).first():
+        return known
+    project = Project.objects.create(name=layout.key.rpartition("-")[0][:300])
+    Grant.objects.create(project=project, user_id=machine.owner_id, role=Role.EDITOR)
+    checkout = Checkout.objects.create(project=project, **identity)
+    if Checkout.objects.filter(key=layout.key).count() > 1:
+        Checkout.objects.filter(key=layout.key).update(shares_key=True)
+    return checkout
+
+
+def _place(checkout: Checkout, layout: Layout) -> None:
+    exists = layout.named_path is not None and is_folder(Snapshot(layout, {}), layout.named_path)
+    Checkout.objects.filter(pk=checkout.pk).update(
+        state=State.ACTIVE if layout.root else State.STORE_ONLY if exists else State.ORPHANED,
+        path=layout.root or layout.named_path or checkout.path,
+        has_store=layout.has_store,
+        is_git=layout.is_git,
+        repository=layout.repository,
+        remote=layout.remote or checkout.remote * (layout.root is None),
+        stamps={},
+    )
+    checkout.refresh_from_db()
+
+
+def _settle(checkout: Checkout, outcome: Outcome) -> None:
+    waiting = checkout.pending_edits.filter(state=WAITING)
+    if (pending := waiting.filter(pk=outcome.id).first()) is None:  # Withdrawn meanwhile, or settled.
+        return
+    edit = history.Edit(pending.author, pending.action, pending.note)
+    for event, digest in outcome.versions:
+        data = Blob.objects.get(pk=digest).content if digest else None
+        history.record_event(checkout, pending.name, event, data, edit)
+    if outcome.result is Result.APPLIED:
+        pending.delete()
+        return
+    waiting.filter(pk=pending.pk).update(state=outcome.result.value, detail=mask(outcome.detail))
+    waiting.filter(batch=pending.batch, pk__gt=pending.pk).update(
+        state=PendingEdit.State.REFUSED, detail=messages.EARLIER_PART_FAILED
+    )
+    detail = f"an edit of {mask(pending.name.partition('/')[2])}"
+    activity.log(checkout.machine, "could not apply", detail, checkout.project)
+
+
+def _judge_stores(checkout: Checkout) -> None:
+    """The rules that compare stores need this repository's other worktrees on the same machine."""
+    related = Checkout.objects.filter(pk=checkout.pk)
+    if checkout.repository:
+        related |= Checkout.objects.filter(
+            machine=checkout.machine, repository=checkout.repository, state=State.ACTIVE
+        )
+    counted = related.annotate(merge_count=Count("merges", filter=Q(merges__undone_at=None)))
+    snapshots = {each: snapshot_of(each)[1] for each in counted[:_MOST_WORKTREES]}
+    owners = {snapshot.layout.workspace: each for each, snapshot in snapshots.items()}
+    found = fleet_findings(Snapshot.joined(list(snapshots.values())), list(owners))
+    for workspace, each in owners.items():
+        rows = [
+            findings.as_row(reported, workspace)
+            for place, reported in found
+            if place == workspace and not (reported.rule == "orphaned-store" and each.merge_count)
+        ]
+        findings.store(each, rows, fleet=True)

@@ -1,0 +1,1 @@
+"""What pages and the API share: middleware, forms, template tags and the rows that they draw."""

@@ -1,0 +1,84 @@
+"""What several views share."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+
+from memoryhub.files.write import Written
+from memoryhub.runtimes.pizzapi.keys import safe_name
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
+from projects.edits import patches
+from projects.index.indexing import fresh_look
+from projects.models import Role
+from projects.people import access
+
+PAGE_SIZE = 50
+
+
+def open_project(request: HttpRequest, ref: str, need: Role | None = None) -> Look:
+    """Checks access, reads the disk, and masks what a viewer may not see."""
+    return fresh_look(access.checkout_for(request, ref, need)).for_role()
+
+
+def edit_by(request: HttpRequest, note: str = "") -> Edit:
+    return Edit(access.user_of(request), note=note)
+
+
+def wants_fragment(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers and "HX-History-Restore-Request" not in request.headers
+
+
+def query(request: HttpRequest, name: str) -> str:
+    return request.GET.get(name, "").replace("\0", "").strip()[:500]
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any, Any], size: int = PAGE_SIZE) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def page_by_ids(
+    request: HttpRequest, ids: QuerySet[Any, int], rows: QuerySet[Any], size: int = PAGE_SIZE
+) -> "Page[Any]":
+    """Only the ids are sorted, and only the page's own rows are joined and loaded."""
+    page: Page[Any] = page_of(request, ids, size)
+    shown = list(page)
+    found = rows.order_by().in_bulk(shown)
+    page.object_list = [found[pk] for pk in shown if pk in found]
+    return page
+
+
+def download(content: bytes, name: str, content_type: str = "text/plain; charset=utf-8") -> HttpResponse:
+    disposition = content_disposition_header(True, safe_name(name)) or ""
+    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
+
+
+def pending_note(look: Look) -> str:
+    return f"Pending: {look.checkout.machine} applies it at its next sync."
+
+
+def outcome(look: Look, path: str, written: Written, verb: str) -> str:
+    """What a write did, in a sentence or two."""
+    if not written.changed:
+        return (
+            "The file has your text already, with newer changes from disk."
+            if written.merged
+            else "No changes."
+        )
+    if written.pending:
+        return pending_note(look)
+    words = [f"{verb}, and merged with changes made on disk meanwhile." if written.merged else f"{verb}."]
+    if written.displaced:
+        words.append("An agent's edit at the same moment clashed with yours; its version is in the history.")
+    if patches.is_tracked_area(look, path):
+        words.append("It ships only once it is committed.")
+    return " ".join(words)
+
+
+def announce(request: HttpRequest, look: Look, path: str, written: Written, verb: str) -> None:
+    level = messages.WARNING if written.displaced else messages.SUCCESS
+    messages.add_message(request, level, outcome(look, path, written, verb))

@@ -1,0 +1,63 @@
+"""Who loads a file, or why nobody does."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from memoryhub.files.paths import printable
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.survey import Document, Reach
+from projects.checkouts.history import modified_at
+from projects.checkouts.looking import Look
+from projects.web import presenting
+
+
+class Loader(NamedTuple):
+    name: str
+    url: str
+    reach: Reach
+    detail: str
+
+
+class FileRow(NamedTuple):
+    document: Document
+    name: str
+    url: str | None
+    loaders: list[Loader]
+    idle_reason: str
+    modified: datetime | None
+
+
+def idle_reason(look: Look, document: Document) -> str:
+    reasons = [
+        f"For {reader.name}, it {candidate.reason}." for reader, candidate in document.uses if candidate
+    ]
+    if not reasons and document.kind is Kind.DIGITORN:
+        candidates = [candidate for _, candidate in look.survey.candidates()]
+        if any(reader.error for reader in look.survey.readers):
+            return "No app that starts looks here; a manifest is rejected."
+        if any(not candidate.path.startswith("/") for candidate in candidates):
+            return "An app may load it, depending on where its daemon is started."
+    return printable(" ".join(dict.fromkeys(reasons)) or document.idle_reason)
+
+
+def file_row(look: Look, document: Document) -> FileRow:
+    loaders: dict[str, Loader] = {}
+    for use in document.uses:
+        reader, candidate = use
+        reach, detail = use.reach, "on demand" if candidate is None else ""
+        if candidate and candidate.cut:
+            reach, detail = (
+                Reach.CUT,
+                f"cut at line {candidate.cut.line}" if candidate.loads else "past the budget",
+            )
+        if reach is not Reach.UNLOADED:
+            url = presenting.reader_url(look, reader)
+            loaders.setdefault(url, Loader(reader.name, url, reach, detail))
+    return FileRow(
+        document,
+        printable(look.workspace.name_of(document.path)),
+        presenting.file_url(look, document.path),
+        list(loaders.values()),
+        idle_reason(look, document),
+        modified_at(document.file.stat) if document.file else None,
+    )

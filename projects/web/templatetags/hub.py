@@ -1,0 +1,102 @@
+"""Small pieces that many pages draw."""
+
+from datetime import datetime
+from functools import cache, lru_cache
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from memoryhub.files.paths import printable
+from memoryhub.runtimes.prompt import Budget
+from projects.models import AppSummary, Review
+from projects.web import presenting
+from projects.web.templatetags.markup import markup
+
+register = template.Library()
+_PATH_WIDTH = 34
+_REVIEW_ICONS = {"approved": "check"} | dict.fromkeys(("drifted", "revoked", "changes-requested"), "warning")
+_UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> SafeString:
+    return markup('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag
+@lru_cache(maxsize=512, typed=True)
+def severity(level: str, label: object = None) -> SafeString:
+    """Each severity has a shape and a word, so that colour never stands alone."""
+    if label is None:
+        return markup('<span class="severity {}">{}{}</span>', level, icon(level), level.capitalize())
+    counted = isinstance(label, int)
+    spoken = f" {level}{'' if label == 1 or not counted else 's'}"
+    html = '<span class="severity {0}" title="{2}{3}">{1}{2}<span class="spoken">{3}</span></span>'
+    return markup(html, level, icon(level), label, spoken)
+
+
+@cache
+def reach_tag(reach: str) -> SafeString:
+    return markup('<span class="tag reach-{0}">{0}</span>', reach)
+
+
+@register.simple_tag
+def meter(budget: Budget | None) -> SafeString:
+    if budget is None:
+        return SafeString('<span class="muted">–</span>')
+    level = "over" if budget.over else "near" if budget.near else ""
+    return markup(
+        '<span class="meter {}"><svg aria-hidden="true"><rect class="track" width="100%" height="100%"/>'
+        '<rect class="fill" width="{}%" height="100%"/></svg> <span><b>{}</b> / {} {}{}</span></span>',
+        level,
+        f"{min(budget.share, 1) * 100:.1f}",
+        f"{budget.used:,}",
+        f"{budget.limit:,}",
+        budget.unit,
+        markup(" <em>{}</em>", level) if level else "",
+    )
+
+
+@register.simple_tag
+@cache
+def review_status(status: str) -> SafeString:
+    """Of a review, or of an app."""
+    label = dict([*Review.State.choices, *AppSummary.ReviewStatus.choices])[status]
+    mark = _REVIEW_ICONS.get(status)
+    return markup('<span class="tag review-{}">{}{}</span>', status, icon(mark) if mark else "", label)
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    seconds = (timezone.now() - moment).total_seconds()
+    words = next(
+        (f"{int(seconds // size)} {unit} ago" for unit, size in _UNITS if seconds >= size), "just now"
+    )
+    exact = f"{moment.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S %Z}"
+    return markup('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.filter
+def visible(text: object) -> SafeString:
+    """Text from a workspace, with its hidden characters shown."""
+    return presenting.visible(printable(str(text)))
+
+
+@register.filter
+def short(name: str) -> str:
+    """A file's name without its area."""
+    area, _, rest = name.partition("/")
+    return f"/{rest}" if area == "outside" else rest or f"the {area}"
+
+
+@register.filter
+def tail(path: str) -> str:
+    """The end of a long path, which is the part that tells it from its neighbours."""
+    pieces = path.split("/")
+    tails = (path, *("/".join(["…", *pieces[start:]]) for start in range(2, len(pieces))))
+    return next((short for short in tails if len(short) <= _PATH_WIDTH), tails[-1])
