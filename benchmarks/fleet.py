@@ -10,7 +10,7 @@ import random
 import string
 from pathlib import Path
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 
 PARTS = ["billing", "search", "checkout", "gateway", "importer", "scheduler", "ledger", "mailer"]
 PARTS += ["catalog", "auth"]

@@ -8,6 +8,10 @@ from types import ModuleType
 
 # A module's old path, and where it is now. Both give the same module object.
 MODULES = {
+    "memoryhub.audit.rules.apps": "memoryhub.audit.rules.digitorn.apps",
+    "memoryhub.audit.rules.settings": "memoryhub.audit.rules.digitorn.settings",
+    "memoryhub.sync.reducing": "memoryhub.runtimes.pizzapi.reducing",
+    "projects.index.first_index": "projects.index.indexing",
     "memoryhub.curation.pieces": "memoryhub.markdown.pieces",
     "memoryhub.runtimes.pizzapi.links": "memoryhub.markdown.links",
     "projects.access": "projects.people.access",
@@ -54,7 +58,47 @@ MODULES = {
     "projects.operations.machines.pending": "projects.checkouts.pending",
 }
 # By a module's present path: the names that have left it, and the module that has each now.
-NAMES: dict[str, dict[str, str]] = {}
+NAMES = {
+    "memoryhub.audit.fleet": {
+        "orphaned_store": "memoryhub.audit.rules.stores",
+        "split_store": "memoryhub.audit.rules.stores",
+    },
+    "memoryhub.audit.rules.digitorn.settings": {
+        "repository_overrides_prompt": "memoryhub.audit.rules.pizzapi",
+        "why_ignored": "memoryhub.runtimes.pizzapi.config",
+    },
+    "memoryhub.audit.rules.loading": {
+        "ignored_rules_folder": "memoryhub.audit.rules.digitorn.loading",
+        "shadowed_memory": "memoryhub.audit.rules.digitorn.loading",
+        "unknown_app": "memoryhub.audit.rules.digitorn.loading",
+    },
+    "memoryhub.audit.rules.paths": {"developer_notes_loaded": "memoryhub.audit.rules.digitorn.loading"},
+    "memoryhub.markdown.links": {"unclosed_fence": "memoryhub.markdown.fences"},
+    "memoryhub.runtimes.pizzapi": {"JS_SPACE": "memoryhub.files.text"},
+    "memoryhub.runtimes.pizzapi.keys": {
+        "KEY_PATTERN": "memoryhub.runtimes.keys",
+        "key_of": "memoryhub.runtimes.keys",
+        "safe_name": "memoryhub.runtimes.keys",
+    },
+    "projects.checkouts.history": {"record_survey": "projects.retired"},
+    "projects.checkouts.looking": {
+        "snapshot_of": "projects.checkouts.backends.machine",
+        "State": "projects.checkouts.states",
+        "is_empty_mount_point": "projects.checkouts.states",
+        "state_now": "projects.checkouts.states",
+        "workspace_of": "projects.checkouts.states",
+    },
+    "projects.edits.editing": {"writer": "projects.retired"},
+    "projects.index.indexing": {"interrupted_folders": "projects.retired"},
+    "projects.index.scanning": {"search_again": "projects.retired"},
+    "projects.index.search": {"store": "projects.retired"},
+    "projects.views.prompts": {
+        "GivenForm": "projects.views.apps",
+        "app": "projects.views.apps",
+        "switch": "projects.views.apps",
+    },
+    "projects.web.presenting": {"main_prompt": "projects.retired"},
+}
 
 
 class _Alias(SourceFileLoader):

@@ -1,24 +1,22 @@
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from memoryhub.files.errors import HubError
 from projects.checkouts import folders
 from projects.models import Folder
 from projects.operations import scanner
+from projects.web.forms import FolderForm
 
 # Django's classes take a type argument only in its stubs.
 if TYPE_CHECKING:
     _FolderAdmin = admin.ModelAdmin[Folder]
-    _FolderForm = forms.ModelForm[Folder]
     _UserAdmin = auth_admin.UserAdmin[User]
 else:
-    _FolderAdmin, _FolderForm, _UserAdmin = admin.ModelAdmin, forms.ModelForm, auth_admin.UserAdmin
+    _FolderAdmin, _UserAdmin = admin.ModelAdmin, auth_admin.UserAdmin
 
 admin.site.site_header = admin.site.site_title = "MemoryHub"
 admin.site.index_title = "Users and folders"
@@ -41,23 +39,6 @@ class UserAdmin(_UserAdmin):
 class GroupAdmin(auth_admin.GroupAdmin):
     fields = ["name"]
     filter_horizontal = ()
-
-
-class FolderForm(_FolderForm):
-    class Meta:
-        model = Folder
-        fields = ["path", "kind", "agent_path"]
-
-    def clean(self) -> dict[str, Any]:
-        super().clean()
-        data = self.cleaned_data
-        if data.get("path") and data.get("kind"):
-            try:
-                data["path"] = folders.checked_path(data["path"], data["kind"])
-                data["agent_path"] = folders.checked_agent_path(data.get("agent_path", ""), data["kind"])
-            except HubError as error:
-                self.add_error("path", str(error))
-        return data
 
 
 @admin.register(Folder)

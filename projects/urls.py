@@ -3,6 +3,7 @@ from django.urls import include, path, register_converter
 
 from projects.views import (
     accounts,
+    apps,
     audit,
     editor,
     files,
@@ -30,15 +31,16 @@ from projects.web.converters import FileName
 
 register_converter(FileName, "file")
 
-# A file's name starts with its area: store/, workspace/ or outside/.
+# A file's name starts with its area: workspace/, outside/, or a store's, such as store/.
 _project = [
     path("", projects.project, name="project"),
     path("archive/", projects.archive, name="archive"),
     path("patch/", projects.patch, name="patch"),
     path("policy/", policy.policy, name="policy"),
     path("prompt/", prompts.prompt, name="prompt"),
-    path("apps/<file:manifest>", prompts.app, name="app"),
-    path("switch/<file:manifest>", prompts.switch, name="switch"),
+    path("prompt/<slug:runtime>/", prompts.prompt, name="prompt"),
+    path("apps/<file:manifest>", apps.app, name="app"),
+    path("switch/<file:manifest>", apps.switch, name="switch"),
     path("request-review/<file:manifest>", reviews.request_review, name="request-review"),
     path("new/", files.new_file, name="new-file"),
     path("files/<file:name>", files.file, name="file"),

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from tests.server import PASSWORD, run
-from tests.world import World
+from tests.world import HIDDEN_FIELD, World
 
 
 class Machine(World):
@@ -41,6 +41,10 @@ class Browser(requests.Session):
     def submit(self, path, page=None, **fields):
         return self.post(self.url + path, _hidden_fields(self.read(page or path)) | fields).text
 
+    def confirm(self, path, page):
+        """Send the form of a page that a post has returned."""
+        return self.post(self.url + path, _hidden_fields(page)).text
+
     def edit(self, path, change):
         """Open the editor, change its text, and save as its script does. Returns the answer to the save."""
         page = self.get(self.url + path)
@@ -64,4 +68,4 @@ def eventually(check, pause=0.05):
 
 
 def _hidden_fields(page):
-    return dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page))
+    return {name: html.unescape(value) for name, value in HIDDEN_FIELD.findall(page)}

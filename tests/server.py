@@ -34,9 +34,9 @@ def run(world, *arguments, stdin="", **variables):
     return subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=120)
 
 
-def python(world, code):
+def python(world, code, **variables):
     """What `code` prints, run with Django set up on the world's hub."""
-    environment = world.environment | {"DJANGO_SETTINGS_MODULE": "memoryhub.settings"}
+    environment = world.environment | {"DJANGO_SETTINGS_MODULE": "memoryhub.settings"} | variables
     command = [sys.executable, "-c", f"import django; django.setup()\n{code}"]
     return subprocess.check_output(command, env=environment, text=True, timeout=120)
 

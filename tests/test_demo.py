@@ -12,7 +12,8 @@ from memoryhub.demo.writing import Writer
 from memoryhub.files.confined import Bounds
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.discovery import discover
-from memoryhub.runtimes.pizzapi.keys import key_of, session_root
+from memoryhub.runtimes.keys import key_of
+from memoryhub.runtimes.pizzapi.keys import session_root
 from memoryhub.runtimes.pizzapi.stores import latest_recap
 from memoryhub.runtimes.survey import Reach, survey
 

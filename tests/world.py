@@ -9,10 +9,11 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from tests.postgres import SUITE_URL, new_database
 
 HEADER = "# Project Memory\n\n"
+HIDDEN_FIELD = re.compile(r'type="hidden"\s+name="(\w+)"\s+value="([^"]*)"')
 
 
 def manifest(runtime="", app_id="helper", extra=""):
@@ -43,12 +44,12 @@ def git(folder, *arguments, **options):
 
 def field(response, name):
     """The value of a form's hidden field."""
-    return html.unescape(re.search(rf'name="{name}" value="([^"]*)"', response.text)[1])
+    return html.unescape(re.search(rf'name="{name}"\s+value="([^"]*)"', response.text)[1])
 
 
 def form_fields(response):
     """The hidden fields of a page, as its form would post them."""
-    pairs = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', response.text)
+    pairs = HIDDEN_FIELD.findall(response.text)
     return {name: html.unescape(value) for name, value in pairs}
 
 

@@ -12,7 +12,7 @@ from memoryhub.audit.catalog import RULES
 from memoryhub.audit.finding import Finding
 from memoryhub.audit.hit import WHO, Hit, who
 from memoryhub.audit.policy import Policy
-from memoryhub.audit.rules import CHECKS
+from memoryhub.audit.rules import CHECKS, DECLARED
 from memoryhub.audit.secrets import MASK, ScannerUnavailable, mask
 from memoryhub.audit.visible import visible
 from memoryhub.files.errors import Unreadable
@@ -20,8 +20,6 @@ from memoryhub.runtimes.survey import Reach, Survey
 from memoryhub.runtimes.workspace import Workspace
 
 MAX_PER_FILE = 100  # Findings of one rule. One more stands for the rest.
-# Where a rule stops looking. Only for those on the index's upkeep, whose later hits are never worse.
-_ENOUGH = dict.fromkeys(("dead-link", "duplicate-entry"), 1000)
 _MAX_TEXT = 1000
 _GUESSABLE_LENGTH = 20
 _NO_POLICY = Policy()
@@ -48,6 +46,7 @@ def _findings(survey: Survey, policy: Policy, hits: dict[str, list[Hit]]) -> lis
         for rule, found in hits.items()
         if found
         for finding in findings_of(survey.workspace, rule, found, secrets)
+        if not survey.is_borrowed(finding.path)
     )
     return sorted(filter(None, found), key=lambda f: (f.severity.rank, f.path, f.line or 0, f.rule))
 
@@ -100,7 +99,7 @@ def findings_of(
 
 def _run(survey: Survey, rule: str) -> list[Hit]:
     try:
-        hits = list(islice(CHECKS[rule](survey), _ENOUGH.get(rule)))
+        hits = list(islice(CHECKS[rule](survey), DECLARED.enough.get(rule)))
         return _capped(rule, _merged(rule, hits)) if hits else []
     except ScannerUnavailable:
         raise
@@ -153,7 +152,7 @@ def _capped(rule: str, hits: list[Hit]) -> list[Hit]:
         kept += found[:MAX_PER_FILE]
         if rest := found[MAX_PER_FILE:]:
             worst = min(rest, key=lambda hit: _rank(rule, hit))
-            count = f"at least {len(rest):,}" if rule in _ENOUGH else f"{len(rest):,}"
+            count = f"at least {len(rest):,}" if rule in DECLARED.enough else f"{len(rest):,}"
             message = f"This file has {count} more of these, from this line on."
             evidence = "\n".join(f"{hit.evidence}{hit.secret or ''}" for hit in rest)
             fix = "Fix the earlier ones, then audit again."

@@ -12,9 +12,7 @@ from memoryhub.audit.hit import WHO
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.text import decode, line_at
-from memoryhub.runtimes.adapter import Kind, Reader
-from memoryhub.runtimes.pizzapi.adapter import Sessions
-from memoryhub.runtimes.pizzapi.config import PROMPT_KEYS, Config, prompt_text
+from memoryhub.runtimes.adapter import Kind, Reader, SettingsFile
 from memoryhub.runtimes.prompt import Origin, Segment, text_of
 from memoryhub.runtimes.survey import Document, Reach, Survey
 
@@ -112,11 +110,11 @@ class SettingText(Lines):
 
 
 class ConfigText(Lines):
-    """A workspace's `.pizzapi/config.json`, apart from the prompts that it sets."""
+    """A workspace's settings file, apart from the prompts that it sets."""
 
     is_repairable = is_app_prompt = False
 
-    def __init__(self, config: Config, prompts: list[str]) -> None:
+    def __init__(self, config: SettingsFile, prompts: list[str]) -> None:
         super().__init__(config.text)
         self._path = config.path
         self._prompts = prompts
@@ -132,28 +130,26 @@ Passage = FileText | SettingText | ConfigText
 
 @dataclass(frozen=True)
 class Override:
-    """A prompt that a workspace's `.pizzapi/config.json` sets."""
+    """A prompt that a workspace's settings file sets."""
 
-    reader: Sessions
+    reader: Reader
     key: str
     value: str
     path: str
     line: int | None
     provider: str = ""
+    may_name_file: bool = False
 
 
 def overrides_in(survey: Survey) -> Iterator[Override]:
-    for reader in survey.readers_of(Sessions):
-        if config := reader.config:
-            for provider, values in (("", config.values), *config.provider_overrides().items()):
-                for key in PROMPT_KEYS:
-                    if value := prompt_text(values.get(key)):
-                        yield Override(reader, key, value, *config.where(key), provider)
+    for reader in survey.readers:
+        for key, value, where, provider, may_name_file in reader.prompt_settings:
+            yield Override(reader, key, value, *where, provider, may_name_file)
 
 
 def configs_of(survey: Survey) -> Iterator[ConfigText]:
     prompts = [override.value for override in overrides_in(survey)]
-    return (ConfigText(reader.config, prompts) for reader in survey.readers_of(Sessions) if reader.config)
+    return (ConfigText(file, prompts) for reader in survey.readers for file in reader.settings_files)
 
 
 def passages_of(survey: Survey) -> Iterator[Passage]:

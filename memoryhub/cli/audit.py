@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from memoryhub.audit.scanner import loading_meanwhile
-from memoryhub.cli.common import FOLDER, allowed_roots_option, env_option, pizzapi_homes_option
+from memoryhub.cli.common import FOLDER, allowed_roots_option, env_option, homes_option, pizzapi_homes_option
 
 _FILE = click.Path(exists=True, dir_okay=False)
 _NEW_OBJECTS_PER_COLLECTION = 50_000
@@ -37,6 +37,7 @@ _NEW_OBJECTS_PER_COLLECTION = 50_000
     "--config", "policy_path", type=_FILE, help="A TOML file that sets rules' severities, or turns them off."
 )
 @pizzapi_homes_option
+@homes_option
 @allowed_roots_option
 @click.option("--daemon-cwd", type=FOLDER, help="The folder where Digitorn's daemon is started.")
 @env_option

@@ -18,13 +18,14 @@ from memoryhub.audit.secrets import mask
 from memoryhub.audit.sweep import sweep
 from memoryhub.audit.visible import visible
 from memoryhub.cli import Failure
-from memoryhub.cli.common import all_homes, progress_bar, write_exactly
+from memoryhub.cli.common import homes_by_area, progress_bar, write_exactly
 from memoryhub.files.confined import Bounds
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.discovery import discover
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.homes import HomesByArea
+from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
@@ -48,7 +49,7 @@ def run(
     accepted = parse_baseline(baseline, Path(baseline).read_bytes()) if baseline else frozenset()
     bounds = config.bounds(config.data_dir(), allowed)
     workspaces, found, problems = _search_and_audit(
-        loading, paths, all_homes(pizzapi_homes), bounds, Given(daemon_cwd, env), policies
+        loading, paths, homes_by_area(pizzapi_homes), bounds, Given(daemon_cwd, env), policies
     )
     if not workspaces and not problems:
         _say(
@@ -92,7 +93,7 @@ def run(
 def _search_and_audit(
     loading: Thread,
     paths: tuple[str, ...],
-    homes: list[str],
+    homes: HomesByArea,
     bounds: Bounds,
     given: Given,
     policies: PolicyFile,
@@ -102,9 +103,10 @@ def _search_and_audit(
         discovery = discover(
             Disk(),
             paths,
-            homes,
+            homes[KEYED_AREA],
             bounds,
             with_orphans=False,
+            other_homes=homes,
             on_found=lambda count: report("Searching", count, None),
         )
         problems = []
@@ -137,7 +139,8 @@ def _sarif_roots(paths: tuple[str, ...], workspaces: list[Workspace]) -> list[st
     """Code scanning wants paths from the top of the checkout, though PATH may be a folder in it."""
     roots = [workspace.root for workspace in workspaces if workspace.root]
     tops = [min((root for root in roots if is_within(path, root)), key=len, default=path) for path in paths]
-    return [os.path.commonpath(tops), *(workspace.home for workspace in workspaces if workspace.has_store)]
+    homes = (store.home for workspace in workspaces for store in workspace.stores if store.exists)
+    return [os.path.commonpath(tops), *homes]
 
 
 def _paint(severity: Severity) -> str:

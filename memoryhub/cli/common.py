@@ -3,16 +3,16 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 
 from memoryhub.files.source import Disk
-from memoryhub.runtimes.pizzapi.keys import default_home
-from memoryhub.runtimes.pizzapi.stores import find_home
+from memoryhub.runtimes.workspace import KEYED_AREA
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
+_HOMES = "homes"
 
 
 def _pairs(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -21,12 +21,36 @@ def _pairs(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str, ...
     return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
+def _note_homes(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> None:
+    if not pairs:
+        return
+    from memoryhub.runtimes.registry import STORE_KINDS  # The adapters are slow to import.
+
+    areas = {kind.runtime.id: area for area, kind in STORE_KINDS.items()}
+    for runtime, _, folder in (pair.partition("=") for pair in pairs):
+        if runtime not in areas or not folder:
+            raise click.BadParameter(f"it takes RUNTIME=DIR, where RUNTIME is one of {', '.join(areas)}")
+        home = FOLDER.convert(os.path.expanduser(folder), parameter, ctx)
+        ctx.meta.setdefault(_HOMES, {}).setdefault(areas[runtime], []).append(home)
+
+
 pizzapi_homes_option = click.option(
     "--pizzapi-home",
     "pizzapi_homes",
     type=FOLDER,
     multiple=True,
     help="Another PizzaPi home to read stores from, besides ~/.pizzapi. Repeatable.",
+)
+
+
+# Its values reach a command through `named_homes`.
+homes_option = click.option(
+    "--home",
+    metavar="RUNTIME=DIR",
+    multiple=True,
+    expose_value=False,
+    callback=_note_homes,
+    help="Another home of any runtime to read stores from, besides your own. Repeatable.",
 )
 allowed_roots_option = click.option(
     "--allow-root",
@@ -49,10 +73,27 @@ _REDRAW_SECONDS = 0.1
 Progress = Callable[[str, int, int | None], None]
 
 
+def named_homes(pizzapi_homes: Iterable[str]) -> dict[str, list[str]]:
+    """By the area of their stores, the folders that `--pizzapi-home` and `--home` name."""
+    context = click.get_current_context(silent=True)
+    named: dict[str, list[str]] = context.meta.get(_HOMES, {}) if context else {}
+    return named | {KEYED_AREA: [*pizzapi_homes, *named.get(KEYED_AREA, ())]}
+
+
+def homes_by_area(pizzapi_homes: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """For each kind of store, the user's own home, then each named one."""
+    from memoryhub.runtimes.homes import with_own_homes  # The adapters are slow to import.
+    from memoryhub.runtimes.registry import STORE_KINDS
+
+    disk, named = Disk(), named_homes(pizzapi_homes)
+    return with_own_homes(
+        disk, {area: [STORE_KINDS[area].find_home(disk, each) for each in named[area]] for area in named}
+    )
+
+
 def all_homes(named: tuple[str, ...]) -> list[str]:
     """The user's own PizzaPi home, then each named one."""
-    disk = Disk()
-    return list(dict.fromkeys([disk.resolve(default_home()), *(find_home(disk, home) for home in named)]))
+    return list(homes_by_area(named)[KEYED_AREA])
 
 
 def write_exactly(text: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from memoryhub.cli import Failure
+from memoryhub.cli.common import named_homes
 
 
 @contextmanager
@@ -30,10 +31,15 @@ def database(*, any_key: bool = False) -> Iterator[None]:
 
 
 def register(paths: Iterable[str], pizzapi_homes: Iterable[str], allowed_roots: Iterable[str]) -> None:
+    from memoryhub.runtimes.registry import STORE_KINDS
     from projects.checkouts import folders
-    from projects.models import Folder
+    from projects.models.hub import Folder, home_kind
 
-    kinds = (Folder.Kind.WORKSPACES, Folder.Kind.PIZZAPI_HOME, Folder.Kind.ALLOWED_ROOT)
-    for kind, named in zip(kinds, (paths, pizzapi_homes, allowed_roots), strict=True):
+    homes = {home_kind(STORE_KINDS[area]): named for area, named in named_homes(pizzapi_homes).items()}
+    for kind, named in {
+        Folder.Kind.WORKSPACES: paths,
+        **homes,
+        Folder.Kind.ALLOWED_ROOT: allowed_roots,
+    }.items():
         for path in named:
             folders.register(path, kind)

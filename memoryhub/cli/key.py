@@ -3,7 +3,8 @@ import os
 import click
 
 from memoryhub.cli import Failure
-from memoryhub.runtimes.pizzapi.keys import key_of, session_root
+from memoryhub.runtimes.keys import key_of
+from memoryhub.runtimes.pizzapi.keys import session_root
 
 
 @click.command()

@@ -9,8 +9,9 @@ import click
 from memoryhub.cli import Failure
 from memoryhub.cli.common import (
     FOLDER,
-    all_homes,
     env_option,
+    homes_by_area,
+    homes_option,
     json_option,
     pizzapi_homes_option,
     write_exactly,
@@ -18,9 +19,11 @@ from memoryhub.cli.common import (
 from memoryhub.files.paths import join, printable
 from memoryhub.files.source import Disk, is_folder
 from memoryhub.runtimes.adapter import Given, Scope
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.adapter import session_prompt
-from memoryhub.runtimes.pizzapi.keys import key_of, session_root
+from memoryhub.runtimes.pizzapi.keys import default_home, session_root
 from memoryhub.runtimes.pizzapi.memory import budgets_of, memory_prompt
+from memoryhub.runtimes.pizzapi.stores import find_home
 from memoryhub.runtimes.prompt import Fate, Prompt, text_of
 from memoryhub.runtimes.workspace import Workspace
 
@@ -37,7 +40,20 @@ _whole_option = click.option(
 )
 
 
-@click.group()
+class _Runtimes(click.Group):
+    """A runtime with no command of its own here gets the plain one."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from memoryhub.runtimes.registry import RUNTIMES  # The adapters are slow to import.
+
+        return sorted(RUNTIMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        own = super().get_command(ctx, cmd_name)
+        return own or (_sessions if cmd_name in self.list_commands(ctx) else None)
+
+
+@click.group(cls=_Runtimes)
 def command() -> None:
     """Print the exact text that a runtime puts in its prompt."""
 
@@ -50,7 +66,8 @@ def command() -> None:
 def pizzapi(workspace: str, pizzapi_homes: tuple[str, ...], whole: bool, as_json: bool) -> None:
     """What PizzaPi appends to the system prompt of a session started in WORKSPACE."""
     disk, key = Disk(), key_of(session_root(workspace))
-    own, *named = all_homes(pizzapi_homes)
+    own = disk.resolve(default_home())
+    named = [home for home in (find_home(disk, each) for each in pizzapi_homes) if home != own]
     places = [Workspace(key, home, workspace) for home in (*named, own)]
     place = next((place for place in places if is_folder(disk, place.store)), places[0])
     prompt = session_prompt(Scope(place, disk, disk))[0] if whole else memory_prompt(disk, place.store)
@@ -116,6 +133,26 @@ def digitorn_go(
     manifest = _load(manifest_path)
     prompt = render(Disk(), manifest, manifest.agent(agent), os.path.abspath(workdir), Given(None, env))
     _show(prompt, {"injected": prompt.text, "agent": prompt.agent}, whole=whole, as_json=as_json)
+
+
+@click.command()
+@click.argument("workspace", type=FOLDER)
+@homes_option
+@_whole_option
+@json_option
+@click.pass_context
+def _sessions(ctx: click.Context, workspace: str, whole: bool, as_json: bool) -> None:
+    """What the runtime gives to a session started in WORKSPACE."""
+    from memoryhub.runtimes.discovery import workspace_at
+    from memoryhub.runtimes.registry import ADAPTERS
+
+    adapter = next(adapter for adapter in ADAPTERS if adapter.runtime.id == ctx.info_name)
+    disk = Disk()
+    place = workspace_at(disk, workspace, homes_by_area(()), adapter)
+    reader = next((r for r in adapter.inspect(Scope(place, disk, disk)).readers if not r.manifest_path), None)
+    if reader is None:
+        raise click.ClickException(f"{adapter.runtime.name} loads nothing in {printable(workspace)}.")
+    _show(reader.main_prompt, {"injected": reader.main_prompt.text}, whole=whole, as_json=as_json)
 
 
 def _load(path: str) -> "Manifest":

@@ -3,7 +3,7 @@ import click
 from memoryhub.cli.store import TextCommand, show, text_or_stdin, with_tools
 from memoryhub.curation.tool_text import last_recap
 from memoryhub.curation.tools import ToolError, Tools
-from memoryhub.runtimes.pizzapi import JS_SPACE
+from memoryhub.files.text import JS_SPACE
 
 
 @click.command(cls=TextCommand)

@@ -3,13 +3,19 @@ from typing import Any
 
 import click
 
-from memoryhub.cli.common import FOLDER, allowed_roots_option, pizzapi_homes_option, progress_bar
+from memoryhub.cli.common import (
+    FOLDER,
+    allowed_roots_option,
+    homes_option,
+    pizzapi_homes_option,
+    progress_bar,
+)
 from memoryhub.cli.database import database, register
 
 
 def folder_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return click.argument("paths", metavar="[PATH]...", nargs=-1, type=FOLDER)(
-        pizzapi_homes_option(allowed_roots_option(command))
+        pizzapi_homes_option(homes_option(allowed_roots_option(command)))
     )
 
 
@@ -18,9 +24,11 @@ def folder_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def command(paths: tuple[str, ...], pizzapi_homes: tuple[str, ...], allowed: tuple[str, ...]) -> None:
     """Register each PATH, then refresh the index of every registered folder."""
     with database():
+        from projects.edits.steps import settle_interrupted
         from projects.index.scanning import scan
 
         register(paths, pizzapi_homes, allowed)
+        settle_interrupted()
         with progress_bar() as report:
             result = scan(report)
     for problem in result.problems:

@@ -15,7 +15,8 @@ from memoryhub.cli.common import FOLDER, write_exactly
 from memoryhub.curation.tools import ToolError, Tools
 from memoryhub.files.confined import Confined
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, describe_size
-from memoryhub.runtimes.pizzapi.keys import default_home, git_root, key_of, session_root
+from memoryhub.runtimes.keys import key_of
+from memoryhub.runtimes.pizzapi.keys import default_home, git_root, session_root
 from memoryhub.runtimes.pizzapi.stores import find_home
 from memoryhub.runtimes.workspace import Workspace
 

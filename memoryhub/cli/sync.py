@@ -15,9 +15,10 @@ from memoryhub.audit.hit import counted
 from memoryhub.audit.secrets import mask
 from memoryhub.audit.visible import visible
 from memoryhub.cli import Failure
-from memoryhub.cli.common import FOLDER, all_homes, pizzapi_homes_option, progress_bar
+from memoryhub.cli.common import FOLDER, homes_by_area, homes_option, pizzapi_homes_option, progress_bar
 from memoryhub.cli.hub import Hub, Refusal
 from memoryhub.files.errors import HubError
+from memoryhub.runtimes.workspace import KEYED_AREA
 from memoryhub.sync.capturing import Capture
 from memoryhub.sync.messages import MACHINE_NAME, Result
 from memoryhub.sync.receipts import Receipts
@@ -31,15 +32,14 @@ _ABOUT_ONE_UPLOAD = (400, 409, 413, 422)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=FOLDER)
 @click.option("--hub", "address", required=True, metavar="URL", help="The hub's address.")
 @click.option("--machine", required=True, metavar="NAME", help="This machine's name on the hub.")
-@click.option(
-    "--all", "all_stores", is_flag=True, help="Send every PizzaPi store, wherever its workspace is."
-)
+@click.option("--all", "all_stores", is_flag=True, help="Send every store, wherever its workspace is.")
 @click.option("--accept-edits", is_flag=True, help="Apply edits made on the hub to memory files here.")
 @click.option("--dry-run", is_flag=True, help="List what can leave this machine, and contact nobody.")
 @click.option("--watch", is_flag=True, help="Keep syncing, also through outages.")
 @click.option("--interval", type=click.IntRange(1, 86_400), default=30, help="Seconds between syncs (30).")
 @click.option("--timeout", type=click.IntRange(1, 3600), default=60, help="Seconds to wait for the hub (60).")
 @pizzapi_homes_option
+@homes_option
 def command(
     paths: tuple[str, ...],
     address: str,
@@ -57,11 +57,14 @@ def command(
     The token is in MEMORYHUB_TOKEN. Exits 1 if an edit from the hub was not applied.
     """
     if not paths and not all_stores:
-        raise Failure("Name the folders to sync, or give --all for every PizzaPi store.")
+        raise Failure("Name the folders to sync, or give --all for every store.")
     if not re.fullmatch(MACHINE_NAME, machine):
         raise Failure("--machine takes up to 63 letters, digits, dots, dashes and underscores.")
     receipts = Receipts(str(config.prepare_data_dir() / "receipts")) if accept_edits and not dry_run else None
-    choice = Choice(paths, all_homes(pizzapi_homes), all_stores, receipts, config.bounds(config.data_dir()))
+    homes = homes_by_area(pizzapi_homes)
+    choice = Choice(
+        paths, homes.pop(KEYED_AREA), all_stores, receipts, config.bounds(config.data_dir()), homes
+    )
     if dry_run:
         _list(choice)
         return

@@ -3,26 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from memoryhub.curation.plan import Change, Plan, appended, editable_text
+from memoryhub.curation.recap_log import merged_recaps
 from memoryhub.files.errors import HubError
-from memoryhub.files.paths import is_within
-from memoryhub.files.text import BOM, unify_newlines
+from memoryhub.files.text import BOM
 from memoryhub.markdown.pieces import Piece, entries_of
-from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS, Recap
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document, Survey
 
-_BEFORE_RECAP = re.compile(r"(?=\n## )")
 _RELATIVE_PATH = re.compile(r"(?<![\w/.:~-])\w[\w.-]{0,80}+(?:/[\w.-]{1,80}+){1,8}+")
 _NO_HEADING = "General"  # For entries that had none, when they come to follow some that have.
-_UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 def store_documents(survey: Survey) -> list[Document]:
-    return [
-        document for document in survey.documents.values() if is_within(document.path, survey.workspace.store)
-    ]
+    return [document for document in survey.documents.values() if survey.workspace.store_at(document.path)]
 
 
 def merge_plan(old: Survey, new: Survey) -> Plan:
@@ -33,14 +29,15 @@ def merge_plan(old: Survey, new: Survey) -> Plan:
             warnings.append(f"{document.error} It is left behind.")
             continue
         try:
-            change = _merged(document, document.file.data, new)
+            change = _merged(document, document.file.data, old.workspace.name_of(document.path), new)
         except HubError as error:
             warnings.append(f"{error} It is left behind.")
             continue
         if change and change.after != change.before:
             changes.append(change)
     # The index goes last, so that it never points to a topic that is not there yet.
-    changes.sort(key=lambda change: os.path.basename(change.path) == INDEX)
+    indexes = {os.path.join(store.path, STORE_KINDS[store.area].index) for store in new.workspace.stores}
+    changes.sort(key=lambda change: change.path in indexes)
     return Plan(f"Merge the memory of {old.workspace.key}", tuple(changes), tuple(warnings))
 
 
@@ -51,9 +48,12 @@ def paths_mentioned(survey: Survey) -> Iterator[str]:
         yield from (path for path in found if ".." not in path)
 
 
-def _merged(document: Document, data: bytes, new: Survey) -> Change | None:
-    name = os.path.basename(document.path)
-    path = os.path.join(new.workspace.store, name)
+def _merged(document: Document, data: bytes, name: str, new: Survey) -> Change | None:
+    kind, path = STORE_KINDS[name.partition("/")[0]], new.workspace.path_of(name)
+    if path is None or new.is_borrowed(path):
+        raise HubError(
+            f"{new.workspace.key} has no {kind.runtime.name} store of its own for {document.path}."
+        )
     existing = new.document_at(path)
     if not data.strip() or (existing and existing.file and existing.file.data == data):
         return None
@@ -63,9 +63,11 @@ def _merged(document: Document, data: bytes, new: Survey) -> Change | None:
     if document.encoding:
         raise HubError(f"{document.path} is not UTF-8, so it cannot be joined to another file.")
     text = document.text.removeprefix(BOM)
-    if name == RECAPS:
-        return Change(path, there.encode(), _merged_recaps(text, there).encode())
-    missing = _missing_entries(text, there, "Project Memory" if name == INDEX else "")
+    if document.kind is Kind.RECAPS:
+        return Change(path, there.encode(), merged_recaps(text, there).encode())
+    missing = _missing_entries(
+        text, there, kind.index_header.strip("# \n") if document.kind is Kind.INDEX else ""
+    )
     return appended(path, there, missing) if missing else None
 
 
@@ -88,29 +90,3 @@ def _missing_entries(text: str, there: str, title: str) -> str:
                 missing += "\n"
             missing += entry.text.rstrip("\r\n") + "\n"
     return missing.lstrip("\n")
-
-
-def _merged_recaps(text: str, there: str) -> str:
-    """The runtime takes the last recap for the latest, so old ones must not land after new ones."""
-    mark = BOM if there.startswith(BOM) else ""
-    ours, theirs = (_dated_recaps(side) for side in (there.removeprefix(BOM), text))
-    known = {unify_newlines(recap).strip() for _, recap in ours}
-    fresh = [(time, recap) for time, recap in theirs if unify_newlines(recap).strip() not in known]
-    if not fresh:
-        return there
-    merged = mark
-    for _, recap in sorted([*fresh, *ours], key=lambda pair: pair[0]):
-        merged += ("\n" if merged.strip(BOM) and not recap.startswith("\n") else "") + recap
-    return merged if merged.endswith("\n") else merged + "\n"
-
-
-def _dated_recaps(text: str) -> list[tuple[datetime, str]]:
-    """A piece with no date of its own stays with the one before it."""
-    dated: list[tuple[datetime, str]] = []
-    for piece in filter(str.strip, _BEFORE_RECAP.split(text)):
-        time = Recap(piece.strip().partition("\n")[0], "").time
-        if time is None and dated:
-            dated[-1] = (dated[-1][0], dated[-1][1] + piece)
-        else:
-            dated.append((time or _UNDATED, piece))
-    return dated

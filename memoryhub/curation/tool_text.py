@@ -1,7 +1,7 @@
 """What PizzaPi's /memory and /recap commands show, for the shell and for MCP prompts."""
 
 from memoryhub.curation.tools import Tools
-from memoryhub.runtimes.pizzapi import JS_SPACE
+from memoryhub.files.text import JS_SPACE
 
 
 def overview(tools: Tools) -> str:

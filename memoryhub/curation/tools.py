@@ -14,9 +14,8 @@ from memoryhub.files import write
 from memoryhub.files.confined import Confined
 from memoryhub.files.errors import Conflict, HubError, Problem, Unreadable, WriteError
 from memoryhub.files.paths import printable
-from memoryhub.files.text import ENCODINGS, decode, foreign_encoding, is_wide
+from memoryhub.files.text import ENCODINGS, JS_SPACE, decode, foreign_encoding, is_wide
 from memoryhub.files.write import History, no_history
-from memoryhub.runtimes.pizzapi import JS_SPACE
 from memoryhub.runtimes.pizzapi.memory import budgets_of, capped
 from memoryhub.runtimes.pizzapi.stores import INDEX, INDEX_HEADER, RECAPS, Recap, file_name_for
 

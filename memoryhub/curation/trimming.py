@@ -10,8 +10,7 @@ from memoryhub.files.errors import HubError
 from memoryhub.markdown.links import Form, links_in
 from memoryhub.markdown.pieces import Piece, body_start, entries_of, plain, sections_of, with_subsections
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.memory import capped
-from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
+from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document, Survey
 
 _TITLE = re.compile(r"(?:[ \t\r]*\n)*(?:#[ \t][^\r\n]*[\r\n](?:[ \t]*[\r\n])*)?")
@@ -47,14 +46,16 @@ class Selection:
 
     def to_topic(self, path: str, summary: str = "") -> Plan:
         name = os.path.basename(path)
-        if name in (INDEX, RECAPS) or self._document.kind is not Kind.INDEX:
+        store = self._survey.workspace.store_at(self._document.path)
+        kind = STORE_KINDS[store.area] if store and self._document.kind is Kind.INDEX else None
+        if kind is None or name in (kind.index, kind.recaps):
             raise HubError(f"Entries of the index can move to a topic, and {name} is not one.")
         summary = " ".join(summary.split()) or f"Notes on {name.removesuffix('.md')}"
-        link = f"- {summary} (see {name}){self._newline}"
+        link = f"- {summary} {kind.pointer.format(name=name)}{self._newline}"
         index = self._without(leaving=link)
-        if link in capped(self._without())[0] + "\n":
+        if link in kind.loaded_part(self._without()) + "\n":
             index = self._without()  # The same link loads already.
-        elif link not in capped(index)[0] + "\n":
+        elif link not in kind.loaded_part(index) + "\n":
             index = self._on_top(link)  # Past the cut, it would leave the topic as lost as its entries were.
         topic = appended(path, editable_text(self._survey, path), self._joined())
         return Plan(f"Move {self._what} to {name}", (topic, self._change(index)))
@@ -75,7 +76,9 @@ class Selection:
             raise HubError(f"{name} already has all of this.")
         text = self._joined(fresh)
         topics = sorted({link.topic for link in links_in(text) if link.form is not Form.CODE})
-        warnings = [f"Only PizzaPi can open {', '.join(topics)}, which the copy mentions."] if topics else []
+        store = self._survey.workspace.store_at(self._document.path) or self._survey.workspace.stores[0]
+        agent = STORE_KINDS[store.area].runtime.name
+        warnings = [f"Only {agent} can open {', '.join(topics)}, which the copy mentions."] if topics else []
         if len(fresh) < len(self._pieces):
             warnings.append(
                 f"{name} already has {len(self._pieces) - len(fresh)} of them, which are left out."

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryhub.demo.project import ROOT, Link, Project
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
 
 WORK = "work"

@@ -11,6 +11,7 @@ from memoryhub.files.paths import ancestors, is_within
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Source, Stat, stat_or_none
 
 TEXT_SUFFIXES = (".md", ".markdown", ".txt")
+MANIFEST_SUFFIXES = (".yaml", ".yml")
 
 _SENSITIVE_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".kube", ".azure"})
 _SENSITIVE_NAME = re.compile(

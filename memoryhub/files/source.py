@@ -70,6 +70,16 @@ def stat_or_none(source: Source, path: str) -> Stat | None:
         return None
 
 
+def read_or_none(source: Source, path: str) -> bytes | None:
+    """None for a file that does not exist. Any other problem is raised."""
+    try:
+        return source.read(path).data
+    except Unreadable as error:
+        if error.problem is not Problem.MISSING:
+            raise
+        return None
+
+
 def is_folder(source: Source, path: str) -> bool:
     found = stat_or_none(source, path)
     return found is not None and found.is_folder

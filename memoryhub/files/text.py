@@ -9,6 +9,10 @@ from memoryhub.files.errors import WriteError
 from memoryhub.files.merge import changes
 
 BOM = "\ufeff"
+# What JavaScript's trim() removes. Python's strip() has another set.
+JS_SPACE = "\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 _NUL_PICTURE = "\u2400"  # A browser turns NUL into U+FFFD, so the editor shows this instead.
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BYTE_ORDER_MARKS = (

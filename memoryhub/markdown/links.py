@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memoryhub.files.literals import lines_with
+from memoryhub.markdown.fences import fenced_spans
 
 
 class Form(StrEnum):
@@ -34,29 +35,6 @@ _LINK_MARKS = (".md", "[[")  # Every link holds one, and stays on one line.
 _CODE_SPAN = re.compile(r"`[^`\n]*+`")
 # Not a shell's `[[ -f x ]]`, a nested list of numbers, or a TOML table with a dotted name.
 _WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
-_FENCE_MARKS = ("```", "~~~")
-_FENCE = re.compile(r"^[ \t]*+(`{3,}+(?!.*`)|~{3,})(.*)", re.MULTILINE)
-
-
-def fenced_spans(text: str) -> list[tuple[int, int]]:
-    spans: list[tuple[int, int]] = []
-    opening = None
-    for line in lines_with(text, _FENCE_MARKS, 0, len(text)):
-        if not (fence := _FENCE.match(text, *line)):
-            continue
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            spans.append((opening.start(), fence.end()))
-            opening = None
-    return [*spans, (opening.start(), len(text))] if opening else spans
-
-
-def unclosed_fence(text: str) -> str:
-    """The mark that would close a code block that runs to the end of the text, if there is one."""
-    spans = fenced_spans(text + "\n")
-    opening = _FENCE.match(text, spans[-1][0]) if spans and spans[-1][1] > len(text) else None
-    return opening[1] if opening else ""
 
 
 def links_in(text: str) -> Iterator[Link]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from memoryhub.files.text import BOM, LINE
-from memoryhub.markdown.links import fenced_spans, unclosed_fence
+from memoryhub.markdown.fences import fenced_spans, unclosed_fence
 
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]")

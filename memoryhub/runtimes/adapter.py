@@ -1,15 +1,18 @@
 """What an adapter is given, and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from memoryhub.files.errors import HubError, Problem
 from memoryhub.files.source import Source
 from memoryhub.runtimes.prompt import Candidate, Location, Prompt, Runtime
 from memoryhub.runtimes.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memoryhub.runtimes.stores import StoreKind
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,43 @@ class Rejected(HubError):
         return f"{self.where.path}{line}: {self.reason}"
 
 
+class ReaderId(NamedTuple):
+    runtime: str
+    manifest_path: str | None = None  # None for a runtime's sessions.
+
+
+class PromptSetting(NamedTuple):
+    """Text that a settings file in the workspace puts into the system prompt."""
+
+    key: str
+    value: str
+    where: Location
+    provider: str = ""  # It holds only with this one.
+    may_name_file: bool = False  # Where a file has this name, the runtime loads that instead.
+
+
+class SettingsFile(Protocol):
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
+
+
+class Base(NamedTuple):
+    """A folder that a setting gives, and that a reader finds its memory in."""
+
+    path: str
+    where: Location
+    written: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reader:
-    """Something that loads a project's files: PizzaPi's sessions, or one app."""
+    """Something that loads a project's files: a runtime's sessions, or one app.
+
+    An adapter that knows more of its readers overrides the last five members.
+    """
 
     runtime: Runtime
     name: str
@@ -76,10 +113,36 @@ class Reader:
     manifest_path: str | None = None
     error: Rejected | None = None
 
+    @property
+    def id(self) -> ReaderId:
+        return ReaderId(self.runtime.id, self.manifest_path)
+
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Each once, though an app's agents share most of theirs."""
         return list(dict.fromkeys(candidate for prompt in self.prompts for candidate in prompt.candidates))
+
+    @property
+    def main_prompt(self) -> Prompt:
+        """That of the agent that a chat starts with."""
+        return self.prompts[0]
+
+    @property
+    def settings_files(self) -> Sequence[SettingsFile]:
+        """The workspace's own, which the audit searches for secrets."""
+        return ()
+
+    @property
+    def prompt_settings(self) -> Sequence[PromptSetting]:
+        return ()
+
+    @property
+    def base(self) -> Base | None:
+        return None
+
+    def as_written(self, path: str) -> str:
+        """An absolute path as its setting spells it, which does not change when the checkout moves."""
+        return path
 
 
 class Inspection(NamedTuple):
@@ -92,9 +155,21 @@ class Claim(StrEnum):
     WORKSPACE = "workspace"  # Enough to make a workspace of a folder outside git.
 
 
+# Given the names by which a file was read, and its real path. None for a file that is not its settings.
+Reducer = Callable[[Source, Workspace, Collection[str], str], bytes | None]
+
+
 class Adapter(NamedTuple):
     runtime: Runtime
     inspect: Callable[[Scope], Inspection]
     # Discovery offers `claim` each file whose name has one of these endings.
     endings: tuple[str, ...] = ()
     claim: Callable[[Source, str], Claim | None] | None = None
+    # Given the names in a folder outside git: whether that is a workspace, though no file is claimed.
+    marks_workspace: Callable[[Source, str, Container[str]], bool] | None = None
+    unsearched: tuple[str, ...] = ()  # The names of folders that discovery stays out of.
+    stores: "StoreKind | None" = None
+    # The part of a settings file that may leave a machine. Without this, all of it stays.
+    reduce_settings: Reducer | None = None
+    usual_files: Mapping[str, str] = {}  # Those to offer in any workspace, each with its purpose.
+    rules_folder: str = ""  # In a workspace. Each Markdown file there loads whole.

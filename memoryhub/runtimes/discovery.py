@@ -1,30 +1,31 @@
 """Finding workspaces and stores. It starts no process and writes nothing."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from memoryhub.files.confined import Bounds, Confined
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.git import enclosing_git_root, is_git_root
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Entry, Source
-from memoryhub.runtimes.adapter import Claim
-from memoryhub.runtimes.digitorn.adapter import has_memory_folder
-from memoryhub.runtimes.pizzapi import JS_SPACE
-from memoryhub.runtimes.pizzapi.keys import key_of
-from memoryhub.runtimes.pizzapi.stores import list_stores, paths_in_transcripts
+from memoryhub.files.text import JS_SPACE
+from memoryhub.runtimes.adapter import Adapter, Claim
+from memoryhub.runtimes.homes import Homes, HomesByArea
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.registry import ADAPTERS
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.stores import Site
+from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 
 _SKIPPED_NAMES = frozenset(
     {".git", ".hg", ".svn", ".venv", ".tox", ".nox", "__pycache__", "site-packages", "node_modules"}
     | {"bower_components", ".pnpm-store", ".yarn", ".next", ".nuxt", ".gradle", ".terraform", ".cache"}
-    | {".Trash", ".pizzapi"}
+    | {".Trash", *(name for adapter in ADAPTERS for name in adapter.unsearched)}
 )
 # Virtual environments and build caches go by any name, but mark themselves.
 _SKIPPED_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _ENDINGS = tuple({ending for adapter in ADAPTERS for ending in adapter.endings})
+_MARKS = [adapter.marks_workspace for adapter in ADAPTERS if adapter.marks_workspace]
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Discovery:
 class _Place:
     root: str
     is_git: bool
-    # A folder that has only a store does not own the apps below it: PizzaPi may start anywhere.
+    # A folder that has only a store does not own the apps below it: a session may start anywhere.
     owns_subfolders: bool = True
     files: list[str] = field(default_factory=list)
 
@@ -51,47 +52,42 @@ def discover(
     with_orphans: bool = True,
     agent_path: Callable[[str], str] = str,
     on_found: Callable[[int], None] | None = None,
+    other_homes: HomesByArea | None = None,
+    home_for: Callable[[str], str] | None = None,
+    owners: Mapping[str, str] | None = None,
 ) -> Discovery:
-    """Search real paths. A workspace with no store gets the first of `homes`.
+    """Search real paths. `homes` are PizzaPi's, and `other_homes` those of the other kinds of store.
 
+    A workspace with no store gets the one of `homes` that `home_for` picks, by default the first.
     `agent_path` says where agents see a folder, since that is the path that its key hashes.
+    `owners` has, by a store's path, the key of the checkout that should go on owning it.
     """
-    problems: list[Unreadable] = []
-    stores: dict[str, list[str]] = {}
-    for home in homes:
-        try:
-            for key in list_stores(source, home):
-                stores.setdefault(key, []).append(home)
-        except Unreadable as error:
-            problems.append(error)
+    stores = Homes(source, {**(other_homes or {}), KEYED_AREA: homes}, owners or {})
+    problems = list(stores.problems)
     walker = _Walker(source, bounds, stores, problems, agent_path, on_found)
     for folder in sorted(set(folders)):
         walker.search(folder)
     workspaces = []
     for place in sorted(walker.places.values(), key=lambda place: place.root):
-        # The runtime trims git's answer, so a space that ends a repository's name is not in its key.
-        seen_at = agent_path(place.root)
-        key = key_of(seen_at.rstrip(JS_SPACE) if place.is_git else seen_at)
-        workspace = Workspace(
-            key,
-            homes[0],
-            place.root,
-            False,
-            place.is_git,
-            tuple(sorted(set(place.files))),
-            agent_root=None if seen_at == place.root else seen_at,
-        )
-        workspaces += [replace(workspace, home=home, has_store=True) for home in stores.pop(key, [])] or [
-            workspace
-        ]
+        site = walker.site(place.root, place.is_git)
+        workspaces += stores.workspaces_at(site, tuple(sorted(set(place.files))), home_for)
+    workspaces = stores.with_owners(workspaces)
     if with_orphans:
-        for home in homes:
-            keys = {key for key, found_in in stores.items() if home in found_in}
-            named = paths_in_transcripts(source, home, keys)
-            workspaces += [
-                Workspace(key, home, has_store=True, named_path=named.get(key)) for key in sorted(keys)
-            ]
+        workspaces += stores.orphans({workspace.key for workspace in workspaces})
     return Discovery(workspaces, problems)
+
+
+def workspace_at(source: Source, folder: str, homes: HomesByArea, adapter: Adapter) -> Workspace:
+    """For a preview: the repository around a folder, or else the folder. A store of the adapter's wins."""
+    root = enclosing_git_root(source, folder)
+    stores = Homes(source, homes, {})
+    walker = _Walker(source, Bounds(), stores, [], str, None)
+    walker.search(root or folder)
+    place = walker.places.get(root or folder)
+    site = walker.site(root or folder, is_git=root is not None)
+    found = stores.workspaces_at(site, tuple(sorted(set(place.files))) if place else (), None)
+    area = adapter.stores.area if adapter.stores else ""
+    return next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
 
 
 class _Walker:
@@ -99,7 +95,7 @@ class _Walker:
         self,
         source: Source,
         bounds: Bounds,
-        stores: dict[str, list[str]],
+        stores: Homes,
         problems: list[Unreadable],
         agent_path: Callable[[str], str],
         on_found: Callable[[int], None] | None,
@@ -112,6 +108,11 @@ class _Walker:
         self._on_found = on_found
         self._visited: set[str] = set()
         self.places: dict[str, _Place] = {}
+
+    def site(self, root: str, is_git: bool) -> Site:
+        seen_at = self._agent_path(root)
+        # PizzaPi trims git's answer, so a space that ends a repository's name is not in its key.
+        return Site(root, seen_at, is_git, key_of(seen_at.rstrip(JS_SPACE) if is_git else seen_at))
 
     def search(self, folder: str) -> None:
         if folder in self._visited:
@@ -146,12 +147,11 @@ class _Walker:
             self._visited.add(folder)
             claims = self._claims(folder, entries, owner)
             if not (owner and owner.is_git):
-                marked = Claim.WORKSPACE in claims.values() or (
-                    ".digitorn" in names and has_memory_folder(self._source, folder)
+                marked = Claim.WORKSPACE in claims.values() or any(
+                    marks(self._source, folder, names) for marks in _MARKS
                 )
-                if (marked and not (owner and owner.owns_subfolders)) or key_of(
-                    self._agent_path(folder)
-                ) in self._stores:
+                is_new = marked and not (owner and owner.owns_subfolders)
+                if is_new or self._stores.has_store(self.site(folder, is_git=False)):
                     owner = self._add(_Place(folder, is_git=False, owns_subfolders=marked))
             if owner:
                 owner.files += claims

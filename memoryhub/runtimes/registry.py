@@ -1,8 +1,22 @@
-"""The runtimes that MemoryHub models."""
+"""The runtimes that MemoryHub models: each package here, with the `ADAPTER` in its `adapter` module."""
 
-from memoryhub.runtimes.digitorn.adapter import ADAPTER as DIGITORN
-from memoryhub.runtimes.digitorn_go.adapter import ADAPTER as DIGITORN_GO
-from memoryhub.runtimes.pizzapi.adapter import ADAPTER as PIZZAPI
+from importlib import import_module
+from pkgutil import iter_modules
 
-ADAPTERS = (PIZZAPI, DIGITORN, DIGITORN_GO)
+from memoryhub import runtimes
+from memoryhub.runtimes.adapter import Adapter
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES
+
+
+def _place_in_lists(adapter: Adapter) -> tuple[int, str]:
+    known = adapter.runtime.id
+    return FIRST_RUNTIMES.index(known) if known in FIRST_RUNTIMES else len(FIRST_RUNTIMES), known
+
+
+_PACKAGES = [found.name for found in iter_modules(runtimes.__path__, f"{runtimes.__name__}.") if found.ispkg]
+ADAPTERS: tuple[Adapter, ...] = tuple(
+    sorted((import_module(f"{name}.adapter").ADAPTER for name in _PACKAGES), key=_place_in_lists)
+)
 RUNTIMES = {adapter.runtime.id: adapter.runtime for adapter in ADAPTERS}
+STORE_KINDS = {adapter.stores.area: adapter.stores for adapter in ADAPTERS if adapter.stores}  # By area.
+USUAL_FILES = dict(sorted(pair for adapter in ADAPTERS for pair in adapter.usual_files.items()))

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from memoryhub.files.aliased import Aliased
 from memoryhub.files.confined import TEXT_SUFFIXES, Bounds, Confined, is_build_file
 from memoryhub.files.errors import Problem, Unreadable
+from memoryhub.files.paths import is_within, moved
 from memoryhub.files.recording import Recording
 from memoryhub.files.source import File, Source
 from memoryhub.files.text import as_written, decode, foreign_encoding
@@ -62,6 +63,8 @@ class Document:
     idle_reason: str
     uses: list[Use] = field(default_factory=list)
     lock: str = ""  # A caller's own reason not to edit it.
+    noticed_by: set[str] = field(default_factory=set)  # The ids of the runtimes that know of it.
+    is_borrowed: bool = False  # It is in a store that another checkout owns.
 
     @cached_property
     def text(self) -> str:
@@ -111,6 +114,8 @@ class Document:
         # A template can include any other file of its app, so editing one would open those too.
         if any(candidate and candidate.role is Role.TEMPLATE for _, candidate in self.uses):
             return "It is part of an app's own prompt, which is edited with the app's code."
+        if self.is_borrowed:
+            return "It is in a store that another checkout owns, and is edited there."
         return self.lock
 
 
@@ -121,6 +126,42 @@ class Survey:
     readers: list[Reader]
     documents: dict[str, Document]
     stamps: Mapping[str, str]  # For `recording.has_changed`.
+    runtimes: tuple[str, ...] = ()  # The ids of those that were asked.
+
+    def reader(self, runtime: str, manifest_path: str | None = None) -> Reader | None:
+        return next((reader for reader in self.readers if reader.id == (runtime, manifest_path)), None)
+
+    @property
+    def sessions(self) -> list[Reader]:
+        """The readers that are not apps."""
+        return [reader for reader in self.readers if reader.manifest_path is None]
+
+    def is_borrowed(self, path: str) -> bool:
+        """Whether a path is in a store that another checkout owns, and keeps the history and findings of."""
+        if not any(store.owner for store in self.workspace.other_stores) or not os.path.isabs(path):
+            return False
+        # A link from there to one of our own files leads to a file that no other checkout reads.
+        real = self.source.resolve(path)
+        store = self.workspace.store_at(self.as_named(real) if self.source.contains(real) else path)
+        return bool(store and store.owner)
+
+    @cached_property
+    def real_stores(self) -> dict[str, str]:
+        """Each store's path, by where it really lies."""
+        return {self.source.resolve(store.path): store.path for store in self.workspace.stores}
+
+    def as_named(self, real: str) -> str:
+        """A real path in a store, spelled by way of that store's own path."""
+        around = next((store for store in self.real_stores if is_within(real, store)), None)
+        return moved(real, around, self.real_stores[around]) if around else real
+
+    def is_private(self, real: str) -> bool:
+        """Whether a real path is in a store, where new files are for their owner alone."""
+        return any(is_within(real, store) for store in self.real_stores)
+
+    @property
+    def own_texts(self) -> list[Document]:
+        return [document for document in self.texts if not document.is_borrowed]
 
     def readers_of(self, kind: type[R]) -> list[R]:
         return [reader for reader in self.readers if isinstance(reader, kind)]
@@ -159,9 +200,12 @@ def survey(
     host = Recording(disk)
     source = confined(host, workspace, bounds)
     scope = Scope(workspace, source, host, given or {})
-    inspections = [adapter.inspect(scope) for adapter in adapters]
-    readers = [reader for inspection in inspections for reader in inspection.readers]
-    listed = [file for inspection in inspections for file in inspection.files]
+    searched = workspace.searched_for
+    inspections = {
+        a.runtime.id: a.inspect(scope) for a in adapters if searched is None or a.runtime.id in searched
+    }
+    readers = [reader for inspection in inspections.values() for reader in inspection.readers]
+    listed = [(runtime, file) for runtime, inspection in inspections.items() for file in inspection.files]
     uses: dict[str, list[Use]] = {}
     for reader in readers:
         for path in reader.on_demand:
@@ -172,30 +216,39 @@ def survey(
             uses.setdefault(source.resolve(candidate.path), []).append(Use(reader, candidate))
             seen = candidate.loads or candidate.cut or candidate.fate is Fate.PASSED
             if candidate.role in _KIND_OF_ROLE and (seen or candidate.problem is not Problem.OUTSIDE):
-                listed.append(
-                    Listed(
-                        _plain_name(source, workspace.as_hub_sees(candidate.path)),
-                        _KIND_OF_ROLE[candidate.role],
-                    )
-                )
+                path = _plain_name(source, workspace.as_hub_sees(candidate.path))
+                listed.append((reader.runtime.id, Listed(path, _KIND_OF_ROLE[candidate.role])))
+    result = Survey(workspace, source, readers, _documents(source, listed), host.stamps, tuple(inspections))
+    for document in result.documents.values():
+        document.uses = uses.get(document.real_path, [])
+        document.is_borrowed = result.is_borrowed(document.path)
+    return result
+
+
+def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Document]:
+    """The first runtime to list a file gives it its kind, and each gives its own reason not to load it."""
     documents: dict[str, Document] = {}
-    for path, kind, idle_reason in listed:
-        if path not in documents and (document := _open(source, path, kind, idle_reason)):
-            document.uses = uses.get(document.real_path, [])
+    for runtime, (path, kind, idle_reason) in listed:
+        if document := documents.get(path):
+            if runtime not in document.noticed_by and idle_reason not in document.idle_reason:
+                document.idle_reason = f"{document.idle_reason} {idle_reason}".lstrip()
+        elif document := _open(source, path, kind, idle_reason):
             documents[path] = document
+        else:
+            continue
+        document.noticed_by.add(runtime)
     order = list(Kind)
-    ordered = dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
-    return Survey(workspace, source, readers, ordered, host.stamps)
+    return dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
 
 
 def confined(disk: Source, workspace: Workspace, bounds: Bounds) -> Confined:
     """The folder of stores may be a link, as into dotfiles. A single store that is one is an escape."""
-    store = _in_real_folder(disk, workspace.store)
+    stores = [_in_real_folder(disk, store.path) for store in workspace.stores]
     if workspace.root is None:
-        return Confined(disk, [store], bounds)
+        return Confined(disk, stores, bounds)
     if workspace.agent_root:
-        disk = Aliased(disk, workspace.agent_root, workspace.root, (workspace.root, workspace.store, store))
-    return Confined(disk, [store, workspace.root], bounds)
+        disk = Aliased(disk, workspace.agent_root, workspace.root, (*workspace.roots, *stores))
+    return Confined(disk, [*stores, workspace.root], bounds)
 
 
 def _in_real_folder(source: Source, path: str) -> str:

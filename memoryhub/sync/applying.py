@@ -13,7 +13,7 @@ from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Survey, survey
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.workspace import OUTSIDE_AREA, Workspace
 from memoryhub.sync.messages import EARLIER_PART_FAILED, Edit, Outcome, Result, decoded, encoded
 from memoryhub.sync.receipts import Receipt, Receipts
 from memoryhub.sync.writable import once_written, plain_path
@@ -58,7 +58,8 @@ def _apply_one(workspace: Workspace, bounds: Bounds, edit: Edit, withheld: Conta
             raise WriteError(f"{edit.name} is not synced.")
         before, after = _text(edit.before), _text(edit.after)
         if after is not None:
-            write.save(real, after, before, history, private=edit.name.startswith("store/"))
+            is_private = workspace.store_in(edit.name.partition("/")[0]) is not None
+            write.save(real, after, before, history, private=is_private)
         elif os.path.islink(workspace.path_of(edit.name) or ""):
             raise WriteError(f"{edit.name} is a link, and only its owner removes one.")
         elif os.path.lexists(real):
@@ -85,7 +86,8 @@ def _admitted(workspace: Workspace, bounds: Bounds, name: str) -> str:
     """The real path of a memory file in this store or workspace, as this machine's own adapters see it."""
     path = plain_path(workspace, name)
     if (
-        not name.startswith(("store/", "workspace/"))
+        name.partition("/")[0] == OUTSIDE_AREA
+        or "/" not in name
         or path is None
         or not any(is_within(path, root) for root in workspace.roots)
     ):

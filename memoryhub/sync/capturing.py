@@ -18,12 +18,10 @@ from memoryhub.files.confined import TEXT_SUFFIXES, Bounds, is_build_file, is_se
 from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, Entry, File, Source, Stat
-from memoryhub.runtimes.pizzapi.config import read_config
-from memoryhub.runtimes.pizzapi.context import CONFIG_FILE
 from memoryhub.runtimes.prompt import Role
+from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
-from memoryhub.sync import reducing
 from memoryhub.sync.snapshot import Layout, follow
 
 _KEPT_BACK = ("sensitive-file-loaded", "path-escape")
@@ -125,6 +123,8 @@ def capture(workspace: Workspace, bounds: Bounds) -> Capture:
         "repository": printable(git.shared_git_folder(disk, root)) if root else "",
         "remote": git.remote_of(disk, root) if root else "",
         "files": [printable(path) for path in workspace.files],
+        "stores": [store._asdict() for store in workspace.other_stores],
+        "runtimes": list(surveyed.runtimes),
         "links": _links(witness.reals),
         "nodes": {printable(real): _node(witness, real, sent.get(real)) for real in sorted(witness.stats)},
         "absent": {
@@ -143,7 +143,7 @@ def capture(workspace: Workspace, bounds: Bounds) -> Capture:
 def _ask_what_the_hub_will(witness: _Witness, surveyed: Survey) -> None:
     """Beyond a survey and its audit, the hub judges stores and freezes apps for review."""
     workspace = surveyed.workspace
-    for path in filter(None, (workspace.root, workspace.named_path, workspace.store)):
+    for path in filter(None, (workspace.named_path, *workspace.roots)):
         with suppress(Unreadable):
             witness.stat(path)
     if workspace.root and workspace.is_git:
@@ -180,9 +180,11 @@ def _why_it_stays(witness: _Witness, surveyed: Survey, real: str) -> str:
 def _is_personal(surveyed: Survey, real: str) -> bool:
     """A workspace can hold the user's own files: the home folder does, and so may a dotfiles repository."""
     workspace, source = surveyed.workspace, surveyed.source
-    if workspace.root is None or is_within(real, source.resolve(workspace.store)):
+    if workspace.root is None or surveyed.is_private(real):
         return False
-    if is_within(workspace.home, workspace.root) and is_within(real, workspace.home):
+    if any(
+        is_within(store.home, workspace.root) and is_within(real, store.home) for store in workspace.stores
+    ):
         return True
     roles = {
         c.role for _, c in surveyed.candidates() if os.path.isabs(c.path) and source.resolve(c.path) == real
@@ -192,15 +194,10 @@ def _is_personal(surveyed: Survey, real: str) -> bool:
 
 
 def _reduced_settings(witness: _Witness, workspace: Workspace, real: str) -> bytes | None:
-    """None for a file that is not one of PizzaPi's settings."""
-    names = witness.read_as[real]
-    if os.path.join(workspace.home, "config.json") in names:
-        return reducing.personal(read_config(witness, real))
-    if workspace.root and any(os.path.basename(name) == "trust.json" for name in names):
-        return reducing.trust(read_config(witness, real, allow_bom=True), workspace.root)
-    if workspace.root and os.path.join(workspace.root, CONFIG_FILE) in names:
-        return reducing.of_workspace(read_config(witness, real))
-    return None
+    """None for a file that is no runtime's settings."""
+    reducers = (adapter.reduce_settings for adapter in ADAPTERS if adapter.reduce_settings)
+    parts = (reduce(witness, workspace, witness.read_as[real], real) for reduce in reducers)
+    return next((part for part in parts if part is not None), None)
 
 
 def _node(witness: _Witness, real: str, data: bytes | None) -> dict[str, Any]:

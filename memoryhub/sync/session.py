@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from memoryhub.files.paths import printable
 from memoryhub.files.recording import has_changed
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.discovery import discover
+from memoryhub.runtimes.homes import HomesByArea
 from memoryhub.runtimes.workspace import Workspace
 from memoryhub.sync.applying import apply
 from memoryhub.sync.capturing import Capture, capture
@@ -52,6 +54,7 @@ class Choice:
     all_stores: bool
     receipts: Receipts | None  # Only where the owner accepts edits.
     bounds: Bounds
+    other_homes: HomesByArea = field(default_factory=dict)  # `homes` are PizzaPi's.
 
     @property
     def accepts_edits(self) -> bool:
@@ -78,7 +81,14 @@ class Session:
     def look(self, *, mend: bool = False) -> list[str]:
         """Capture whatever has changed since the last look. Returns what could not be read."""
         choice, disk = self._choice, Disk()
-        found = discover(disk, choice.folders, choice.homes, choice.bounds, with_orphans=choice.all_stores)
+        found = discover(
+            disk,
+            choice.folders,
+            choice.homes,
+            choice.bounds,
+            with_orphans=choice.all_stores,
+            other_homes=choice.other_homes,
+        )
         problems = [printable(str(problem)) for problem in found.problems]
         self._searched_all = not problems
         before, known = self._workspaces, self.captures
@@ -97,7 +107,7 @@ class Session:
                 )
                 # A sync that was killed in a write leaves an agent's latest entries beside the file.
                 if mend and (unfinished := interrupted.with_side_files(disk, taken.folders)):
-                    interrupted.finish(unfinished, disk.resolve(workspace.store))
+                    interrupted.finish(unfinished, [disk.resolve(store.path) for store in workspace.stores])
                     taken = capture(workspace, choice.bounds)
                 self.captures[place] = taken
             except ScannerUnavailable:
@@ -136,6 +146,7 @@ class Session:
 
     def _offer(self) -> Offer:
         choice, captures = self._choice, self.captures
+        homes = dict.fromkeys(chain(choice.homes, *choice.other_homes.values()))
         return Offer(
             checkouts=[
                 Offered(home=p[0], key=p[1], digest=captures[p].layout.digest if p in captures else None)
@@ -143,7 +154,7 @@ class Session:
                 if len(p[0]) <= 600 >= len(p[1])
             ],
             folders=[printable(path) for path in choice.folders if self._searched_all],
-            homes=[printable(path) for path in choice.homes if self._searched_all and choice.all_stores],
+            homes=[printable(path) for path in homes if self._searched_all and choice.all_stores],
             accepts_edits=choice.accepts_edits,
         )
 

@@ -12,10 +12,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Stat, describe_size
-from memoryhub.runtimes.pizzapi.keys import KEY_PATTERN
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.keys import KEY_PATTERN
+from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
 
 _MOST_PATHS = 50_000
+_MOST_RUNTIMES = 100
 
 
 def _known_problem(name: str) -> str:
@@ -29,6 +31,7 @@ Path = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
 # Short enough for a database's index.
 Folder = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=600)]
 Key = Annotated[str, Field(pattern=f"^{KEY_PATTERN.pattern}$", max_length=600)]
+Id = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$", max_length=32)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Name = Annotated[str, Field(pattern=r"^[^\x00/]+$", max_length=1024)]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
@@ -50,6 +53,17 @@ class Node(Message):
     problem: ProblemName | None = None  # Why it could not be read or listed.
 
 
+class SentStore(Message):
+    """A `Store` of another runtime than PizzaPi."""
+
+    area: Id
+    home: Folder
+    path: Path
+    exists: bool = False
+    owner: Key | Literal[""] = ""
+    is_main: bool = False
+
+
 class Layout(Message):
     """All of a snapshot but the content of its files."""
 
@@ -66,11 +80,24 @@ class Layout(Message):
     links: Annotated[dict[Path, Path], Field(max_length=_MOST_PATHS)] = {}
     nodes: Annotated[dict[Path, Node], Field(max_length=_MOST_PATHS)] = {}  # By real path.
     absent: Annotated[dict[Path, ProblemName], Field(max_length=_MOST_PATHS)] = {}  # By the path asked for.
+    # With their defaults, these two leave the digest as 0.1.0 works it out.
+    stores: Annotated[list[SentStore], Field(max_length=_MOST_RUNTIMES)] = []
+    runtimes: Annotated[list[Id], Field(max_length=_MOST_RUNTIMES)] = list(FIRST_RUNTIMES)  # Those surveyed.
 
     @property
     def workspace(self) -> Workspace:
+        """Without what a later client has sent of runtimes that this release does not know."""
+        known = {sent.area: sent for sent in self.stores if sent.area in STORE_KINDS.keys() - {KEYED_AREA}}
         return Workspace(
-            self.key, self.home, self.root, self.has_store, self.is_git, tuple(self.files), self.named_path
+            self.key,
+            self.home,
+            self.root,
+            self.has_store,
+            self.is_git,
+            tuple(self.files),
+            self.named_path,
+            other_stores=tuple(Store(**sent.model_dump()) for sent in known.values()),
+            searched_for=tuple(runtime for runtime in RUNTIMES if runtime in self.runtimes),
         )
 
     @property

@@ -38,7 +38,7 @@ IfNoneMatch = Annotated[str, Header(alias="If-None-Match")]
 
 
 class File(Schema):
-    name: str = Field(description="It starts with store/, workspace/ or outside/.")
+    name: str = Field(description="It starts with workspace/, outside/, or a store's area, such as store/.")
     kind: Annotated[Kind, inline(Kind)]
     reach: Reach
     cut_line: int | None = Field(description="The first line that some runtime does not load whole.")

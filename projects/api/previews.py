@@ -1,4 +1,4 @@
-"""The exact prompt of PizzaPi's sessions and of each app's agents."""
+"""The exact prompt of each runtime's sessions and of each app's agents."""
 
 from typing import Any
 
@@ -6,13 +6,14 @@ from django.http import Http404, HttpRequest
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
+from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Candidate, Fate, text_of
+from memoryhub.runtimes.registry import RUNTIMES
 from projects.api.paging import Pages
 from projects.api.projects import Budget
 from projects.checkouts.looking import Look
-from projects.web import presenting
 from projects.web.common import open_project
 
 router = Router(tags=["previews"])
@@ -21,7 +22,7 @@ router = Router(tags=["previews"])
 class Loader(Schema):
     runtime: str
     name: str
-    manifest: str | None = Field(description="Relative to the workspace. Null for PizzaPi.")
+    manifest: str | None = Field(description="Relative to the workspace. Null for a runtime's sessions.")
     agents: list[str]
     error: str | None = Field(description="Why the runtime would reject its manifest.")
 
@@ -64,10 +65,22 @@ def list_previews(request: HttpRequest, ref: str) -> list[Loader]:
 
 @router.get("/projects/{ref}/previews/pizzapi", response=Preview, url_name="pizzapi-preview")
 def preview_pizzapi(request: HttpRequest, ref: str) -> dict[str, Any]:
+    """The same as the route below, under the name that 0.1.0 gave it."""
+    return preview_sessions(request, ref, "pizzapi")
+
+
+@router.get("/projects/{ref}/previews/{runtime}", response=Preview, url_name="sessions-preview")
+def preview_sessions(request: HttpRequest, ref: str, runtime: str) -> dict[str, Any]:
+    """Of a runtime's sessions, by its id. One that was not checked in this project answers 409."""
     look = open_project(request, ref)
-    reader = next((reader for reader in look.survey.readers if reader.manifest_path is None), None)
+    if runtime not in RUNTIMES:
+        raise Http404(f"There is no such runtime. The ids are {', '.join(RUNTIMES)}.")
+    name = RUNTIMES[runtime].name
+    if runtime not in look.survey.runtimes:
+        raise HubError(f"{name} is not checked in this project. {look.backend.unchecked_advice}")
+    reader = look.survey.reader(runtime)
     if reader is None:
-        raise Http404("PizzaPi loads nothing in this project.")
+        raise Http404(f"{name} loads nothing in this project.")
     return _preview(look, reader, "")
 
 
@@ -87,7 +100,7 @@ def _preview(look: Look, reader: Reader, agent: str) -> dict[str, Any]:
     prompts = [prompt for prompt in reader.prompts if agent in ("", prompt.agent)]
     if not prompts:
         raise Http404("This app has no such agent.")
-    prompt = prompts[0] if agent else presenting.main_prompt(reader)
+    prompt = prompts[0] if agent else reader.main_prompt
     return {
         "runtime": reader.runtime.id,
         "agent": printable(prompt.agent),

@@ -40,6 +40,7 @@ class Project(Schema):
     synced_at: datetime | None
     stale: bool = Field(description="Its machine has been silent for too long.")
     runtimes: list[str]
+    unchecked_runtimes: list[str] = Field([], description="Those that its last scan or sync did not know.")
     budget: Budget | None = Field(description="The fullest.")
     errors: int
     warnings: int
@@ -68,6 +69,10 @@ class Project(Schema):
     @staticmethod
     def resolve_runtimes(checkout: Checkout) -> list[str]:
         return checkout.runtimes.split()
+
+    @staticmethod
+    def resolve_unchecked_runtimes(checkout: Checkout) -> list[str]:
+        return [runtime.id for runtime in checkout.unchecked_runtimes]
 
     @staticmethod
     def resolve_url(checkout: Checkout) -> str:

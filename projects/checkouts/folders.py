@@ -1,8 +1,9 @@
 """The registered folders, and what they let MemoryHub read."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from django.conf import settings
 
@@ -12,17 +13,22 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within, moved, printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.discovery import Discovery, discover
-from memoryhub.runtimes.pizzapi.keys import default_home
-from memoryhub.runtimes.pizzapi.stores import find_home
+from memoryhub.runtimes.homes import HomesByArea, with_own_homes
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.workspace import KEYED_AREA, Store
 from projects.models import Checkout, Folder
+from projects.models.hub import home_kind
+
+_HOME_KINDS = {home_kind(stores): stores for stores in STORE_KINDS.values()}
 
 
 @dataclass(frozen=True)
 class Registered:
     workspaces: tuple[str, ...]
-    homes: tuple[str, ...]  # The server's own comes first.
+    homes: tuple[str, ...]  # PizzaPi's. The server's own comes first.
     bounds: Bounds
     agent_paths: Mapping[str, str]
+    other_homes: HomesByArea = field(default_factory=dict)
 
     def discover(
         self,
@@ -30,6 +36,7 @@ class Registered:
         *,
         with_orphans: bool = True,
         on_found: Callable[[int], None] | None = None,
+        owners: Mapping[str, str] | None = None,
     ) -> Discovery:
         return discover(
             Disk(),
@@ -39,7 +46,16 @@ class Registered:
             with_orphans=with_orphans,
             agent_path=self.agent_path,
             on_found=on_found,
+            other_homes=self.other_homes,
+            home_for=self.home_for,
+            owners=owners,
         )
+
+    def homes_of(self, area: str) -> Sequence[str]:
+        return self.homes if area == KEYED_AREA else self.other_homes.get(area, ())
+
+    def may_read(self, store: Store) -> bool:
+        return store.home in self.homes_of(store.area)
 
     def agent_path(self, path: str) -> str:
         nearest = max(
@@ -60,17 +76,19 @@ class Registered:
 
 
 def registered() -> Registered:
-    paths: dict[str, list[str]] = {kind: [] for kind in Folder.Kind}
+    paths: dict[str, list[str]] = defaultdict(list)
     agent_paths = {}
     for kind, path, agent_path in Folder.objects.values_list("kind", "path", "agent_path"):
         paths[kind].append(path)
         if agent_path:
             agent_paths[path] = agent_path
+    homes = with_own_homes(Disk(), {stores.area: paths[kind] for kind, stores in _HOME_KINDS.items()})
     return Registered(
         tuple(paths[Folder.Kind.WORKSPACES]),
-        tuple(dict.fromkeys([Disk().resolve(default_home()), *paths[Folder.Kind.PIZZAPI_HOME]])),
+        homes.pop(KEYED_AREA),
         config.bounds(settings.DATA_DIR, tuple(paths[Folder.Kind.ALLOWED_ROOT])),
         agent_paths,
+        homes,
     )
 
 
@@ -87,7 +105,7 @@ def checked_path(typed: str, kind: str) -> str:
     if not disk.stat(path).is_folder:
         raise HubError(f"{path} is not a folder.")
     disk.list(path)
-    return find_home(disk, path) if kind == Folder.Kind.PIZZAPI_HOME else path
+    return _HOME_KINDS[kind].find_home(disk, path) if kind in _HOME_KINDS else path
 
 
 def checked_agent_path(typed: str, kind: str) -> str:
@@ -115,4 +133,4 @@ def unregister(folder: Folder) -> None:
 
 def note_change(kind: str) -> None:
     if kind == Folder.Kind.ALLOWED_ROOT:  # It changes what every project may load.
-        Checkout.objects.update(stamps={})
+        Checkout.objects.mark_stale()

@@ -1,9 +1,8 @@
 """Recording the versions of files: those that MemoryHub writes, and those that it finds."""
 
 import logging
-import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -15,9 +14,10 @@ from django.utils import timezone
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
-from memoryhub.files.source import Stat, stat_or_none
+from memoryhub.files.source import File, Stat, stat_or_none
 from memoryhub.files.text import decode
 from memoryhub.files.write import Event, History
+from memoryhub.runtimes.survey import Document
 from projects.checkouts.looking import Look
 from projects.models import Blob, Checkout, MemoryFile, Revision
 from projects.models.history import digest_of
@@ -65,7 +65,7 @@ def record(
             if edit.action != Action.RENAMED:
                 revision = latest
                 # Index again, for the inbox to learn the author.
-                Checkout.objects.filter(pk=checkout.pk).update(stamps={})
+                Checkout.objects.filter(pk=checkout.pk).mark_stale()
         if edit:
             revision.author, revision.author_name = edit.author, edit.author.get_username()
             revision.action, revision.note = edit.action or revision.action, edit.note
@@ -82,11 +82,9 @@ def record(
 
 def recorder(look: Look, edit: Edit | None = None) -> History:
     """The history callback for the safe write. If the old text cannot be kept, nothing is written."""
-    real_store = look.survey.source.resolve(look.workspace.store)
 
     def callback(path: str, event: Event, data: bytes | None) -> None:
-        if os.path.dirname(path) == real_store:
-            path = os.path.join(look.workspace.store, os.path.basename(path))
+        path = look.survey.as_named(path)
         try:
             record_event(look.checkout, look.workspace.name_of(path), event, data, edit)
         except DatabaseError as error:
@@ -108,26 +106,70 @@ def record_event(checkout: Checkout, name: str, event: Event, data: bytes | None
         record(checkout, name, data, edit if event is Event.WRITTEN else None)
 
 
-def record_survey(look: Look) -> None:
-    """Record what others have written or deleted. Call it in a transaction, so that no save intervenes."""
-    known = dict(look.checkout.files.values_list("name", "blob"))
-    for document in look.survey.texts:
-        name, file = look.history_name(document.path), document.file
-        if file and known.pop(printable(name), None) != digest_of(file.data):
-            now = stat_or_none(look.disk, document.path)
-            # A file that was replaced since the survey would be recorded out of order.
-            if now and now.inode == file.stat.inode:
-                record(look.checkout, name, file.data, at=modified_at(file.stat))
-    for name, digest in known.items():
-        if digest and (path := look.workspace.path_of(name)) and _is_gone(look, path):
-            record(look.checkout, name, None)
+def keep_unrecorded(looks: Sequence[Look]) -> None:
+    """Store the texts that `record_surveys` will need. This is the slow part, and needs no transaction."""
+    known = _latest_digests(looks)
+    Blob.keep_all(
+        [
+            file.data
+            for look in looks
+            for name, _, file in _files_of(look)
+            if known[look.checkout.pk].get(name) != digest_of(file.data)
+        ]
+    )
+
+
+def record_surveys(looks: Sequence[Look]) -> list[tuple[MemoryFile, Document]]:
+    """Record what others have written or deleted, and return the files that had no history.
+
+    Call it after `keep_unrecorded`, and in a transaction, so that no save intervenes.
+    """
+    latest, new = _latest_digests(looks), []
+    for look in looks:
+        known = latest[look.checkout.pk]
+        for name, document, file in _files_of(look):
+            digest, at = digest_of(file.data), modified_at(file.stat)
+            if name not in known:
+                new.append((MemoryFile(checkout=look.checkout, name=name, blob_id=digest), document, at))
+            elif known.pop(name) != digest:
+                now = stat_or_none(look.disk, document.path)
+                # A file that was replaced since the survey would be recorded out of order.
+                if now and now.inode == file.stat.inode:
+                    record(look.checkout, name, file.data, at=at)
+        for name, last in known.items():
+            if last and (path := look.workspace.path_of(name)) and _is_gone(look, path):
+                record(look.checkout, name, None)
+    MemoryFile.objects.bulk_create(row for row, _, _ in new)
+    Revision.objects.bulk_create(
+        Revision(file=row, blob_id=row.blob_id, action=Action.SEEN, at=at) for row, _, at in new
+    )
+    return [(row, document) for row, document, _ in new]
+
+
+def _files_of(look: Look) -> list[tuple[str, Document, File]]:
+    """Each with its name in history. Two names that cannot be printed may come to one."""
+    named = {printable(look.history_name(document.path)): document for document in look.survey.own_texts}
+    return [(name, document, document.file) for name, document in named.items() if document.file]
+
+
+def _latest_digests(looks: Sequence[Look]) -> dict[int, dict[str, str | None]]:
+    """By checkout and name. None for a file that was deleted."""
+    latest: dict[int, dict[str, str | None]] = {look.checkout.pk: {} for look in looks}
+    rows = MemoryFile.objects.filter(checkout__in=latest).values_list("checkout", "name", "blob")
+    for checkout, name, digest in rows:
+        latest[checkout][name] = digest
+    return latest
 
 
 def _is_gone(look: Look, path: str) -> bool:
     try:
         look.disk.stat(path)
     except Unreadable as error:
-        return error.problem is Problem.MISSING and look.survey.source.contains(path)
+        return (
+            error.problem is Problem.MISSING
+            and look.survey.source.contains(path)
+            and not look.survey.is_borrowed(path)
+        )
     return False
 
 

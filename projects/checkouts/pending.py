@@ -4,9 +4,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from memoryhub.audit.secrets import mask
-from memoryhub.files.errors import Conflict, Problem, Unreadable, WriteError
+from memoryhub.files.errors import Conflict, WriteError
 from memoryhub.files.merge import end_line, merge
-from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
+from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size, read_or_none
 from memoryhub.files.write import History, Written, no_history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
@@ -28,12 +28,7 @@ def version(checkout: Checkout, name: str, digest: str) -> bytes | None:
 
 def expected(look: Look, path: str) -> bytes | None:
     """The machine's text, once it has applied what waits already."""
-    try:
-        data: bytes | None = look.survey.source.read(path).data
-    except Unreadable as error:
-        if error.problem is not Problem.MISSING:
-            raise
-        data = None
+    data = read_or_none(look.survey.source, path)
     for edit in waiting(look.checkout).filter(name=look.history_name(path)):
         if edit.content is None:
             data = None if data == edit.content_before else data

@@ -1,26 +1,25 @@
 """Changing a project's files. Everything here goes through the safe write and into history."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from memoryhub.files import write
+from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import Conflict, HubError, WriteError
 from memoryhub.files.merge import merge
 from memoryhub.files.paths import printable
-from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size, stat_or_none
+from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
 from memoryhub.files.text import apply_draft, convert_to_utf8
 from memoryhub.files.write import Written
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.stores import INDEX, INDEX_HEADER, RECAPS, file_name_for
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.stores import StoreKind
+from memoryhub.runtimes.workspace import KEYED_AREA
 from memoryhub.sync.writable import once_written, plain_path
 from projects.checkouts import history, pending
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
 from projects.models import Revision
 from projects.models.history import digest_of
-
-MANIFEST_SUFFIXES = (".yaml", ".yml")
 
 
 class NoSuchFile(HubError):
@@ -44,17 +43,15 @@ class Target:
 
     @property
     def is_read_only(self) -> bool:
-        if self.look.mirror:  # Its machine finds out, and says so.
-            return False
-        found = stat_or_none(self.look.survey.source, self.path)
-        folder = os.path.dirname(self.real_path)
-        return found is not None and not (
-            found.mode & 0o222 and all(os.access(p, os.W_OK) for p in (self.real_path, folder))
-        )
+        return self.look.backend.is_write_protected(self.look, self.real_path)
+
+    @property
+    def store_kind(self) -> StoreKind | None:
+        return STORE_KINDS.get(self.name.partition("/")[0])
 
     @property
     def starter(self) -> str:
-        return INDEX_HEADER if self.kind is Kind.INDEX else ""
+        return self.store_kind.index_header if self.store_kind and self.kind is Kind.INDEX else ""
 
     def base(self, digest: str) -> bytes | None:
         """The version that an edit began on. No digest stands for no file."""
@@ -62,7 +59,7 @@ class Target:
             return self.data if digest else None
         checkout, name = self.look.checkout, self.look.history_name(self.path)
         found = history.version(checkout, name, digest)
-        if found is None and self.look.mirror:
+        if found is None:
             found = pending.version(checkout, name, digest)
         if found is None:
             raise Conflict(self.path, self.data)
@@ -78,21 +75,19 @@ class Target:
 
     def write(self, data: bytes, base: bytes | None, edit: Edit) -> Written:
         recorder, private = history.recorder(self.look, edit), self.look.is_in_store(self.path)
-        return writer(self.look, edit).save(self.real_path, data, base, recorder, private=private)
+        return self.look.backend.writer(self.look, edit).save(
+            self.real_path, data, base, recorder, private=private
+        )
 
     def delete(self, base: bytes, edit: Edit) -> Written:
-        return writer(self.look, edit).delete(self.real_path, base, history.recorder(self.look, edit))
-
-
-def writer(look: Look, edit: Edit) -> write.Writer:
-    if look.mirror:
-        return pending.Queue(look, edit)
-    return write
+        return self.look.backend.writer(self.look, edit).delete(
+            self.real_path, base, history.recorder(self.look, edit)
+        )
 
 
 def require_local(look: Look, what: str) -> None:
-    if look.mirror:
-        raise WriteError(f"This project is on {look.checkout.machine}, and only there can you {what}.")
+    if refusal := look.backend.refusal(what):
+        raise WriteError(refusal)
 
 
 def target(look: Look, name: str, *, had_history: bool = False) -> Target:
@@ -104,7 +99,8 @@ def target(look: Look, name: str, *, had_history: bool = False) -> Target:
     data = present.file.data if present and present.file else None
     surveyed = once_written(look.survey, path, lambda drafts: look.with_drafts(drafts).survey)
     document = surveyed.documents.get(path)
-    if document is None and had_history and not look.mirror and not look.is_present(path):
+    was_memory = had_history and look.backend.does_everything and not look.survey.is_borrowed(path)
+    if document is None and was_memory and not look.is_present(path):
         return Target(look, name, path, look.survey.source.writable(path), Kind.PINNED, None)
     if document is None:
         raise NoSuchFile(f"{look.workspace.short(path)} is not a memory file of this project.")
@@ -168,14 +164,24 @@ def refuse_link(file: Target) -> None:
         raise WriteError(f"{file.path} is a link to {file.real_path}. Change the link itself in a shell.")
 
 
-def topic_name(typed: str) -> str:
-    """The store's name for a topic, provided that PizzaPi's tools could open it as typed."""
-    name = file_name_for(typed.strip())
+def topic_name(typed: str, area: str = KEYED_AREA) -> str:
+    """A store's name for a topic, provided that its runtime could open it as typed."""
+    kind = STORE_KINDS[area]
+    name = kind.topic_file(typed.strip())
     if name is None or name.removesuffix(".md") != typed.strip().removesuffix(".md"):
         hint = f" Try {name.replace('_', '-')}." if name else ""
+        raise HubError(f"{kind.topic_rule}{hint}")
+    special = (kind.index, kind.recaps)
+    if name.lower() in map(str.lower, special) and name not in special:
         raise HubError(
-            f"PizzaPi's tools open only names made of A–Z, a–z, 0–9, dot, dash and underscore.{hint}"
+            f"{name} differs only in case from a file that {kind.runtime.name} gives a meaning to."
         )
-    if name.lower() in (INDEX.lower(), RECAPS) and name not in (INDEX, RECAPS):
-        raise HubError(f"{name} differs only in case from a file that PizzaPi gives a meaning to.")
-    return f"store/{name}"
+    return f"{area}/{name}"
+
+
+def real_path_of(look: Look, path: str) -> str:
+    """For a plan, which may also change a manifest's memory setting."""
+    if any(reader.manifest_path == path for reader in look.survey.readers):
+        require_local(look, "change a manifest")
+        return look.survey.source.writable(path, MANIFEST_SUFFIXES)
+    return target(look, look.workspace.name_of(path)).real_path

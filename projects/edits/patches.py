@@ -4,19 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from memoryhub.files import git
-from memoryhub.files.errors import HubError, Problem, Unreadable
+from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within
+from memoryhub.files.source import read_or_none
 from projects.checkouts.looking import Look
 
 
 def is_tracked_area(look: Look, path: str) -> bool:
-    root = None if look.mirror else look.workspace.root  # Another machine's git cannot be asked.
-    return bool(root and look.workspace.is_git and is_within(look.survey.source.resolve(path), root))
+    root = look.backend.work_tree(look)
+    return bool(root and is_within(look.survey.source.resolve(path), root))
 
 
 def edited_paths(look: Look) -> list[str]:
     """Workspace files that were changed here, and names that a rename left behind."""
-    if look.mirror:
+    if not look.backend.work_tree(look):
         return []
     files = look.checkout.files.filter(name__startswith="workspace/")
     edited = files.filter(revisions__author_name__gt="") | files.filter(revisions=None)
@@ -42,10 +43,5 @@ def pending(look: Look, paths: Iterable[str]) -> list[str]:
 def _patch(look: Look, path: str) -> bytes:
     source = look.survey.source
     relative = look.workspace.short(source.resolve(path))
-    try:
-        now: bytes | None = source.read(path).data
-    except Unreadable as error:
-        if error.problem is not Problem.MISSING:
-            raise
-        now = None
+    now = read_or_none(source, path)
     return git.patch(relative, git.committed(look.workspace.root or "", relative), now)

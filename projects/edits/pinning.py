@@ -3,17 +3,18 @@
 import os
 from typing import NamedTuple
 
-from memoryhub.files import write
+from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import Conflict, WriteError
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import MAX_MANIFEST_BYTES
+from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.switch import with_memory_setting
 from memoryhub.runtimes.prompt import Role
 from projects.checkouts import history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
-from projects.edits.editing import MANIFEST_SUFFIXES, require_local
+from projects.edits.editing import require_local
 from projects.models.history import digest_of
 
 _TEMPLATE_FOLDERS = ("prompts", "skills")
@@ -50,7 +51,7 @@ def apply(look: Look, switch: Switch, shown_digest: str, edit: Edit) -> None:
     if digest_of(switch.before) != shown_digest:
         raise Conflict(switch.path, switch.before)
     real = look.survey.source.writable(switch.path, MANIFEST_SUFFIXES)
-    write.save(real, switch.after, switch.before, history.recorder(look, edit))
+    look.backend.writer(look, edit).save(real, switch.after, switch.before, history.recorder(look, edit))
 
 
 def _check_pin(look: Look, app: App, value: str) -> None:
@@ -62,3 +63,16 @@ def _check_pin(look: Look, app: App, value: str) -> None:
     folders = [os.path.join(app.manifest.folder, name) for name in _TEMPLATE_FOLDERS]
     if real in templates or any(is_within(real, source.resolve(folder)) for folder in folders):
         raise WriteError(f"{value} belongs to an app's own prompt, so it cannot be pinned as memory.")
+
+
+def moved_pins(seen: Look, old: str, new: str) -> dict[str, tuple[bytes, bytes]]:
+    """Each manifest that pins the file, before and after."""
+    pins = {}
+    for app in seen.survey.readers_of(App):
+        pinned = app.runtime is DIGITORN and app.manifest.memory_setting.value != "auto"
+        if pinned and any(os.path.normpath(candidate.path) == old for candidate in app.candidates):
+            relative = app.root.path and not os.path.isabs(app.manifest.memory_setting.value)
+            before = seen.survey.source.read(app.manifest.path, MAX_MANIFEST_BYTES).data
+            value = os.path.relpath(new, app.root.path) if relative else new
+            pins[app.manifest.path] = (before, with_memory_setting(app.manifest.path, before, value))
+    return pins

@@ -10,9 +10,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryhub.curation.stores import paths_mentioned
 from memoryhub.files.confined import Confined
-from memoryhub.files.source import Disk, stat_or_none
+from memoryhub.files.source import stat_or_none
 from projects.checkouts.looking import Look
 from projects.models import Checkout, MemoryFile, Revision
+from projects.models.history import OUTSIDE_STORES
 
 State = Checkout.State
 _MOST_SUGGESTED = 5
@@ -39,7 +40,7 @@ def likely_owners(old: Look, checkouts: QuerySet[Checkout]) -> list[Suggestion]:
         active.filter(files__blob__in=known_files.values("blob")).values_list("pk", flat=True)
     )
     paths = list(islice(dict.fromkeys(paths_mentioned(old.survey)), _MOST_PATHS))
-    memory = MemoryFile.objects.filter(checkout=OuterRef("pk"), name__startswith="store/").exclude(blob=None)
+    memory = MemoryFile.objects.filter(~OUTSIDE_STORES, checkout=OuterRef("pk")).exclude(blob=None)
     places = active.annotate(has_memory=Exists(memory)).order_by("-id")
     candidates: dict[int, list[tuple[float, str]]] = {}
     # A moved repository is a recent discovery, and only so many can be searched for the paths.
@@ -52,7 +53,7 @@ def likely_owners(old: Look, checkouts: QuerySet[Checkout]) -> list[Suggestion]:
             clues += _name_clues(store.name, key.rpartition("-")[0])
             if pk in with_same_files:
                 clues.append((3, "has a file that the old workspace had"))
-            if index < _MOST_PROBED and not store.machine and (found := _count_present(old, path, paths)):
+            if index < _MOST_PROBED and (found := _count_present(old, path, paths)):
                 clues.append(
                     (4 * found / len(paths), f"has {found} of {len(paths)} paths that the memory mentions")
                 )
@@ -82,13 +83,10 @@ def stores_for(checkout: Checkout, checkouts: QuerySet[Checkout]) -> list[Checko
     related = checkouts.filter(state=State.ORPHANED, key__startswith=f"{checkout.name}-")
     if checkout.repository:
         related |= checkouts.filter(repository=checkout.repository).exclude(pk=checkout.pk)
-    merged = checkout.steps.filter(undone_at=None, merged_from__isnull=False).values("merged_from")
-    filled = related.filter(files__name__startswith="store/", files__blob__size__gt=0).exclude(pk__in=merged)
-    same = (
-        c
-        for c in filled.distinct()[:50]
-        if c.name == checkout.name or c.repository == checkout.repository != ""
-    )
+    merged = checkout.steps.in_effect().filter(merged_from__isnull=False).values("merged_from")
+    memory = MemoryFile.objects.filter(~OUTSIDE_STORES, checkout=OuterRef("pk"), blob__size__gt=0)
+    filled = related.filter(Exists(memory)).exclude(pk__in=merged)
+    same = (c for c in filled[:50] if c.name == checkout.name or c.repository == checkout.repository != "")
     return list(islice(same, _MOST_SUGGESTED))
 
 
@@ -105,5 +103,5 @@ def _name_clues(old: str, new: str) -> list[tuple[float, str]]:
 
 
 def _count_present(old: Look, root: str, paths: list[str]) -> int:
-    source = Confined(Disk(), [root], old.folders.bounds)
+    source = Confined(old.disk, [root], old.folders.bounds)
     return sum(stat_or_none(source, os.path.join(root, path)) is not None for path in paths)

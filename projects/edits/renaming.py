@@ -3,18 +3,18 @@
 import os
 
 from memoryhub.files import write
+from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import HubError, WriteError
-from memoryhub.files.source import MAX_MANIFEST_BYTES
+from memoryhub.files.paths import is_within
 from memoryhub.markdown.links import relink
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
-from memoryhub.runtimes.digitorn.app import App
-from memoryhub.runtimes.digitorn.switch import with_memory_setting
+from memoryhub.runtimes.workspace import OUTSIDE_AREA
 from projects.checkouts import history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look, look
 from projects.edits import editing
-from projects.edits.editing import MANIFEST_SUFFIXES, Target
+from projects.edits.editing import Target
+from projects.edits.pinning import moved_pins
 from projects.models import Revision
 
 
@@ -29,19 +29,15 @@ def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
         d.path for d in seen.survey.documents.values() if d.is_link and d.real_path == file.real_path
     ]:
         raise WriteError(f"{aliases[0]} is a link to this file, and would be left pointing at nothing.")
-    in_store = seen.is_in_store(file.path)
-    new_name = editing.topic_name(typed) if in_store else f"workspace/{typed.strip()}"
+    store = workspace.store_at(file.path)
+    new_name = editing.topic_name(typed, store.area) if store else f"workspace/{typed.strip()}"
     new_path = workspace.path_of(new_name)
-    if (
-        new_path is None
-        or new_path != os.path.normpath(new_path)
-        or not file.name.startswith(("store/", "workspace/"))
-    ):
+    if new_path is None or new_path != os.path.normpath(new_path) or file.name.startswith(f"{OUTSIDE_AREA}/"):
         raise HubError("Give a path inside the workspace, without .. or a leading slash.")
     new_real = seen.survey.source.writable(new_path)
     if os.path.lexists(new_path):
         raise WriteError(f"{workspace.short(new_path)} already exists.")
-    pins = _moved_pins(seen, file.path, new_path)
+    pins = moved_pins(seen, file.path, new_path)
     drafts = {file.path: None, new_path: file.data, **{path: after for path, (_, after) in pins.items()}}
     renamed = seen.with_drafts(drafts).document(new_name)
     if renamed is None or renamed.locked_reason:
@@ -70,9 +66,9 @@ def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
             write.save(real, after, before, history.recorder(seen, mended))
         except HubError as error:
             warnings.append(f"A pin still has the old name. {error}")
-    if file.kind is Kind.TOPIC:
+    if store and file.kind is Kind.TOPIC:
         warnings += _mend_links(
-            look(seen.checkout), os.path.basename(file.path), os.path.basename(new_path), mended
+            look(seen.checkout), store.path, os.path.basename(file.path), os.path.basename(new_path), mended
         )
     return new_name, warnings
 
@@ -87,23 +83,10 @@ def _move_between_folders(file: Target, data: bytes, new_real: str) -> None:
         raise
 
 
-def _moved_pins(seen: Look, old: str, new: str) -> dict[str, tuple[bytes, bytes]]:
-    """Each manifest that pins the file, before and after."""
-    pins = {}
-    for app in seen.survey.readers_of(App):
-        pinned = app.runtime is DIGITORN and app.manifest.memory_setting.value != "auto"
-        if pinned and any(os.path.normpath(candidate.path) == old for candidate in app.candidates):
-            relative = app.root.path and not os.path.isabs(app.manifest.memory_setting.value)
-            before = seen.survey.source.read(app.manifest.path, MAX_MANIFEST_BYTES).data
-            value = os.path.relpath(new, app.root.path) if relative else new
-            pins[app.manifest.path] = (before, with_memory_setting(app.manifest.path, before, value))
-    return pins
-
-
-def _mend_links(seen: Look, old: str, new: str, edit: Edit) -> list[str]:
+def _mend_links(seen: Look, store: str, old: str, new: str, edit: Edit) -> list[str]:
     warnings = []
     for document in seen.survey.texts:
-        if document.file and seen.is_in_store(document.path):
+        if document.file and is_within(document.path, store):
             # Undecodable bytes pass through untouched.
             text = document.file.data.decode("utf-8", "surrogateescape")
             if (mended := relink(text, old, new)) != text:

@@ -8,10 +8,9 @@ from memoryhub.curation.repairs import REPAIRS, Repair, repaired
 from memoryhub.files import write
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.files.text import as_written, decode, foreign_encoding
-from projects.checkouts import history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
-from projects.edits import editing
+from projects.edits import editing, steps
 
 
 class Fix(NamedTuple):
@@ -31,7 +30,7 @@ def fix_for(look: Look, fingerprint: str) -> Fix:
     }
     changes = tuple(Change(*repaired(look.survey, f)) for f in ({finding.path: finding} | copies).values())
     for change in changes:
-        _real_path(look, change.path)
+        editing.real_path_of(look, change.path)
     return Fix(REPAIRS[finding.repair], Plan(REPAIRS[finding.repair].label, changes))
 
 
@@ -47,16 +46,4 @@ def masked_texts(look: Look, change: Change) -> tuple[str, str]:
 def apply(look: Look, plan: Plan, shown_digest: str, edit: Edit) -> list[write.Written]:
     if plan.digest != shown_digest:
         raise Conflict(plan.changes[0].path, plan.changes[0].before)
-    writer, recorder = editing.writer(look, edit), history.recorder(look, edit)
-    return [
-        writer.save(_real_path(look, path), after or b"", before, recorder)
-        for path, before, after in plan.changes
-    ]
-
-
-def _real_path(look: Look, path: str) -> str:
-    """A repair changes a manifest only through its memory setting."""
-    if any(reader.manifest_path == path for reader in look.survey.readers):
-        editing.require_local(look, "change a manifest")
-        return look.survey.source.writable(path, editing.MANIFEST_SUFFIXES)
-    return editing.target(look, look.workspace.name_of(path)).real_path
+    return steps.apply_without_undo(look, plan, edit)

@@ -1,23 +1,32 @@
-"""Applying a plan as one step, and undoing it. What agents write meanwhile survives both."""
+"""Applying and undoing a plan. Its step is stored before it writes, so it ends whole or undone."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import Error, transaction
 from django.utils import timezone
 
 from memoryhub.curation.plan import Change, Plan
 from memoryhub.files.errors import Conflict, HubError, WriteError
-from memoryhub.files.merge import merge
-from projects.checkouts import history, pending
+from memoryhub.files.write import Written
+from memoryhub.sync.writable import plain_path
+from projects.checkouts import history
 from projects.checkouts.history import Edit
-from projects.checkouts.looking import Look
+from projects.checkouts.looking import Look, OutOfReach
 from projects.checkouts.looking import look as look_at
-from projects.edits import editing
+from projects.database.locks import Lock
+from projects.edits import editing, plans
+from projects.edits.plans import Admitted
 from projects.models import Blob, Checkout, Step, StepChange
 from projects.models.history import digest_of
+
+logger = logging.getLogger(__name__)
+State = Step.State
+_LOCKS = 16  # Checkouts share these, so that the data directory does not get a lock file for each.
+_TAKEN_BACK = "rolled back"
 
 
 def bases_of(look: Look, plan: Plan) -> str:
@@ -40,72 +49,161 @@ def as_shown(look: Look, bases: str) -> Look:
 
 
 def apply(look: Look, plan: Plan, author: User, merged_from: Checkout | None = None) -> Step:
-    # Kept first: if they cannot be, nothing is written that could not be undone.
+    step = Step(title=plan.title, merged_from=merged_from)
+    _apply(look, plan, step, Edit(author, note=plan.title))
+    return step
+
+
+def apply_without_undo(look: Look, plan: Plan, edit: Edit) -> list[Written]:
+    """For a change that nobody should take back with one click, such as redacting a secret."""
+    return _apply(look, plan, Step(title=plan.title, offers_undo=False), edit)
+
+
+def undo(look: Look, step: Step, author: User) -> None:
+    with _turn_of(look):
+        _require_stored(step)
+        if step.undone_at:
+            raise HubError("This step has been undone already.")
+        inverse = [change.inverse for change in reversed(_changes_of(look, step))]
+        if step.state == State.PARTIAL:
+            inverse = [change for change in inverse if plans.is_in_place(look, change.inverse)]
+        plans.require_no_clash(look, inverse)
+        state = step.state
+        step.state, step.actor = State.UNDOING, author
+        _carry_out(look, step, inverse, Edit(author, note=f"Undo: {step.title}"), step.save, state)
+
+
+def settle_interrupted() -> None:
+    """Make whole, or take back, each step that a crash or an outage has left under way."""
+    for checkout in Checkout.objects.filter(pk__in=Step.objects.under_way().values("checkout")):
+        try:
+            with _lock_of(checkout) as lock:
+                if lock.take():  # Otherwise a process is writing it now.
+                    _settle(look_at(checkout))
+        except OutOfReach:
+            continue  # Its turn comes when its folder is back.
+        except Exception:  # One project must not stop the scan that follows.
+            logger.exception("An interrupted step in %s could not be settled", checkout.key)
+
+
+def _apply(look: Look, plan: Plan, step: Step, edit: Edit) -> list[Written]:
+    admitted = plans.admit(look, plan.changes)
     rows = [
         StepChange(name=look.workspace.name_of(path), before_id=_keep(before), after_id=_keep(after))
         for path, before, after in plan.changes
     ]
-    _write_all(look, plan.changes, Edit(author, note=plan.title))
-    step = look.checkout.steps.create(
-        title=plan.title, author_name=author.get_username(), merged_from=merged_from
-    )
-    step.changes.set(rows, bulk=False)
-    return step
+    step.checkout, step.state = look.checkout, State.APPLYING
+    step.actor, step.author_name = edit.author, edit.author.get_username()
+
+    @transaction.atomic
+    def store() -> None:
+        step.save()
+        step.changes.set(rows, bulk=False)
+
+    with _turn_of(look):
+        plans.require_no_clash(look, admitted)
+        return _carry_out(look, step, admitted, edit, store)
 
 
-def undo(look: Look, step: Step, author: User) -> None:
-    if step.undone_at:
-        raise HubError("This step has been undone already.")
-    changes = []
-    for row in step.changes.reverse():
-        path = editing.target(look, row.name).path
-        changes.append(Change(path, *(blob.content if blob else None for blob in (row.after, row.before))))
-    _write_all(look, changes, Edit(author, note=f"Undo: {step.title}"))
-    step.undone_at = timezone.now()
-    step.save(update_fields=["undone_at"])
+def _carry_out(
+    look: Look,
+    step: Step,
+    admitted: Sequence[Admitted],
+    edit: Edit,
+    store: Callable[[], None],
+    state_before: str = State.WHOLE,
+) -> list[Written]:
+    if look.backend.writes_to_database:
+        with transaction.atomic():  # Or a sync could fetch half of it.
+            store()
+            written = [plans.write(look, change, edit) for change in admitted]
+            _note_done(step)
+        return written
+    store()
+    written = []
+    try:
+        for change in admitted:
+            written.append(plans.write(look, change, edit))
+    except Exception as error:
+        # The write that failed may have changed its file first. One that met a conflict has not.
+        tried = admitted[: len(written) + (not isinstance(error, Conflict))]
+        is_taken_back = plans.take_back(look, tried, Edit(edit.author, note=_TAKEN_BACK))
+        with suppress(Error):  # The step then stays under way, and is settled when the database is back.
+            _note_failed(step, state_before if is_taken_back else State.PARTIAL)
+        if is_taken_back:
+            raise
+        cause = error if isinstance(error, HubError) else "The change failed midway."
+        raise WriteError(f"{cause} Part of it stays written. Undo it on the project's page.") from error
+    try:
+        _note_done(step)
+    except Error as error:
+        logger.warning("Step %s is whole, and is marked so once the database is back: %s", step.pk, error)
+    return written
+
+
+def _settle(look: Look) -> None:
+    """Call it with the checkout's lock. A half is taken back, since its author was never told "done"."""
+    for step in look.checkout.steps.under_way().select_related("actor"):
+        try:
+            admitted = _changes_of(look, step)
+            if step.state == State.UNDOING:
+                admitted = [change.inverse for change in reversed(admitted)]
+            if all(plans.is_in_place(look, change) for change in admitted):
+                _note_done(step)
+                continue
+            edit = Edit(step.actor, note=_TAKEN_BACK) if step.actor else None
+            is_taken_back = edit is not None and plans.take_back(look, admitted, edit)
+        except HubError as error:
+            logger.warning("Step %s was interrupted, and cannot be taken back: %s", step.pk, error)
+            is_taken_back = False
+        _note_failed(step, State.WHOLE if is_taken_back else State.PARTIAL)
+
+
+def _note_done(step: Step) -> None:
+    if not step.offers_undo:
+        step.delete()
+        return
+    step.undone_at = timezone.now() if step.state == State.UNDOING else None
+    step.state = State.WHOLE
+    step.save(update_fields=["state", "undone_at"])
+
+
+def _note_failed(step: Step, state: str) -> None:
+    if step.state == State.APPLYING and state == State.WHOLE:  # Nothing of it is left.
+        step.delete()
+    else:
+        step.state = state
+        step.save(update_fields=["state"])
+
+
+def _require_stored(step: Step) -> None:
+    try:
+        step.refresh_from_db()
+    except Step.DoesNotExist:
+        raise HubError("This step was interrupted, and has been taken back already.") from None
+
+
+def _changes_of(look: Look, step: Step) -> list[Admitted]:
+    wanted = []
+    for row in step.changes.select_related("before", "after"):
+        if (path := plain_path(look.workspace, row.name)) is None:
+            raise editing.NoSuchFile(f"{row.name} is not a memory file of this project.")
+        wanted.append(Change(path, *(blob.content if blob else None for blob in (row.before, row.after))))
+    return plans.admit(look, wanted)
 
 
 def _keep(data: bytes | None) -> str | None:
     return None if data is None else Blob.keep(data)
 
 
-def _write_all(look: Look, changes: Sequence[Change], edit: Edit) -> None:
-    """All or nothing, as far as files allow: clashes are looked for first, and a failure is rolled back."""
-    for path, before, after in changes:
-        now = _current(editing.target(look, look.workspace.name_of(path)))
-        is_gone = now is None and before is not None and after is not None
-        if is_gone or not merge(before or b"", after or b"", now or b"").clean:
-            raise Conflict(path, now)
-    if look.mirror:
-        with transaction.atomic():  # Or a sync could fetch half of it.
-            for change in changes:
-                _write(look, change, edit)
-        return
-    done: list[Change] = []
-    try:
-        for change in changes:
-            _write(look, change, edit)
-            done.append(change)
-    except WriteError:
-        for path, before, after in reversed(done):
-            with suppress(HubError):  # The text is then in two places, and lost from none.
-                _write(
-                    look_at(look.checkout), Change(path, after, before), Edit(edit.author, note="rolled back")
-                )
-        raise
+def _lock_of(checkout: Checkout) -> Lock:
+    return Lock(f"steps-{checkout.pk % _LOCKS}")
 
 
-def _current(target: editing.Target) -> bytes | None:
-    """On another machine, a step follows the edits that wait."""
-    return pending.expected(target.look, target.real_path) if target.look.mirror else target.data
-
-
-def _write(look: Look, change: Change, edit: Edit) -> None:
-    target = editing.target(look, look.workspace.name_of(change.path))
-    if change.after is not None:
-        target.write(change.after, change.before, edit)
-    elif _current(target) is not None and change.before is not None:
-        try:
-            target.delete(change.before, edit)
-        except Conflict:  # An agent has added to the file, and that much stays.
-            target.write(b"", change.before, edit)
+@contextmanager
+def _turn_of(look: Look) -> Iterator[None]:
+    """A checkout's steps take turns. The lock ends with its process, which tells a crash from slow work."""
+    with _lock_of(look.checkout) as lock:
+        lock.wait()
+        _settle(look)
+        yield

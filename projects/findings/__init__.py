@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from memoryhub.audit.finding import Finding as Reported
+from memoryhub.audit.rules import DECLARED
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
@@ -25,7 +26,7 @@ from projects.models import Checkout, Episode, Finding, Project, RulePolicy, Wai
 from projects.models.findings import OFF, RANKS
 
 State = Finding.State
-FLEET_RULES = ("orphaned-store", "split-store")  # Judged across workspaces, once per scan.
+FLEET_RULES = tuple(DECLARED.fleet_checks)  # Judged across workspaces, once per scan.
 _REPORTED_FIELDS = (
     *("rule", "rule_severity", "path", "name", "in_document", "line", "reach", "message", "fix"),
     *("context", "decoded", "repair", "manifests", "secret_hash"),

@@ -8,10 +8,11 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from memoryhub.audit.secrets import mask
-from projects.edits.editing import MANIFEST_SUFFIXES
+from memoryhub.files.confined import MANIFEST_SUFFIXES
 from projects.inbox.lines import line_changes, lines_of, text_of
 from projects.inbox.weighing import Risk, rank
 from projects.models import Checkout, Finding, InboxItem, MemoryFile, Revision
+from projects.models.history import OUTSIDE_STORES
 from projects.people import activity
 
 # How far back lines are traced. Older ones are shown without an author.
@@ -39,7 +40,12 @@ def take_workspace_baseline(checkout: Checkout) -> None:
     if Checkout.objects.filter(pk=checkout.pk, has_workspace_baseline=False).update(
         has_workspace_baseline=True
     ):
-        checkout.files.exclude(name__startswith="store/").update(reviewed=_latest())
+        checkout.files.filter(OUTSIDE_STORES).update(reviewed=_latest())
+
+
+def take_file_baseline(files: Collection[int]) -> None:
+    """Nor is a file that a runtime notices in its first look, after an upgrade."""
+    MemoryFile.objects.filter(pk__in=files).update(reviewed=_latest())
 
 
 def store(checkout: Checkout, risks: Mapping[str, Risk]) -> None:
@@ -112,7 +118,7 @@ def accept(revision: Revision, reviewer: User) -> bool:
         return False
     if versions().filter(file=file, pk__gt=revision.pk).exists():
         store(checkout, {})
-        Checkout.objects.filter(pk=checkout.pk).update(stamps={})  # What is left needs a rank of its own.
+        Checkout.objects.filter(pk=checkout.pk).mark_stale()  # What is left needs a rank of its own.
     else:
         InboxItem.objects.filter(file=file).delete()
     detail = f"the changes to {mask(file.name)}"

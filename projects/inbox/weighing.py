@@ -67,7 +67,7 @@ def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
 
 
 def _documents(seen: Look) -> dict[str, Document]:
-    return {printable(seen.history_name(document.path)): document for document in seen.survey.texts}
+    return {printable(seen.history_name(document.path)): document for document in seen.survey.own_texts}
 
 
 def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[str]) -> Risk:

@@ -1,26 +1,22 @@
-"""Bringing one checkout's rows up to date with its files."""
+"""Bringing checkouts' rows up to date with their files."""
 
 import logging
-import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from django.db import DatabaseError, transaction
+from django.db.models import Max
 
 from memoryhub import __version__
 from memoryhub.audit.engine import audit
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.curation.recap_log import whole_recaps
-from memoryhub.files import git, interrupted
+from memoryhub.files import interrupted
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
-from memoryhub.runtimes.adapter import Kind, Reader
-from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
-from memoryhub.runtimes.digitorn.app import App
-from memoryhub.runtimes.digitorn.exposure import memory_writers, outside_inputs
-from memoryhub.runtimes.prompt import Fate, Role
+from memoryhub.runtimes.adapter import Kind
 from projects import findings, inbox
 from projects.checkouts import history
 from projects.checkouts.folders import Registered
@@ -28,7 +24,8 @@ from projects.checkouts.looking import Look, look
 from projects.checkouts.masking import remember_secrets, secrets_in_history
 from projects.inbox import weighing
 from projects.index import search, stamps
-from projects.models import AppSummary, Checkout, Finding, Mirror, SearchText, Watch
+from projects.index.apps import summary_of
+from projects.models import AppSummary, Checkout, Finding, Review, Revision, SearchText, Watch
 from projects.reviews import statuses
 
 logger = logging.getLogger(__name__)
@@ -36,7 +33,7 @@ _RECAP_WIDTH = 300
 _TURNS: dict[int, threading.Lock] = {}
 INDEX_FIELDS = (
     *("stamps", "indexed_by", "problem", "runtimes", "recap", "recap_at", "changed_at", "remote"),
-    *("budget_used", "budget_limit", "budget_unit", "budget_share"),
+    *("budget_used", "budget_limit", "budget_unit", "budget_share", "baselined"),
 )
 
 
@@ -50,6 +47,7 @@ class Reading(NamedTuple):
     texts: list[SearchText]
     secrets: list[str]
     watch: Watch
+    risks: Mapping[str, weighing.Risk] | None = None  # None for a first index, with nothing to compare.
 
     @property
     def checkout(self) -> Checkout:
@@ -66,9 +64,8 @@ def fresh_look(checkout: Checkout, folders: Registered | None = None) -> Look:
     try:
         is_finished = True
         try:
-            if not checkout.machine and (unfinished := interrupted_folders(seen)):
-                store = seen.survey.source.resolve(seen.workspace.store)
-                is_finished = interrupted.finish(unfinished, store, history.recorder(seen))
+            if unfinished := seen.backend.unfinished_folders(seen):
+                is_finished = interrupted.finish(unfinished, seen.survey.real_stores, history.recorder(seen))
                 seen = look(checkout, seen.folders)
         finally:  # A write that cannot be finished is no reason to leave the rest unchecked.
             index(seen)
@@ -89,20 +86,12 @@ def note_problem(checkout: Checkout, problem: str) -> None:
         checkout.save(update_fields=["problem", "stamps"])
 
 
-def interrupted_folders(seen: Look) -> list[str]:
-    """Those where a write has left its side files."""
-    source = seen.survey.source
-    paths = [*seen.survey.documents, *(reader.manifest_path or "" for reader in seen.survey.readers)]
-    folders = {source.resolve(root) for root in seen.workspace.roots}
-    folders |= {os.path.dirname(source.resolve(path)) for path in paths if path}
-    return interrupted.with_side_files(source, folders)
-
-
 def read(seen: Look) -> Reading:
     checkout, survey = seen.checkout, seen.survey
     reported = audit(survey)
+    risks = weighing.weigh(seen, reported) if checkout.indexed_by else None
     rows = findings.as_rows(reported, seen)
-    apps = [_summary(seen, reader) for reader in survey.readers if reader.manifest_path]
+    apps = [summary_of(seen, reader) for reader in survey.readers if reader.manifest_path]
     apps.sort(key=lambda app: app.manifest)
     texts = search.texts_of(seen)
     recaps = next((d for d in survey.documents.values() if d.kind is Kind.RECAPS), None)
@@ -114,11 +103,11 @@ def read(seen: Look) -> Reading:
     checkout.runtimes = "".join(f" {name} " for name in dict.fromkeys(r.runtime.id for r in survey.readers))
     checkout.set_budget(survey.fullest)
     checkout.changed_at = max(times, default=None)
-    watched = {} if seen.mirror else stamps.worth_keeping(survey)
-    checkout.stamps = {"layout": seen.mirror.digest} if seen.mirror else {"watched": len(watched)}
+    edition = seen.backend.edition(seen)
+    watched = stamps.worth_keeping(survey) if edition is None else {}
+    checkout.stamps = {stamps.WATCHED: len(watched)} if edition is None else {"edition": edition}
     checkout.indexed_by, checkout.problem = __version__, ""
-    if not seen.mirror and checkout.is_git and seen.workspace.root:
-        checkout.remote = git.remote_of(seen.disk, seen.workspace.root)
+    checkout.remote = seen.backend.remote(seen)
     return Reading(
         seen,
         reported,
@@ -127,65 +116,75 @@ def read(seen: Look) -> Reading:
         texts,
         secrets_in_history(survey),
         Watch(checkout=checkout, stamps=watched),
+        risks,
     )
 
 
 def index(seen: Look) -> None:
-    checkout = seen.checkout
-    has_baseline = bool(checkout.indexed_by)
-    reading = read(seen)
-    risks = weighing.weigh(seen, reading.reported) if has_baseline else {}
+    if not store([read(seen)]):
+        seen.checkout.refresh_from_db()  # The caller goes on with what the newer index has stored.
+
+
+def store(readings: Sequence[Reading]) -> set[int]:
+    """Store any number in one transaction. Returns their checkouts, except any that were overtaken."""
+    history.keep_unrecorded([reading.seen for reading in readings])
     with transaction.atomic():
-        if seen.mirror and not Mirror.objects.filter(pk=seen.mirror.pk, digest=seen.mirror.digest).exists():
-            return  # A newer snapshot has arrived, and is indexed by the sync that brought it.
-        history.record_survey(seen)
-        if Checkout.objects.filter(pk=checkout.pk, indexed_by="").exists():
-            inbox.take_baseline([checkout.pk])
-        elif seen.workspace.root:
+        rows = Checkout.objects.filter(pk__in=[reading.checkout.pk for reading in readings])
+        baselined = dict(rows.exclude(indexed_by="").values_list("pk", "baselined"))
+        readings = [reading for reading in readings if not _is_overtaken(reading, baselined)]
+        _store_history(readings, baselined)
+        _store_summaries(readings)
+        for reading in readings:
+            remember_secrets(reading.checkout, reading.secrets)
+            if reading.checkout.pk in baselined:
+                inbox.store(reading.checkout, reading.risks or {})
+    return {reading.checkout.pk for reading in readings}
+
+
+def _is_overtaken(reading: Reading, indexed: Container[int]) -> bool:
+    """By a page that gave it its first index, or by a newer copy, which is indexed as it arrives."""
+    was_first = reading.risks is None and reading.checkout.pk in indexed
+    return was_first or not reading.seen.backend.is_current(reading.seen)
+
+
+def _store_history(readings: Sequence[Reading], baselined: Mapping[int, str]) -> None:
+    """`baselined` has the runtimes that have seen each checkout before. A new checkout is not in it."""
+    seen_by = {pk: set(runtimes.split()) for pk, runtimes in baselined.items()}
+    new_files = history.record_surveys([reading.seen for reading in readings])
+    inbox.take_baseline([reading.checkout.pk for reading in readings if reading.checkout.pk not in seen_by])
+    inbox.take_file_baseline(
+        [
+            file.pk
+            for file, document in new_files
+            if file.checkout_id in seen_by and document.noticed_by.isdisjoint(seen_by[file.checkout_id])
+        ]
+    )
+    for reading in readings:
+        checkout = reading.checkout
+        checkout.baselined = " ".join(sorted({*seen_by.get(checkout.pk, ()), *reading.seen.survey.runtimes}))
+        if checkout.pk in seen_by and reading.seen.workspace.root:
             inbox.take_workspace_baseline(checkout)
-        deleted = checkout.files.filter(blob=None, revisions__blob=None, revisions__isnull=False)
-        times = [checkout.changed_at, *deleted.values_list("revisions__at", flat=True)]
-        checkout.changed_at = max(filter(None, times), default=None)
+
+
+def _store_summaries(readings: Sequence[Reading]) -> None:
+    """What pages list. Each table is asked once which checkouts it concerns, so a first scan stays quick."""
+    ids = [reading.checkout.pk for reading in readings]
+    deletions = Revision.objects.filter(file__checkout__in=ids, file__blob=None, blob=None).order_by()
+    deleted_at = dict(deletions.values_list("file__checkout").annotate(Max("at")))
+    reviews = Review.objects.filter(project__in=[reading.checkout.project_id for reading in readings])
+    reviewed = set(reviews.values_list("project", flat=True))
+    with_findings = set(Finding.objects.filter(checkout__in=ids).values_list("checkout", flat=True))
+    stamps.watch(reading.watch for reading in readings)
+    AppSummary.objects.filter(checkout__in=ids).delete()
+    AppSummary.objects.bulk_create(app for reading in readings for app in reading.apps)
+    search.replace_texts(ids, [text for reading in readings for text in reading.texts])
+    for reading in readings:
+        checkout = reading.checkout
+        checkout.changed_at = max(
+            filter(None, [checkout.changed_at, deleted_at.get(checkout.pk)]), default=None
+        )
         checkout.save(update_fields=INDEX_FIELDS)
-        stamps.watch([reading.watch])
-        checkout.app_summaries.all().delete()
-        AppSummary.objects.bulk_create(reading.apps)
-        statuses.restate(checkout)
-        findings.store(checkout, reading.findings)
-        search.store(checkout, reading.texts)
-        remember_secrets(checkout, reading.secrets)
-        inbox.store(checkout, risks)
-
-
-def _summary(seen: Look, reader: Reader) -> AppSummary:
-    summary = AppSummary(
-        checkout=seen.checkout,
-        manifest=printable(seen.workspace.short(reader.manifest_path or "")),
-        name=_public(seen, reader.name),
-        runtime=reader.runtime.id,
-        rejected=reader.error is not None,
-    )
-    if not isinstance(reader, App):
-        return summary
-    summary.digest = statuses.digest_of_app(seen, reader)
-    memory = [candidate for candidate in reader.candidates if candidate.role is Role.MEMORY]
-    loaded = [candidate.path for candidate in memory if candidate.loads]
-    summary.loads = [
-        printable(seen.workspace.name_of(os.path.normpath(path))) for path in dict.fromkeys(loaded)
-    ]
-    unknown = next((candidate for candidate in memory if candidate.fate is Fate.UNKNOWN), None)
-    summary.unknown = (
-        _public(seen, f"{seen.workspace.short(unknown.path)} {unknown.reason}") if unknown else ""
-    )
-    summary.setting = "sections"
-    if reader.runtime is DIGITORN:
-        summary.setting = _public(seen, reader.manifest.memory_setting.value) or '""'
-    summary.set_budget(max((b for c in memory for b in c.budgets), key=lambda b: b.share, default=None))
-    summary.outside_inputs = [_public(seen, name) for name in outside_inputs(reader.manifest)]
-    tools = (t for path in loaded for t, _ in memory_writers(reader.manifest, path, reader.root.path or "/"))
-    summary.writers = list(dict.fromkeys(tools))
-    return summary
-
-
-def _public(seen: Look, text: str) -> str:
-    return printable(seen.mask(text))[:_RECAP_WIDTH]
+        if checkout.project_id in reviewed:
+            statuses.restate(checkout)
+        if reading.findings or checkout.pk in with_findings:
+            findings.store(checkout, reading.findings)

@@ -2,35 +2,54 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.db import transaction
 
 from memoryhub.files.git import shared_git_folder
 from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import Disk
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.workspace import KEYED_AREA, Store, Workspace
 from projects.checkouts.folders import Registered
-from projects.checkouts.looking import is_empty_mount_point, state_now
+from projects.checkouts.states import is_empty_mount_point, state_now
 from projects.models import Checkout, Project
+from projects.models.projects import ALL_RUNTIMES
 
 State = Checkout.State
 _PLACE_FIELDS = (
     *("key", "home", "state", "path", "has_store"),
     *("is_git", "repository", "found_files", "shares_key"),
+    *("other_stores", "searched_for"),
 )
 _ROWS_AT_ONCE = 500
 _PAUSE_SECONDS = 0.1  # A writer that waits for SQLite asks again this often, and there is no queue.
 
 
+def store_owners() -> dict[str, str]:
+    """By a store's path, the key of the checkout that has its history. PizzaPi's go by their keys alone."""
+    rows = (
+        Checkout.objects.on_disk().exclude(state=State.UNREGISTERED)
+        if len(STORE_KINDS) > 1
+        else Checkout.objects.none()
+    )
+    checkouts = rows.only("key", "home", "has_store", "other_stores")
+    return {path: checkout.key for checkout in checkouts for path in _own_paths(checkout.stores)}
+
+
+def _own_paths(stores: Iterable[Store]) -> list[str]:
+    return [store.path for store in stores if store.area != KEYED_AREA and store.exists and not store.owner]
+
+
 def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
     """Give each workspace its checkout, and say what became of the others."""
-    checkouts = list(Checkout.objects.filter(machine="").only(*_PLACE_FIELDS).order_by("pk"))
+    checkouts = list(Checkout.objects.on_disk().only(*_PLACE_FIELDS).order_by("pk"))
     before = {checkout.pk: _place(checkout) for checkout in checkouts}
     unclaimed = {(checkout.home, checkout.key): checkout for checkout in checkouts}
     pairs = [(workspace, unclaimed.pop((workspace.home, workspace.key), None)) for workspace in workspaces]
     spare = {checkout.key: checkout for checkout in unclaimed.values()}
     storeless = {c.path: c for c in unclaimed.values() if c.state == State.ACTIVE and not c.has_store}
+    holders = {path: c for c in unclaimed.values() if not c.has_store for path in _own_paths(c.stores)}
     for workspace, checkout in pairs:
         # Until a workspace has a store, its home is a guess, and so no part of its identity.
         twin = spare.get(workspace.key)
@@ -39,6 +58,9 @@ def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
         # The same folder has another key once an admin says where agents see it.
         if checkout is None and (twin := storeless.pop(workspace.root or "", None)):
             checkout = unclaimed.pop((twin.home, twin.key), None)
+        # An orphaned store may have had a key of its own, until its workspace was found.
+        for twin in filter(None, map(holders.get, _own_paths(workspace.stores))):
+            checkout = checkout or unclaimed.pop((twin.home, twin.key), None)
         if checkout is None:
             checkout = Checkout(key=workspace.key)
             checkouts.append(checkout)
@@ -47,19 +69,23 @@ def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
         else:
             move_to(checkout, workspace, folders)
     roots = {workspace.root for workspace in workspaces}
+    claimed = {path for workspace in workspaces for path in _own_paths(workspace.stores)}
     for checkout in unclaimed.values():
+        checkout.set_stores(store for store in checkout.stores if store.path not in claimed)
         # A plain folder stays a project when its last memory file is deleted, so that this can be undone.
         is_emptied = not checkout.is_git and roots.isdisjoint(ancestors(checkout.path))
         if checkout.state == State.ACTIVE and not is_emptied:
             checkout.state = State.UNREACHABLE
         checkout.state = _state_of_undiscovered(checkout, folders)
+        if checkout.is_readable:
+            checkout.searched_for = ALL_RUNTIMES
     keys = Counter(checkout.key for checkout in checkouts)
     keys.update(Checkout.objects.exclude(machine="").values_list("key", flat=True))
     for checkout in checkouts:
         checkout.shares_key = keys[checkout.key] > 1
     for batch in _in_turns([c for c in checkouts if _place(c) != before.get(c.pk)]):
         _save(batch)
-    shared = Checkout.objects.filter(machine="", shares_key=True).values("key")
+    shared = Checkout.objects.on_disk().filter(shares_key=True).values("key")
     Checkout.objects.filter(key__in=shared, shares_key=False).update(shares_key=True)
 
 
@@ -73,7 +99,7 @@ def _in_turns(checkouts: list[Checkout]) -> Iterator[list[Checkout]]:
 @transaction.atomic
 def _save(checkouts: list[Checkout]) -> None:
     # Onboarding, or another scan, may have added some since they were matched.
-    same_keys = Checkout.objects.filter(machine="", key__in=[checkout.key for checkout in checkouts])
+    same_keys = Checkout.objects.on_disk().filter(key__in=[checkout.key for checkout in checkouts])
     taken = {(home, key): pk for home, key, pk in same_keys.values_list("home", "key", "pk")}
     new = []
     for checkout in checkouts:
@@ -98,11 +124,13 @@ def _place(checkout: Checkout) -> list[object]:
 
 
 def move_to(checkout: Checkout, workspace: Workspace, folders: Registered) -> None:
-    if workspace.has_store:
+    if workspace.has_any_store:
         checkout.home = workspace.home
     elif checkout.home not in folders.homes:
         checkout.home = checkout.home or folders.home_for(workspace.root or "")
     checkout.key, checkout.has_store = workspace.key, workspace.has_store
+    checkout.searched_for = ALL_RUNTIMES
+    checkout.set_stores(workspace.stores)
     checkout.path = workspace.root or printable(workspace.named_path or checkout.path)
     checkout.state = State.ACTIVE if workspace.root else State.ORPHANED
     if workspace.root:
@@ -114,6 +142,7 @@ def move_to(checkout: Checkout, workspace: Workspace, folders: Registered) -> No
 
 def _state_of_undiscovered(checkout: Checkout, folders: Registered) -> str:
     # Its workspace may live on in another checkout, after this one's home was unregistered.
-    if checkout.has_store and checkout.home not in folders.homes:
+    main = checkout.stores[0]
+    if main.exists and not folders.may_read(main):
         return State.UNREGISTERED
     return state_now(checkout, folders)

@@ -1,6 +1,7 @@
 """Scanning the registered folders: finding checkouts, and indexing those that changed."""
 
 import logging
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,13 +18,15 @@ from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import Disk
-from memoryhub.runtimes.pizzapi.stores import list_stores
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.workspace import KEYED_AREA
 from projects import findings
 from projects.checkouts.folders import Registered, registered
-from projects.checkouts.looking import OutOfReach, look, workspace_of
-from projects.index import first_index
-from projects.index.indexing import Reading, fresh_look, interrupted_folders, note_problem, read
-from projects.index.reconciling import move_to, new_project, reconcile
+from projects.checkouts.looking import OutOfReach, look
+from projects.checkouts.states import workspace_of
+from projects.index import indexing
+from projects.index.indexing import Reading, fresh_look, note_problem, read
+from projects.index.reconciling import move_to, new_project, reconcile, store_owners
 from projects.index.stamps import stale_among
 from projects.models import Checkout, Finding, ScanStatus, Step
 
@@ -48,7 +51,9 @@ def scan(report: Report | None = None) -> Scanned:
     with _progress(report) as progress:
         folders = registered()
         found = folders.discover(
-            folders.workspaces, on_found=lambda count: progress("Finding workspaces", count, None)
+            folders.workspaces,
+            on_found=lambda count: progress("Finding workspaces", count, None),
+            owners=store_owners(),
         )
         problems = [printable(str(problem)) for problem in found.problems]
         storable = []
@@ -59,7 +64,7 @@ def scan(report: Report | None = None) -> Scanned:
                 storable.append(workspace)
         progress("Listing projects", 0, None)
         reconcile(storable, folders)
-        own = Checkout.objects.filter(machine="")
+        own = Checkout.objects.on_disk()
         changed = _index_stale(own, folders, progress)
         checkouts = list(own.exclude(state__in=Checkout.OUT_OF_REACH).order_by("pk"))
         _store_fleet_findings(checkouts, folders)
@@ -76,11 +81,16 @@ def check_known() -> int:
 
 
 def store_names() -> set[tuple[str, str]]:
-    """Each home and key. A store that is new here may belong to a project that no known stamp covers."""
+    """Each home, with a key or a store's path. A new one may belong to a project that no stamp covers."""
     names: set[tuple[str, str]] = set()
-    for home in registered().homes:
-        with suppress(Unreadable):  # A scan reports it.
-            names.update((home, key) for key in list_stores(Disk(), home))
+    folders = registered()
+    for area, kind in STORE_KINDS.items():
+        for home in folders.homes_of(area):
+            with suppress(Unreadable):  # A scan reports it.
+                names.update(
+                    (home, path if area != KEYED_AREA else os.path.basename(path))
+                    for path in kind.list_in(Disk(), home)
+                )
     return names
 
 
@@ -89,7 +99,7 @@ def index_now(paths: list[str]) -> None:
     folders = registered()
     for workspace in folders.discover(paths, with_orphans=False).workspaces:
         with transaction.atomic():
-            known = Checkout.objects.filter(machine="", home=workspace.home, key=workspace.key).first()
+            known = Checkout.objects.on_disk().filter(home=workspace.home, key=workspace.key).first()
             checkout = known or Checkout(key=workspace.key)
             move_to(checkout, workspace, folders)
             if known is None:
@@ -97,18 +107,6 @@ def index_now(paths: list[str]) -> None:
                 checkout.project.save()
             checkout.save()
         fresh_look(checkout, folders)
-
-
-def search_again(checkout: Checkout) -> None:
-    """Search one workspace, so that its page shows a manifest that was added a moment ago."""
-    folders = registered()
-    if checkout.machine or checkout.state != State.ACTIVE or not folders.covers(checkout.path):
-        return
-    found = folders.discover([checkout.path], with_orphans=False)
-    for workspace in found.workspaces:
-        if workspace.root == checkout.path and list(workspace.files) != checkout.found_files:
-            checkout.found_files, checkout.stamps = list(workspace.files), {}
-            checkout.save(update_fields=["found_files", "stamps"])
 
 
 @contextmanager
@@ -159,18 +157,18 @@ def _index_some(waiting: deque[int], folders: Registered) -> None:
             break
     stored: set[int] = set()
     with suppress(Exception):  # Alone, the project at fault is named, and the others are indexed.
-        stored = first_index.store(readings) if readings else set()
+        stored = indexing.store(readings) if readings else set()
     for reading in readings:
         if reading.checkout.pk not in stored:
             _index_alone(reading.checkout, folders)
 
 
 def _first_reading(checkout: Checkout, folders: Registered) -> Reading | None:
-    """None for a checkout that needs more than new rows, or that fails and must be told why."""
-    if not checkout.indexed_by and not checkout.machine:
+    """None for a checkout that is not new, or that needs a write finished or its failure explained."""
+    if not checkout.indexed_by:
         with suppress(Exception):
             seen = look(checkout, folders)
-            return None if interrupted_folders(seen) else read(seen)
+            return None if seen.backend.unfinished_folders(seen) else read(seen)
     return None
 
 
@@ -189,7 +187,7 @@ def _store_fleet_findings(checkouts: list[Checkout], folders: Registered) -> Non
     by_workspace = {workspace_of(checkout, folders): checkout for checkout in checkouts}
     had_some = Finding.objects.filter(rule__in=findings.FLEET_RULES, closed_at=None)
     rows: dict[int, list[Finding]] = {pk: [] for pk in had_some.values_list("checkout", flat=True)}
-    merged = set(Step.objects.filter(undone_at=None).values_list("merged_from", flat=True))
+    merged = set(Step.objects.in_effect().values_list("merged_from", flat=True))
     for workspace, reported in fleet_findings(Disk(), list(by_workspace)):
         if reported.rule != "orphaned-store" or by_workspace[workspace].pk not in merged:
             rows.setdefault(by_workspace[workspace].pk, []).append(findings.as_row(reported, workspace))

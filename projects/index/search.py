@@ -18,10 +18,9 @@ from django.db.models.lookups import GreaterThan
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.survey import Document, Reach, Use
-from projects.checkouts.looking import Look
+from projects.checkouts.looking import Look, idle_reason
 from projects.models import Checkout, SearchText
 from projects.models.history import digest_of
-from projects.web.file_rows import idle_reason
 
 INDEX_TABLE = "projects_searchindex"
 _TRIGRAM = 3
@@ -92,7 +91,7 @@ def terms_in(query: str) -> list[str]:
 
 def texts_of(look: Look) -> list[SearchText]:
     rows = []
-    for document in look.survey.texts:
+    for document in look.survey.own_texts:
         if document.file and printable(document.path) == document.path:
             text = look.mask(document.written_text).replace("\0", "\u2400")
             rows.append(
@@ -109,13 +108,15 @@ def texts_of(look: Look) -> list[SearchText]:
     return rows
 
 
-def store(checkout: Checkout, rows: list[SearchText]) -> None:
-    known = {row.name: row for row in checkout.search_texts.defer("text", "folded")}
+def replace_texts(checkouts: list[int], rows: list[SearchText]) -> None:
+    """`rows` are all that these checkouts have now. Those that are stored already stay."""
+    stored = SearchText.objects.filter(checkout__in=checkouts).defer("text", "folded")
+    known = {(row.checkout_id, row.name): row for row in stored}
     changed = []
     for row in rows:
-        old = known.get(row.name)
+        old = known.get((row.checkout_id, row.name))
         if old and (old.digest, old.stretches, old.editable) == (row.digest, row.stretches, row.editable):
-            del known[row.name]
+            del known[row.checkout_id, row.name]
         else:
             changed.append(row)
     if known:

@@ -12,16 +12,19 @@ from memoryhub.files.source import Disk
 from memoryhub.runtimes.survey import Survey
 from projects.models import Checkout, Watch
 
+# In `Checkout.stamps`, where files must be polled. Any other backend marks its checkouts stale itself.
+WATCHED = "watched"
 _ROWS_AT_ONCE = 500
 
 
 def worth_keeping(survey: Survey) -> dict[str, str]:
     """The survey's stamps, without those that would cost a check and tell nothing."""
     # Every new store changes the folder of stores, and this store's own stamp says whether it is the same.
-    stores = os.path.dirname(survey.workspace.store)
     stamps = dict(survey.stamps)
-    if survey.workspace.store in stamps and not survey.source.contains(stores):
-        stamps.pop(stores, None)
+    for store in survey.workspace.stores:
+        folder = os.path.dirname(store.path)
+        if store.path in stamps and not survey.source.contains(folder):
+            stamps.pop(folder, None)
     return {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
 
 
@@ -44,12 +47,11 @@ def is_stale(checkout: Checkout) -> bool:
 
 def stale_among(checkouts: QuerySet[Checkout]) -> Iterator[int]:
     absent: set[str] = set()
-    rows = checkouts.order_by("pk").values_list("pk", "machine", "indexed_by", "stamps", "watch__stamps")
+    rows = checkouts.order_by("pk").values_list("pk", "indexed_by", "stamps", "watch__stamps")
     some = list(rows[:_ROWS_AT_ONCE])
     while some:
-        for pk, machine, indexed_by, is_indexed, watched in some:
-            # Another machine's files are not on this disk. A sync clears the stamps itself.
-            if not is_indexed or indexed_by != __version__ or (not machine and _differ(watched, absent)):
+        for pk, indexed_by, stamps, watched in some:
+            if not stamps or indexed_by != __version__ or (WATCHED in stamps and _differ(watched, absent)):
                 yield pk
         some = list(rows.filter(pk__gt=pk)[:_ROWS_AT_ONCE]) if len(some) == _ROWS_AT_ONCE else []
 

@@ -1,5 +1,8 @@
 """What the team keeps for looking after memory."""
 
+from typing import Self
+
+from django.conf import settings
 from django.db import models
 
 from projects.models.history import Blob
@@ -20,8 +23,23 @@ class Starter(models.Model):
         return self.name
 
 
+class Steps(models.QuerySet["Step"]):
+    def in_effect(self) -> Self:
+        return self.filter(state=Step.State.WHOLE, undone_at=None)
+
+    def under_way(self) -> Self:
+        """Some process is writing these, or was when it failed."""
+        return self.filter(state__in=(Step.State.APPLYING, Step.State.UNDOING))
+
+
 class Step(models.Model):
-    """Changes to several files that were applied as one, and can be undone as one."""
+    """Changes to several files that are applied as one, and undone as one. It is stored before it writes."""
+
+    class State(models.TextChoices):
+        APPLYING = "applying"
+        UNDOING = "undoing"
+        WHOLE = "whole"  # Wholly applied, or wholly undone if `undone_at` says so.
+        PARTIAL = "partial"  # It failed midway, and some of it could not be taken back.
 
     checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="steps")
     title = models.TextField()
@@ -29,6 +47,14 @@ class Step(models.Model):
     at = models.DateTimeField(auto_now_add=True)
     undone_at = models.DateTimeField(null=True)
     merged_from = models.ForeignKey(Checkout, null=True, on_delete=models.SET_NULL, related_name="merges")
+    state = models.CharField(max_length=16, choices=State, default=State.WHOLE, db_index=True)
+    # Who last applied or undid it, for the history of what is taken back after a crash.
+    actor = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    offers_undo = models.BooleanField(default=True)  # Otherwise it is deleted once it is whole.
+
+    objects = Steps.as_manager()
 
     class Meta:
         ordering = ["-id"]

@@ -1,6 +1,7 @@
 """Every version of a file that MemoryHub has seen."""
 
 import hashlib
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import models
@@ -10,6 +11,7 @@ from django.utils import timezone
 from memoryhub import __version__
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.text import as_written
+from memoryhub.runtimes.workspace import OUTSIDE_AREA, WORKSPACE_AREA
 from projects.models.projects import Checkout
 from projects.models.retention import UnusedBlob
 
@@ -45,11 +47,24 @@ class Blob(models.Model):
 
     @classmethod
     def keep(cls, data: bytes) -> str:
-        digest = digest_of(data)
-        UnusedBlob.spare(digest)
-        if not cls.objects.filter(digest=digest).exists():
-            Blob.objects.bulk_create([cls.of(data)], ignore_conflicts=True)
-        return digest
+        return cls.keep_all([data])[0]
+
+    @classmethod
+    def keep_all(cls, texts: Sequence[bytes]) -> list[str]:
+        """Returns their digests. It looks for secrets in the new ones, so call it outside a transaction."""
+        digests = list(map(digest_of, texts))
+        if digests:
+            UnusedBlob.spare(*digests)
+        known = set(cls.objects.filter(digest__in=digests).values_list("digest", flat=True))
+        new = {digest: data for digest, data in zip(digests, texts, strict=True) if digest not in known}
+        Blob.objects.bulk_create([cls.of(new[digest]) for digest in sorted(new)], ignore_conflicts=True)
+        return digests
+
+
+# For rows that name a file.
+OUTSIDE_STORES = models.Q(name__startswith=f"{WORKSPACE_AREA}/") | models.Q(
+    name__startswith=f"{OUTSIDE_AREA}/"
+)
 
 
 class MemoryFile(models.Model):

@@ -2,6 +2,20 @@
 
 from django.db import models
 
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.stores import StoreKind
+
+
+def home_kind(stores: StoreKind) -> str:
+    """The `Folder.kind` of a home that holds such stores."""
+    return f"{stores.runtime.id}-home"
+
+
+def folder_kinds() -> list[tuple[str, str]]:
+    homes = [(home_kind(stores), f"{stores.runtime.name} home") for stores in STORE_KINDS.values()]
+    first, *_, last = Folder.Kind.choices
+    return [first, *homes, last]
+
 
 class Folder(models.Model):
     """A place that an admin lets MemoryHub read."""
@@ -12,7 +26,7 @@ class Folder(models.Model):
         ALLOWED_ROOT = "allowed-root", "Shared files"
 
     path = models.CharField(max_length=4096)
-    kind = models.CharField(max_length=16, choices=Kind, default=Kind.WORKSPACES)
+    kind = models.CharField(max_length=64, choices=folder_kinds, default=Kind.WORKSPACES)
     agent_path = models.CharField(
         "path as agents see it",
         max_length=4096,

@@ -1,16 +1,19 @@
 """Projects, the checkouts that they are seen through, and their apps."""
 
-import os
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
-from memoryhub.runtimes.prompt import Budget
+from memoryhub.runtimes.prompt import Budget, Runtime
 from memoryhub.runtimes.registry import RUNTIMES
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
 
 if TYPE_CHECKING:
+    from projects.checkouts.backends import Backend
     from projects.models.reviews import Review
 
 
@@ -53,8 +56,24 @@ class Metered(models.Model):
         self.budget_share = budget.share if budget else 0
 
 
+# Named, since they build on the models. `Checkout.backend` alone chooses among them.
+_DISK = "projects.checkouts.backends.disk.DiskBackend"
+_MACHINE = "projects.checkouts.backends.machine.MachineBackend"
+ALL_RUNTIMES = " ".join(RUNTIMES)
+
+
+class Checkouts(models.QuerySet["Checkout"]):
+    def on_disk(self) -> Self:
+        """Those that the hub's own scans find."""
+        return self.filter(machine="")
+
+    def mark_stale(self) -> None:
+        """The next look or pass indexes them again."""
+        self.update(stamps={})
+
+
 class Checkout(Metered):
-    """One workspace and store, on one machine. Beyond its identity, it is an index of the disk."""
+    """One workspace and its stores, on one machine. Beyond its identity, it is an index of the disk."""
 
     class State(models.TextChoices):
         ACTIVE = "active"
@@ -80,11 +99,16 @@ class Checkout(Metered):
     repository = models.CharField(max_length=4096, blank=True, db_index=True)  # Shared by worktrees.
     remote = models.CharField(max_length=1000, blank=True, db_index=True)  # Shared by clones.
     found_files = models.JSONField(default=list)
+    other_stores = models.JSONField(default=list)  # Each `Store` but PizzaPi's, as a list.
+    # The ids of the runtimes that discovery knew, here or on its machine. The others are not checked.
+    searched_for = models.TextField(default=" ".join(FIRST_RUNTIMES))
 
     # Empty when the index must be made again. A local checkout's files have theirs in its `Watch`.
     stamps = models.JSONField(default=dict)
     indexed_by = models.CharField(max_length=32, blank=True)
     has_workspace_baseline = models.BooleanField(default=False)  # Its store may have been known for longer.
+    # The runtimes that have had their first look. What only another one notices is not a change.
+    baselined = models.TextField(default=" ".join(FIRST_RUNTIMES))
     problem = models.TextField(blank=True)
     runtimes = models.CharField(max_length=200, blank=True)  # Ids, each between spaces.
     errors = models.IntegerField(default=0)
@@ -95,6 +119,8 @@ class Checkout(Metered):
     changed_at = models.DateTimeField(null=True, db_index=True)
 
     role = 0  # Not stored: that of the request at hand, once `access` has admitted it.
+
+    objects = Checkouts.as_manager()
 
     class Meta:
         constraints = [
@@ -131,7 +157,25 @@ class Checkout(Metered):
 
     @property
     def store(self) -> str:
-        return os.path.join(self.home, "memory", self.key)
+        return self.stores[0].path
+
+    @property
+    def stores(self) -> tuple[Store, ...]:
+        """The main one is first."""
+        others = tuple(Store(*fields) for fields in self.other_stores)
+        return Workspace(self.key, self.home, has_store=self.has_store, other_stores=others).stores
+
+    def set_stores(self, stores: Iterable[Store]) -> None:
+        self.other_stores = [list(store) for store in stores if store.area != KEYED_AREA]
+
+    @property
+    def backend(self) -> "Backend":
+        kind: type[Backend] = import_string(_MACHINE if self.machine else _DISK)
+        return kind(self)
+
+    @property
+    def unchecked_runtimes(self) -> list[Runtime]:
+        return [runtime for runtime in RUNTIMES.values() if runtime.id not in self.searched_for.split()]
 
     @property
     def runtime_names(self) -> list[str]:
@@ -143,8 +187,7 @@ class Checkout(Metered):
 
     @property
     def can_write(self) -> bool:
-        """Another machine's files also need their owner's consent."""
-        return self.can_edit and (not self.machine or (self.is_readable and self.mirror.accepts_edits))
+        return self.can_edit and not self.backend.read_only_reason
 
     @property
     def can_review(self) -> bool:
@@ -157,6 +200,7 @@ class Checkout(Metered):
 
 # Those whose findings and changes may be missing.
 UNCHECKED = models.Q(indexed_by="") | ~models.Q(problem="") | models.Q(state=Checkout.State.UNREACHABLE)
+UNCHECKED |= ~models.Q(searched_for=ALL_RUNTIMES)
 
 
 class Watch(models.Model):

@@ -12,7 +12,7 @@ class UnusedBlob(models.Model):
         return self.digest[:12]
 
     @classmethod
-    def spare(cls, digest: str) -> None:
+    def spare(cls, digest: str, *more: str) -> None:
         """Call it before looking for the blob. One that is there then stays long enough to be referred to."""
-        if (marked := cls.objects.filter(digest=digest)).exists():  # Deleting would wait for other writers.
+        if (marked := cls.objects.filter(digest__in=(digest, *more))).exists():  # Deleting waits for writers.
             marked.delete()

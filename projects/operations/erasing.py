@@ -148,7 +148,7 @@ def _spellings(secret: str) -> Iterator[tuple[bytes, bytes]]:
 def _require_off_disk(digests: list[str], spellings: list[bytes]) -> None:
     places = []
     current = MemoryFile.objects.filter(blob__in=digests).values("checkout")
-    for checkout in Checkout.objects.filter(pk__in=current, machine=""):
+    for checkout in Checkout.objects.on_disk().filter(pk__in=current):
         try:
             documents = fresh_look(checkout).survey.texts
         except OutOfReach:

@@ -55,7 +55,7 @@ def find(typed: str) -> Found:
 def _given_by_root() -> dict[str, dict[str, Given]]:
     """What users have told the hub about the daemons of apps that it knows already."""
     given: dict[str, dict[str, Given]] = {}
-    apps = App.objects.filter(project__checkouts__machine="")
+    apps = App.objects.filter(project__checkouts__in=Checkout.objects.on_disk())
     for root, manifest, cwd, env in apps.values_list(
         "project__checkouts__path", "manifest", "daemon_cwd", "env"
     ):
@@ -132,7 +132,7 @@ def _apply(found: Found, proposal: Proposal, shown: Mapping[str, str], author: U
 def _checkout_of(prospect: Prospect) -> Checkout:
     """History needs one before the first write, and a scan finds a plain folder only after it."""
     workspace = prospect.workspace
-    same_key = Checkout.objects.filter(machine="", key=workspace.key)
+    same_key = Checkout.objects.on_disk().filter(key=workspace.key)
     checkout = same_key.filter(home=workspace.home).first() or same_key.filter(has_store=False).first()
     checkout = checkout or Checkout(
         project=Project.objects.create(name=workspace.key.rpartition("-")[0][:300]),

@@ -3,9 +3,7 @@
 import json
 import logging
 import os
-import subprocess
 import threading
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Literal
 
@@ -22,7 +20,7 @@ class Passes:
     """Starts its process when needed. That ends with the server, even with one that is killed."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._worker = workers.Worker(__name__)
 
     def scan(self) -> None:
         self._ask("scan")
@@ -32,27 +30,13 @@ class Passes:
         return self._ask("check")
 
     def _ask(self, kind: Literal["scan", "check"]) -> bool:
-        if self._process is None or self._process.poll() is not None:
-            self._close()
-            self._process = workers.start(__name__)
-        assert self._process.stdin and self._process.stdout
         try:
-            self._process.stdin.write(f"{kind}\n".encode())
-            self._process.stdin.flush()
-            answer = json.loads(self._process.stdout.readline())
-        except (OSError, ValueError):
-            self._close()
+            answer = self._worker.ask(kind)
+        except workers.Silent:
             raise HubError("The scanner's process ended unexpectedly. It is started again.") from None
         if "error" in answer:
             raise HubError(answer["error"])
         return bool(answer["new_stores"])
-
-    def _close(self) -> None:
-        if process := self._process:
-            self._process = None
-            process.kill()
-            with suppress(OSError), process:
-                pass  # Leaving the block closes the pipes and reaps the process.
 
 
 def main() -> None:
@@ -62,13 +46,16 @@ def main() -> None:
     os.dup2(2, 1)  # Whatever a library prints is no answer.
     os.nice(5)  # Pages come first.
     django.setup()
-    from projects.index import scanning  # Models load only once Django is set up.
+    # Models load only once Django is set up.
+    from projects.edits import steps
+    from projects.index import scanning
 
     stores: set[tuple[str, str]] = set()
     while kind := asked.get():
         answer: dict[str, object] = {"new_stores": False}
         try:
             close_old_connections()  # One that a restart of the database ended is opened again.
+            steps.settle_interrupted()
             if kind == "scan":
                 stores = scanning.store_names()
                 scanning.scan()
@@ -87,5 +74,5 @@ def _listen(asked: SimpleQueue[str]) -> None:
     """The input closes when the server ends. A pass can stop anywhere, as it must in a power cut."""
     with open(0, "rb", buffering=0) as questions:
         for line in questions:
-            asked.put(line.decode().strip())
+            asked.put(json.loads(line))
     os._exit(0)

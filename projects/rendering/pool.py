@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import json
 import logging
 import os
 import threading
@@ -22,30 +21,7 @@ class Unavailable(Exception):
     """No worker answered, which says nothing about the text."""
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self.process = workers.start("projects.rendering.worker")
-
-    def ask(self, text: str, topics: dict[str, str]) -> str | None:
-        assert self.process.stdin and self.process.stdout
-        backstop = threading.Timer(WALL_SECONDS, self.process.kill)
-        backstop.daemon = True
-        backstop.start()
-        try:
-            self.process.stdin.write(json.dumps([text, topics, CPU_SECONDS]).encode() + b"\n")
-            self.process.stdin.flush()
-            html: str | None = json.loads(self.process.stdout.readline())
-        finally:
-            backstop.cancel()
-        return html
-
-    def close(self) -> None:
-        self.process.kill()
-        with contextlib.suppress(OSError), self.process:
-            pass  # Leaving the block closes the pipes and reaps the process.
-
-
-_idle: list[_Worker] = []
+_idle: list[workers.Worker] = []
 _slots = threading.BoundedSemaphore(WORKERS)
 
 
@@ -53,31 +29,19 @@ def convert(text: str, topics: dict[str, str]) -> str | None:
     """Sanitised HTML, or None for text that the parser cannot finish in its time."""
     if not _slots.acquire(timeout=WALL_SECONDS):
         raise Unavailable
-    worker = None
     try:
-        worker = _take()
-        html = worker.ask(text, topics)
-        _idle.append(worker)
-        worker = None
+        worker = _idle.pop()
+    except IndexError:
+        worker = workers.Worker("projects.rendering.worker")
+    try:
+        html: str | None = worker.ask([text, topics, CPU_SECONDS], WALL_SECONDS)
         return html
-    except (OSError, ValueError) as error:
+    except workers.Silent as error:
         logger.warning("A Markdown worker did not answer, so a file is shown as plain text: %s", error)
         raise Unavailable from error
     finally:
-        if worker:
-            worker.close()
+        _idle.append(worker)
         _slots.release()
-
-
-def _take() -> _Worker:
-    while True:
-        try:
-            worker = _idle.pop()
-        except IndexError:
-            return _Worker()
-        if worker.process.poll() is None:
-            return worker
-        worker.close()
 
 
 @atexit.register

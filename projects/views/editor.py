@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -22,6 +23,25 @@ from projects.people import access
 from projects.web import presenting
 from projects.web.common import announce, edit_by, open_project, outcome, query, wants_fragment
 from projects.web.file_rows import file_row
+from projects.web.forms import Line, Pressed, Verbatim, cleaned
+
+
+class DraftForm(forms.Form):
+    text = Verbatim()
+    base = Line(64)
+    saved_text = Verbatim()
+    overrule = Verbatim()
+    preview = Pressed()
+    pane = Line()
+
+    def clean_text(self) -> str:
+        if self.cleaned_data["text"] is None:  # An empty text would empty the file.
+            raise forms.ValidationError("The request has no text.")
+        return unify_newlines(self.cleaned_data["text"])
+
+    def draft(self) -> Draft:
+        posted = cleaned(self)
+        return Draft(posted["text"], posted["base"], posted["saved_text"] or None, posted["overrule"])
 
 
 def edit(request: HttpRequest, ref: str, name: str) -> HttpResponse:
@@ -35,10 +55,10 @@ def edit(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     target = editing.target(look, name)
     if request.method == "POST":
         return _save(request, target)
-    if look.mirror and (page := _pending_page(request, target)):
+    if page := _pending_page(request, target):
         return page
     if target.data is None:
-        return _page(request, target, target.starter, "")
+        return _page(request, target, Draft(target.starter, ""))
     if foreign_encoding(target.data):
         return redirect("convert", look.checkout.ref, name)
     # A save merges against this version, so history must have it.
@@ -47,7 +67,7 @@ def edit(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     line = query(request, "line")
     before = text.split("\n")[: max(int(line) - 1, 0)] if line.isdecimal() else None
     start = None if before is None else presenting.editor_line(text, sum(len(piece) + 1 for piece in before))
-    return _page(request, target, for_editor(text), target.digest, start_line=start)
+    return _page(request, target, Draft(for_editor(text), target.digest), start_line=start)
 
 
 def _pending_page(request: HttpRequest, target: Target) -> HttpResponse | None:
@@ -60,11 +80,14 @@ def _pending_page(request: HttpRequest, target: Target) -> HttpResponse | None:
     failed = checkout.pending_edits.filter(name=name).exclude(state=PendingEdit.State.WAITING)
     if draft := next((edit for edit in failed if str(edit.pk) == wanted), None):
         return _page(
-            request, target, for_editor(decode(draft.content or b"")), draft.before_id or "", is_unsaved=True
+            request,
+            target,
+            Draft(for_editor(decode(draft.content or b"")), draft.before_id or ""),
+            is_unsaved=True,
         )
     if latest := pending.waiting(checkout).filter(name=name).last():
         text = target.starter if latest.content is None else for_editor(decode(latest.content))
-        return _page(request, target, text, latest.after_id or "")
+        return _page(request, target, Draft(text, latest.after_id or ""))
     return None
 
 
@@ -72,32 +95,25 @@ def _pending_page(request: HttpRequest, target: Target) -> HttpResponse | None:
 def live(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     """The meters, the cut, the rendering and the prompt of an unsaved draft."""
     target = editing.target(look_at(access.checkout_for(request, ref)), name)
-    return render(request, "files/_live.html", _draft_context(request, target, *_posted(request)))
-
-
-def _posted(request: HttpRequest) -> tuple[str, str]:
-    """Read without a form class, which would strip the text and refuse some of it."""
-    if "text" not in request.POST:
-        raise HubError("The request has no text.")
-    return unify_newlines(request.POST["text"]), request.POST.get("base", "").replace("\0", "")[:64]
-
-
-def _saved_text(request: HttpRequest) -> str | None:
-    return request.POST.get("saved_text") or None
+    form = DraftForm(request.POST)
+    return render(
+        request,
+        "files/_live.html",
+        _draft_context(target, form.draft()) | {"pane": form.cleaned_data["pane"]},
+    )
 
 
 def _save(request: HttpRequest, target: Target) -> HttpResponse:
     look = target.look
-    text, base = _posted(request)
-    if "preview" in request.POST:
-        return _page(request, target, text, base)
+    form = DraftForm(request.POST)
+    draft, pane = form.draft(), form.cleaned_data["pane"]
+    if form.cleaned_data["preview"]:
+        return _page(request, target, draft, pane=pane)
     result: dict[str, Any]
     try:
-        written = editing.save(
-            target, Draft(text, base, _saved_text(request), request.POST.get("overrule")), edit_by(request)
-        )
+        written = editing.save(target, draft, edit_by(request))
     except Conflict as conflict:
-        result = _conflict(target, conflict, text, base)
+        result = _conflict(target, conflict, draft.text, draft.base)
     except (HubError, DatabaseError) as error:
         cause = (
             error if isinstance(error, HubError) else f"MemoryHub's history could not be written: {error}."
@@ -119,7 +135,7 @@ def _save(request: HttpRequest, target: Target) -> HttpResponse:
         return render(
             request, "files/_result.html", result | {"checkout": look.checkout, "name": target.name}
         )
-    return _page(request, target, text, base, **result)
+    return _page(request, target, draft, pane=pane, **result)
 
 
 def _conflict(target: Target, conflict: Conflict, text: str, base: str) -> dict[str, Any]:
@@ -136,21 +152,22 @@ def _conflict(target: Target, conflict: Conflict, text: str, base: str) -> dict[
     }
 
 
-def _page(request: HttpRequest, target: Target, text: str, base: str, **extra: Any) -> HttpResponse:
-    form = {"text": text, "base": base, "is_unsaved": request.method == "POST"}
-    return render(request, "files/edit.html", _draft_context(request, target, text, base) | form | extra)
+def _page(request: HttpRequest, target: Target, draft: Draft, **extra: Any) -> HttpResponse:
+    form = {"text": draft.text, "base": draft.base, "is_unsaved": request.method == "POST"}
+    return render(request, "files/edit.html", _draft_context(target, draft) | form | extra)
 
 
 def _is_pending(target: Target, digest: str) -> bool:
-    return bool(target.look.mirror) and pending.waiting(target.look.checkout).filter(after=digest).exists()
+    return pending.waiting(target.look.checkout).filter(after=digest).exists()
 
 
-def _draft_context(request: HttpRequest, target: Target, text: str, base: str) -> dict[str, Any]:
+def _draft_context(target: Target, draft: Draft) -> dict[str, Any]:
+    text, base = draft.text, draft.base
     context: dict[str, Any] = {
         "checkout": target.look.checkout,
         "name": target.name,
         "target": target,
-        "moved_on": base != target.digest and _saved_text(request) is None and not _is_pending(target, base),
+        "moved_on": base != target.digest and draft.saved_text is None and not _is_pending(target, base),
         "in_git": patches.is_tracked_area(target.look, target.path),
     }
     try:
@@ -173,8 +190,5 @@ def _draft_context(request: HttpRequest, target: Target, text: str, base: str) -
         "cut": cut,
         "cut_line": presenting.editor_line(document.text, cut.offset) if cut else "",
         "rendering": presenting.rendering(look, document),
-        "previews": [
-            presenting.preview(look, reader, presenting.main_prompt(reader)) for reader in list(readers)[:5]
-        ],
-        "pane": request.POST.get("pane", "rendered"),
+        "previews": [presenting.preview(look, reader, reader.main_prompt) for reader in list(readers)[:5]],
     }

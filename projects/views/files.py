@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -10,9 +11,8 @@ from django.urls import reverse
 
 from memoryhub.files.errors import Conflict, HubError, Problem
 from memoryhub.files.text import ENCODINGS, convert_to_utf8
-from memoryhub.runtimes.digitorn import MEMORY_FILE
-from memoryhub.runtimes.pizzapi.context import RULES_FOLDER
-from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
+from memoryhub.runtimes.registry import ADAPTERS, STORE_KINDS, USUAL_FILES
+from memoryhub.runtimes.stores import StoreKind
 from projects.checkouts.looking import Look
 from projects.edits import editing, patches, renaming
 from projects.index.indexing import fresh_look
@@ -20,6 +20,15 @@ from projects.models import Finding, Role
 from projects.web import presenting
 from projects.web.common import announce, download, edit_by, open_project, query
 from projects.web.file_rows import file_row
+from projects.web.forms import Line, ShownForm, cleaned
+
+
+class RenameForm(forms.Form):
+    to = Line()
+
+
+class ConvertForm(ShownForm):
+    encoding = Line()
 
 
 def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
@@ -56,18 +65,26 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     return render(request, "files/file.html", context)
 
 
+def _store_kinds(look: Look) -> list[StoreKind]:
+    return [STORE_KINDS[store.area] for store in look.workspace.own_stores]
+
+
 def _missing_files(look: Look) -> list[tuple[str, str]]:
     """The name of each file that a runtime looks for and does not find, and who looks."""
     workspace = look.workspace
-    wanted = {f"store/{INDEX}": "PizzaPi's index", f"store/{RECAPS}": "PizzaPi's session recaps"}
+    wanted = {}
+    for kind in _store_kinds(look):
+        wanted[f"{kind.area}/{kind.index}"] = f"{kind.runtime.name}'s index"
+        if kind.recaps:
+            wanted[f"{kind.area}/{kind.recaps}"] = f"{kind.runtime.name}'s session recaps"
     for reader, candidate in look.survey.candidates():
         if candidate.problem is Problem.MISSING and os.path.isabs(candidate.path):
             wanted.setdefault(
                 workspace.name_of(os.path.normpath(candidate.path)), f"{reader.name} looks for it"
             )
     if workspace.root:
-        wanted.setdefault(f"workspace/{MEMORY_FILE}", "Memory for the Digitorn apps whose root is here")
-        wanted.setdefault("workspace/AGENTS.md", "Instructions that PizzaPi loads whole")
+        for name, purpose in USUAL_FILES.items():
+            wanted.setdefault(f"workspace/{name}", purpose)
     missing = []
     for name, purpose in wanted.items():
         with suppress(HubError):
@@ -80,29 +97,39 @@ def new_file(request: HttpRequest, ref: str) -> HttpResponse:
     """Chooses a name. The file itself is made by the editor's first save."""
     look = open_project(request, ref, Role.EDITOR)
     topic, rule, error = query(request, "topic"), query(request, "rule"), None
+    stores = {kind.runtime.id: kind for kind in _store_kinds(look)}
+    rules = {each.runtime.id: each for each in ADAPTERS if each.rules_folder and look.workspace.root}
+    runtime = query(request, "runtime") or ADAPTERS[0].runtime.id
     try:
+        if topic and runtime in stores:
+            name = editing.topic_name(topic, stores[runtime].area)
+        elif rule and runtime in rules:
+            name = f"workspace/{rules[runtime].rules_folder}/{rule.removesuffix('.md')}.md"
+        elif topic or rule:
+            raise HubError("This project has no place for such a file. Use one of the forms here.")
         if topic or rule:
-            name = (
-                editing.topic_name(topic)
-                if topic
-                else f"workspace/{RULES_FOLDER}/{rule.removesuffix('.md')}.md"
-            )
             return redirect("edit", look.checkout.ref, editing.target(look, name).name)
     except HubError as refusal:
         error = refusal
     context = {
         "checkout": look.checkout,
         "missing": _missing_files(look),
-        "has_root": bool(look.workspace.root),
+        "stores": stores.values(),
+        "rules": rules.values(),
     }
-    return render(request, "files/new.html", context | {"error": error, "topic": topic, "rule": rule})
+    return render(
+        request,
+        "files/new.html",
+        context | {"error": error, "topic": topic, "rule": rule, "runtime": runtime},
+    )
 
 
 def rename(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     look = open_project(request, ref, Role.EDITOR)
     target = editing.target(look, name)
-    typed, error = request.POST.get("to", name.partition("/")[2]).replace("\0", ""), None
+    typed, error = name.partition("/")[2], None
     if request.method == "POST":
+        typed = cleaned(RenameForm(request.POST))["to"]
         try:
             new_name, warnings = renaming.rename(target, typed, edit_by(request))
         except HubError as refusal:
@@ -121,7 +148,7 @@ def delete(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     target, error = editing.target(look, name), None
     if request.method == "POST":
         try:
-            written = editing.delete(target, request.POST.get("base", ""), edit_by(request))
+            written = editing.delete(target, cleaned(ShownForm(request.POST))["base"], edit_by(request))
         except Conflict as conflict:
             error = f"{conflict} Nothing was deleted. Read it again first."
             target = editing.target(look := fresh_look(look.checkout), name)
@@ -150,7 +177,8 @@ def convert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     file_url = reverse("file", args=[look.checkout.ref, name])
     if document is None or document.encoding is None or target.data is None:
         return redirect(file_url)
-    chosen = request.POST.get("encoding") or query(request, "encoding")
+    posted = cleaned(ConvertForm(request.POST))
+    chosen = posted["encoding"] or query(request, "encoding")
     encoding = chosen if chosen in ENCODINGS else document.encoding
     context = {
         "checkout": look.checkout,
@@ -161,7 +189,7 @@ def convert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     }
     try:
         if request.method == "POST":
-            written = editing.convert(target, encoding, request.POST.get("base", ""), edit_by(request))
+            written = editing.convert(target, encoding, posted["base"], edit_by(request))
             announce(request, look, target.path, written, "Converted to UTF-8")
             return redirect(file_url)
         context["rows"] = presenting.text_diff(

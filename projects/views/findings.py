@@ -25,6 +25,7 @@ from projects.people import access, activity
 from projects.views.audit import explained
 from projects.web import presenting
 from projects.web.common import announce, edit_by, query
+from projects.web.forms import ShownForm, Verbatim, cleaned
 
 
 class WaiverForm(forms.Form):
@@ -38,6 +39,10 @@ class WaiverForm(forms.Form):
         if day < timezone.localdate():
             raise forms.ValidationError("Choose today or a later day.")
         return day
+
+
+class EraseForm(forms.Form):
+    secret = Verbatim()
 
 
 def _finding(request: HttpRequest, number: int, need: Role = Role.VIEWER) -> Finding:
@@ -102,7 +107,9 @@ def repair(request: HttpRequest, number: int) -> HttpResponse:
     }
     if request.method == "POST":
         try:
-            written = repairing.apply(look, plan, request.POST.get("base", ""), edit_by(request, how.label))
+            written = repairing.apply(
+                look, plan, cleaned(ShownForm(request.POST))["base"], edit_by(request, how.label)
+            )
         except Conflict as conflict:
             context["error"] = f"{conflict} Check the new diff."
         else:
@@ -125,7 +132,7 @@ def erase(request: HttpRequest) -> HttpResponse:
     error = None
     if request.method == "POST":
         try:
-            pasted = request.POST.get("secret", "").strip()
+            pasted = (cleaned(EraseForm(request.POST))["secret"] or "").strip()
             secret = erasing.secret_of(shown) if shown and not pasted else pasted
             count, revoked = erasing.erase(secret, access.user_of(request))
         except HubError as refusal:

@@ -4,12 +4,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from projects.admin import FolderForm
 from projects.checkouts import folders
 from projects.models import Folder, ScanStatus
 from projects.operations import scanner
 from projects.operations.demo import add_demo
 from projects.people import access, activity
+from projects.web.forms import FolderForm
+from projects.web.htmx import htmx_of
 
 
 def folder_list(request: HttpRequest) -> HttpResponse:
@@ -52,7 +53,7 @@ def scan(request: HttpRequest) -> HttpResponse:
         access.user_of(request).is_superuser or access.visible_checkouts(request).exists()
     ):
         scanner.request_scan()
-    if "HX-Request" not in request.headers:
+    if not htmx_of(request):
         return redirect("projects")
     status = ScanStatus.current()
     return (

@@ -13,6 +13,7 @@ from projects.models import Checkout, Revision
 from projects.people import access
 from projects.web import presenting
 from projects.web.common import announce, download, edit_by, page_of, query
+from projects.web.forms import ShownForm, cleaned
 
 
 def _look_if_reachable(checkout: Checkout) -> Look | None:
@@ -83,7 +84,7 @@ def restore(request: HttpRequest, ref: str, number: int) -> HttpResponse:
     look, wanted = fresh_look(checkout), _revision(checkout, number)
     target = editing.target(look, wanted.file.name, had_history=True)
     try:
-        written = editing.restore(target, wanted, request.POST.get("base", ""), edit_by(request))
+        written = editing.restore(target, wanted, cleaned(ShownForm(request.POST))["base"], edit_by(request))
     except Conflict as conflict:
         messages.error(request, f"{conflict} Nothing was restored. This is what restoring would change now.")
         return redirect(f"{wanted.get_absolute_url()}?view=restore")

@@ -1,9 +1,8 @@
 """The inbox: what changed since it was last reviewed. Reading it touches the database alone."""
 
-import re
-from collections.abc import Iterable
 from contextlib import suppress
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -25,18 +24,39 @@ from projects.models import Checkout, InboxItem, MemoryFile, Role, ScanStatus, S
 from projects.models.projects import UNCHECKED
 from projects.people import access
 from projects.web.common import query, wants_fragment
+from projects.web.forms import DAMAGED, Line, Numbers, Pressed, cleaned
 from projects.web.inbox_cards import cards, visible_items
 
 PAGE_SIZE = 20
-_NUMBER = re.compile(r"[0-9]{1,18}")
-_DAMAGED = "The form is damaged. Reload the inbox."
 
 
-def _numbers(values: Iterable[str]) -> list[int]:
-    values = list(values)
-    if len(values) > PAGE_SIZE or not all(map(_NUMBER.fullmatch, values)):
-        raise HubError(_DAMAGED)
-    return list(map(int, values))
+class NewsForm(forms.Form):
+    after = Numbers(1)
+    shown = Numbers(PAGE_SIZE)
+
+
+class PlaceForm(forms.Form):
+    """Where in the inbox a form was sent from."""
+
+    project = Line(500)
+    page = Line(500)
+    whole = Pressed()
+
+
+class AcceptForm(forms.Form):
+    one = Numbers(PAGE_SIZE)
+    shown = Numbers(PAGE_SIZE)
+    ticked = Numbers(PAGE_SIZE)
+    all = Pressed()
+
+
+class RevertForm(forms.Form):
+    line = Numbers(4, separator="-")  # The reviewed and the shown version, and the line's number in each.
+    undo = Numbers(1)
+
+    def clean(self) -> None:
+        if not self.errors and not self.cleaned_data["undo"] and len(self.cleaned_data["line"]) != 4:
+            raise forms.ValidationError(DAMAGED)
 
 
 def _filtered(request: HttpRequest) -> QuerySet[InboxItem]:
@@ -64,9 +84,9 @@ def page(request: HttpRequest) -> HttpResponse:
 @require_safe
 def news(request: HttpRequest) -> HttpResponse:
     """For an open page: how many files have a version that came after it, and that it does not show."""
-    (after,) = _numbers([request.GET.get("after", "0")])
+    asked = cleaned(NewsForm(request.GET))
     items = (
-        _filtered(request).filter(pk__gt=after).exclude(revision__in=_numbers(request.GET.getlist("shown")))
+        _filtered(request).filter(pk__gt=max(asked["after"], default=0)).exclude(revision__in=asked["shown"])
     )
     return JsonResponse({"count": items.count()})
 
@@ -93,13 +113,12 @@ def _answer(
     request: HttpRequest, file: MemoryFile | None, level: int, message: str, step: Step | None = None
 ) -> HttpResponse:
     """With JavaScript the one card is redrawn, so that the rest of the page stays where it is."""
+    posted = cleaned(PlaceForm(request.POST))
     if file and wants_fragment(request):
         context = {"message": message, "level": messages.DEFAULT_TAGS[level], "step": step}
-        return render(
-            request, "inbox/_card.html", context | _card_of(request, file, whole="whole" in request.POST)
-        )
+        return render(request, "inbox/_card.html", context | _card_of(request, file, whole=posted["whole"]))
     messages.add_message(request, level, f"{message} Undo is on the project’s page." if step else message)
-    place = {name: value for name in ("project", "page") if (value := request.POST.get(name, "")[:500])}
+    place = {name: posted[name] for name in ("project", "page") if posted[name]}
     return redirect(f"{reverse('inbox')}?{urlencode(place)}" if place else "inbox")
 
 
@@ -112,8 +131,9 @@ def _index_again(checkout: Checkout) -> None:
 @require_POST
 def accept(request: HttpRequest) -> HttpResponse:
     """A form names versions by their numbers in history, which say nothing of their text."""
-    field = "one" if "one" in request.POST else "shown" if "all" in request.POST else "ticked"
-    numbers = set(_numbers(request.POST.getlist(field)))
+    posted = cleaned(AcceptForm(request.POST))
+    field = "one" if posted["one"] else "shown" if posted["all"] else "ticked"
+    numbers = set(posted[field])
     visible = inbox.versions().filter(file__checkout__in=access.current_checkouts(request))
     revisions = list(visible.filter(pk__in=numbers).select_related("file__checkout__project"))
     if len(revisions) < len(numbers):
@@ -146,12 +166,12 @@ def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     file, step = _file(checkout, name), None
     try:
         look = fresh_look(checkout)
-        if "undo" in request.POST:
-            (number,) = _numbers([request.POST.get("undo", "")])
-            steps.undo(look, get_object_or_404(checkout.steps, pk=number), access.user_of(request))
+        posted = cleaned(RevertForm(request.POST))
+        if posted["undo"]:
+            steps.undo(look, get_object_or_404(checkout.steps, pk=posted["undo"][0]), access.user_of(request))
             level, message = messages.SUCCESS, "The revert is undone."
         else:
-            step = _revert(request, look, file)
+            step = _revert(request, look, file, posted["line"])
             level, message = messages.SUCCESS, "Reverted the line."
             if patches.is_tracked_area(look, look.workspace.path_of(file.name) or ""):
                 message += " It ships only once it is committed."
@@ -161,10 +181,7 @@ def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     return _answer(request, file, level, message, step)
 
 
-def _revert(request: HttpRequest, look: Look, file: MemoryFile) -> Step:
-    numbers = _numbers(request.POST.get("line", "").split("-"))
-    if len(numbers) != 4:
-        raise HubError(_DAMAGED)
+def _revert(request: HttpRequest, look: Look, file: MemoryFile, numbers: list[int]) -> Step:
     reviewed, shown, old, new = numbers
     versions = inbox.versions().filter(file=file)
     base = get_object_or_404(versions, pk=reviewed) if reviewed else None

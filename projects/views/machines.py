@@ -1,5 +1,6 @@
 """Other machines, joining their clones, and the edits that wait for them."""
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,6 +13,13 @@ from projects.operations.machines import joining
 from projects.people import access, activity
 from projects.web import presenting
 from projects.web.common import page_of, query
+from projects.web.forms import Line, Pressed, cleaned
+
+
+class JoinForm(forms.Form):
+    to = Line()
+    keep_roles = Pressed()
+    separate = Pressed()
 
 
 @require_safe
@@ -45,14 +53,15 @@ def forget(request: HttpRequest, number: int) -> HttpResponse:
 def join(request: HttpRequest, ref: str) -> HttpResponse:
     access.require_admin(request)
     checkout, admin = access.checkout_for(request, ref), access.user_of(request)
-    if "separate" in request.POST:
+    posted = cleaned(JoinForm(request.POST))
+    if posted["separate"]:
         joining.separate(checkout, admin)
         messages.success(
             request, "It is a project of its own again, with the roles and decisions that it had."
         )
         return redirect(checkout)
     target, error = None, None
-    if typed := request.POST.get("to") or query(request, "to"):
+    if typed := posted["to"] or query(request, "to"):
         try:
             target = access.checkout_for(request, typed)
         except Http404:
@@ -60,7 +69,7 @@ def join(request: HttpRequest, ref: str) -> HttpResponse:
         except access.SharedKey as shared:
             error = f"Several share this key. Name one: {', '.join(each.ref for each in shared.checkouts)}."
     if target and request.method == "POST":
-        joining.join(checkout, target.project, admin, keep_roles="keep_roles" in request.POST)
+        joining.join(checkout, target.project, admin, keep_roles=posted["keep_roles"])
         messages.success(request, f"Joined to {target.title}. Each keeps its own files.")
         return redirect(checkout)
     context = {

@@ -2,9 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils.http import urlencode
 
 from memoryhub.audit.catalog import RULES
 from memoryhub.audit.secrets import mask
@@ -20,10 +22,28 @@ from projects.operations import onboarding
 from projects.operations.onboarding import Found
 from projects.people import access
 from projects.web import presenting
+from projects.web.forms import Line, Several, Verbatim, cleaned
 
 MAX_PROJECTS = 200  # Django takes a thousand fields in one form.
 _OPEN_UP_TO = 3  # With more projects than this, each starts folded.
-_FIELDS = ("project", "app", "section", "runtime", "starter", "facts")
+
+
+class ChoicesForm(forms.Form):
+    project = Several()
+    app = Several()
+    section = Several()
+    runtime = Several()
+    starter = Several()
+    facts = Several()
+
+
+class StepForm(forms.Form):
+    step = Line()
+    choices = Verbatim()  # A `ChoicesForm` as a query string, once its own page has been left.
+    plan = Several()  # Each is a project's key and the digest of the plan that was shown.
+
+
+Picked = dict[str, list[str]]
 
 
 class Option(NamedTuple):
@@ -35,7 +55,7 @@ class Option(NamedTuple):
 
 def onboard(request: HttpRequest) -> HttpResponse:
     access.require_admin(request)
-    typed = request.GET.get("path", "").replace("\0", "").strip()
+    typed = Line().clean(request.GET.get("path")).strip()
     if not typed:
         return render(request, "onboarding/choose.html")
     try:
@@ -44,10 +64,11 @@ def onboard(request: HttpRequest) -> HttpResponse:
         return render(request, "onboarding/choose.html", {"path": typed, "error": error})
     if request.method != "POST":
         return _choose(request, found, None)
-    picked = (QueryDict(request.POST["choices"]) if "choices" in request.POST else request.POST).copy()
-    step = request.POST.get("step")
+    posted = cleaned(StepForm(request.POST))
+    picked = cleaned(ChoicesForm(request.POST if posted["choices"] is None else QueryDict(posted["choices"])))
+    step = posted["step"]
     if step in ("all", "none"):
-        picked.setlist("project", [each.workspace.key for each in found.prospects if step == "all"])
+        picked["project"] = [each.workspace.key for each in found.prospects if step == "all"]
     if step in ("choose", "all", "none"):
         return _choose(request, found, picked)
     try:
@@ -55,7 +76,7 @@ def onboard(request: HttpRequest) -> HttpResponse:
     except HubError as error:
         return _choose(request, found, picked, str(error))
     return (
-        _create(request, found, proposals)
+        _create(request, found, proposals, posted["plan"])
         if step == "create"
         else _preview(request, found, picked, proposals)
     )
@@ -69,9 +90,9 @@ def _app_value(prospect: Prospect, place: Place) -> str:
     return _value(prospect, prospect.workspace.short(place.manifest_path or ""))
 
 
-def _choose(request: HttpRequest, found: Found, picked: QueryDict | None, error: str = "") -> HttpResponse:
+def _choose(request: HttpRequest, found: Found, picked: Picked | None, error: str = "") -> HttpResponse:
     def option(field: str, value: str, default: bool, subject: Any, detail: str = "") -> Option:
-        return Option(value, default if picked is None else value in picked.getlist(field), subject, detail)
+        return Option(value, default if picked is None else value in picked[field], subject, detail)
 
     def place_option(prospect: Prospect, place: Place) -> Option:
         outlook = place.outlook
@@ -106,41 +127,36 @@ def _choose(request: HttpRequest, found: Found, picked: QueryDict | None, error:
         "lacking": sum(prospect.lacks_memory for prospect in found.prospects),
         "runtimes": [option("runtime", name, True, RUNTIMES[name]) for name in RUNTIMES if name in present],
         "starters": onboarding.starter_options(access.current_checkouts(request)),
-        "starter": starters.DEFAULT if picked is None else picked.get("starter"),
+        "starter": starters.DEFAULT if picked is None else "".join(picked["starter"]),
         "facts": option("facts", "on", True, None),
         "error": error,
     }
     return render(request, "onboarding/choose.html", context)
 
 
-def _proposals(request: HttpRequest, found: Found, picked: QueryDict) -> list[Proposal]:
-    keys, apps, sections = (set(picked.getlist(name)) for name in ("project", "app", "section"))
+def _proposals(request: HttpRequest, found: Found, picked: Picked) -> list[Proposal]:
+    keys, apps, sections = (set(picked[name]) for name in ("project", "app", "section"))
     prospects = [prospect for prospect in found.prospects if prospect.workspace.key in keys]
     if not prospects:
         raise HubError("Tick at least one project.")
-    if not (runtimes := [name for name in picked.getlist("runtime") if name in RUNTIMES]):
+    if not (runtimes := [name for name in picked["runtime"] if name in RUNTIMES]):
         raise HubError("Tick at least one runtime.")
-    starter = onboarding.starter_for(picked.get("starter", ""), access.current_checkouts(request))
+    starter = onboarding.starter_for("".join(picked["starter"]), access.current_checkouts(request))
     proposals = []
     for prospect in prospects:
         manifests = [p.manifest_path or "" for p in prospect.places if _app_value(prospect, p) in apps]
         ids = [s.id for s in prospect.sections if _value(prospect, s.id) in sections] if sections else []
-        proposals.append(propose(prospect, Choices(starter, runtimes, manifests, ids, "facts" in picked)))
+        proposals.append(propose(prospect, Choices(starter, runtimes, manifests, ids, bool(picked["facts"]))))
     return proposals
 
 
-def _preview(
-    request: HttpRequest, found: Found, picked: QueryDict, proposals: list[Proposal]
-) -> HttpResponse:
-    carried = QueryDict(mutable=True)
-    for name in _FIELDS:
-        carried.setlist(name, picked.getlist(name))
+def _preview(request: HttpRequest, found: Found, picked: Picked, proposals: list[Proposal]) -> HttpResponse:
     accepted = [proposal for proposal in proposals if not proposal.refusal]
     # What needs a decision comes first.
     ordered = sorted(proposals, key=lambda proposal: (not proposal.refusal, not proposal.plan.warnings))
     context = {
         "path": found.path,
-        "choices": carried.urlencode(),
+        "choices": urlencode(picked, doseq=True),
         "cards": [_card(found, proposal) for proposal in ordered],
         "accepted": accepted,
         "refused": len(proposals) - len(accepted),
@@ -174,8 +190,8 @@ def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
     return {"proposal": proposal, "files": files, "prompts": prompts, "findings": findings}
 
 
-def _create(request: HttpRequest, found: Found, proposals: list[Proposal]) -> HttpResponse:
-    shown = dict(pair.partition(":")[::2] for pair in request.POST.getlist("plan"))
+def _create(request: HttpRequest, found: Found, proposals: list[Proposal], plans: list[str]) -> HttpResponse:
+    shown = dict(pair.partition(":")[::2] for pair in plans)
     outcomes = onboarding.apply(found, proposals, shown, access.user_of(request))
     done = [outcome for outcome in outcomes if not outcome.refusal and outcome.proposal.plan.changes]
     if done:

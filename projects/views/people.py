@@ -16,6 +16,7 @@ from projects import people
 from projects.models import Activity, Grant, Invitation, Project, Role
 from projects.people import access, activity
 from projects.web.common import page_of, query
+from projects.web.forms import ActionForm, cleaned
 
 
 class RoleForm(forms.Form):
@@ -53,7 +54,11 @@ class GrantForm(RoleForm):
 
 def people_page(request: HttpRequest) -> HttpResponse:
     access.require_admin(request)
-    admin, action, ref = access.user_of(request), request.POST.get("action"), query(request, "project")
+    admin, action, ref = (
+        access.user_of(request),
+        cleaned(ActionForm(request.POST))["action"],
+        query(request, "project"),
+    )
     initial = {"project": ref}
     grant_form = GrantForm(request.POST if action == "grant" else None, prefix="grant", initial=initial)
     invite_form = RoleForm(request.POST if action == "invite" else None, prefix="invite", initial=initial)

@@ -1,15 +1,31 @@
+from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from memoryhub.audit.catalog import RULES
-from memoryhub.files.errors import HubError
 from projects import findings
 from projects.models import Role, RulePolicy
 from projects.models.findings import OFF, RANKS
 from projects.people import access, activity
+from projects.web.forms import cleaned
 
 _LEVELS = (*reversed(RANKS), OFF)
+
+
+class PolicyForm(forms.Form):
+    """A level for each rule. Empty leaves the rule as it is inherited."""
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        for rule in RULES:
+            self.fields[rule] = forms.ChoiceField(
+                choices=[(level, level) for level in _LEVELS],
+                required=False,
+                error_messages={
+                    "invalid_choice": f"The level of {rule} must be one of {', '.join(_LEVELS)}."
+                },
+            )
 
 
 def policy(request: HttpRequest, ref: str = "") -> HttpResponse:
@@ -18,9 +34,7 @@ def policy(request: HttpRequest, ref: str = "") -> HttpResponse:
     project = checkout.project if checkout else None
     if request.method == "POST":
         access.require_admin(request)
-        levels = {rule: request.POST[rule] for rule in RULES if request.POST.get(rule)}
-        if unknown := [rule for rule, level in levels.items() if level not in _LEVELS]:
-            raise HubError(f"The level of {unknown[0]} must be one of {', '.join(_LEVELS)}.")
+        levels = {rule: level for rule, level in cleaned(PolicyForm(request.POST)).items() if level}
         findings.set_policy(project, levels)
         settings = ", ".join(f"{rule}: {level}" for rule, level in levels.items()) or "the defaults"
         activity.log(access.user_of(request), "set", f"the audit policy to {settings}", project)

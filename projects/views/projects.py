@@ -1,5 +1,6 @@
 """The list of projects, and a project's page."""
 
+from django import forms
 from django.contrib import messages
 from django.db.models import F, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
@@ -7,17 +8,18 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.registry import RUNTIMES
 from projects.checkouts.looking import OutOfReach
 from projects.edits import patches, relinking
-from projects.index import scanning
 from projects.index.indexing import fresh_look
-from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus
+from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus, Step
+from projects.models.projects import UNCHECKED
 from projects.operations import machines
 from projects.people import access, activity
 from projects.web.common import download, open_project, page_by_ids, query, wants_fragment
 from projects.web.file_rows import file_row
+from projects.web.forms import Yes, cleaned
+from projects.web.project_rows import session_row, store_rows
 
 _ORDERS = {
     "findings": ("-errors", "-warnings", "key"),
@@ -30,13 +32,17 @@ _VIEWS = {
     "attention": ("With errors or warnings", Q(errors__gt=0) | Q(warnings__gt=0)),
     "healthy": (
         "Healthy",
-        Q(errors=0, warnings=0, problem="", state=Checkout.State.ACTIVE) & ~Q(indexed_by=""),
+        Q(errors=0, warnings=0, state=Checkout.State.ACTIVE) & ~UNCHECKED,
     ),
     "over": ("Over a cap", Q(budget_share__gt=1)),
     "orphaned": ("Orphaned stores", Q(state=Checkout.State.ORPHANED)),
     "archived": ("Archived", Q(project__archived_at__isnull=False)),
     "unregistered": ("Unregistered", Q(state=Checkout.State.UNREGISTERED)),
 }
+
+
+class ArchiveForm(forms.Form):
+    archived = Yes()
 
 
 def project_list(request: HttpRequest) -> HttpResponse:
@@ -54,7 +60,9 @@ def project_list(request: HttpRequest) -> HttpResponse:
         with_app = AppSummary.objects.filter(name__icontains=word).values("checkout")
         checkouts = checkouts.filter(Q(key__icontains=word) | Q(path__icontains=word) | Q(pk__in=with_app))
     ids = checkouts.order_by(*_ORDERS[sort]).values_list("pk", flat=True)
-    page = page_by_ids(request, ids, Checkout.objects.defer("stamps", "found_files", "recap_at"))
+    page = page_by_ids(
+        request, ids, Checkout.objects.defer("stamps", "found_files", "other_stores", "recap_at")
+    )
     context = {
         "page": page,
         "rows": _with_apps(list(page)),
@@ -83,7 +91,7 @@ def _with_apps(checkouts: list[Checkout]) -> list[tuple[Checkout, list[tuple[str
 
 def project(request: HttpRequest, ref: str) -> HttpResponse:
     checkout = access.checkout_for(request, ref)
-    scanning.search_again(checkout)
+    checkout.backend.search_again()
     try:
         look = fresh_look(checkout).for_role()
     except OutOfReach as error:
@@ -93,16 +101,18 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
     deletions = revisions.filter(file__blob=None, action=Revision.Action.DELETED)[:50]
     others = access.current_checkouts(request, Role.EDITOR)
     edited = patches.edited_paths(look) if checkout.can_edit else []
-    sessions: list[Reader] = [reader for reader in look.survey.readers if reader.manifest_path is None]
+    stores = store_rows(look, access.current_checkouts(request))
     context = {
         "checkout": checkout,
         "files": [file_row(look, document) for document in look.survey.documents.values()],
-        "sessions": sessions,
+        "sessions": [session_row(look, reader) for reader in look.survey.sessions],
+        "stores": stores,
+        "has_recaps": any(row.kind.recaps and row.is_in_use for row in stores),
+        "partial_steps": checkout.steps.filter(state=Step.State.PARTIAL),
         "steps": checkout.steps.filter(undone_at=None)[:3],
-        "merged_into": checkout.merges.filter(undone_at=None, checkout__in=others).select_related("checkout"),
+        "merged_into": checkout.merges.in_effect().filter(checkout__in=others).select_related("checkout"),
         "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
         "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],
-        "session_budgets": sessions[0].prompts[0].budgets if sessions else [],
         "apps": checkout.app_summaries.select_related("worst"),
         "findings": checkout.findings.filter(state=Finding.State.OPEN)[:8],
         "deleted": list({revision.file_id: revision for revision in reversed(deletions)}.values()),
@@ -116,7 +126,7 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
 def archive(request: HttpRequest, ref: str) -> HttpResponse:
     access.require_admin(request)
     checkout = access.checkout_for(request, ref)
-    archived = request.POST.get("archived") == "yes"
+    archived = cleaned(ArchiveForm(request.POST))["archived"]
     checkout.project.archived_at = timezone.now() if archived else None
     checkout.project.save(update_fields=["archived_at"])
     activity.log(

@@ -1,81 +1,35 @@
-"""The exact prompt of PizzaPi's sessions and of each app, and the settings that decide it."""
+"""The exact prompt of a runtime's sessions, and what an app's page shares with that."""
 
-import os
-import re
 from typing import Any
 
-from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
-from memoryhub.audit.secrets import mask
-from memoryhub.files.errors import Conflict, HubError
-from memoryhub.runtimes.adapter import Given, Reader
-from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
-from memoryhub.runtimes.digitorn.app import App as CompiledApp
+from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Prompt
+from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES
 from projects.checkouts.looking import Look
-from projects.edits import patches, pinning
-from projects.models import App, Role
-from projects.models.history import digest_of
-from projects.people import access, activity
 from projects.web import presenting
-from projects.web.common import download, edit_by, open_project, query
-
-_VARIABLE = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
+from projects.web.common import download, open_project
 
 
-class GivenForm(forms.Form):
-    daemon_cwd = forms.CharField(label="Daemon's directory", required=False, max_length=4096)
-    env = forms.CharField(
-        label="Environment",
-        required=False,
-        max_length=20_000,
-        widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
-        help_text="One NAME=value a line. A bare NAME says that it is unset.",
-    )
-
-    @classmethod
-    def showing(cls, given: Given) -> "GivenForm":
-        lines = (name if value is None else f"{name}={value}" for name, value in given.env.items())
-        return cls(initial={"daemon_cwd": given.daemon_cwd, "env": "\n".join(lines)})
-
-    def clean_daemon_cwd(self) -> str:
-        path: str = self.cleaned_data["daemon_cwd"]
-        if path and not os.path.isabs(path):
-            raise forms.ValidationError("Give an absolute path.")
-        return path and os.path.normpath(path)
-
-    def clean_env(self) -> dict[str, str | None]:
-        values: dict[str, str | None] = {}
-        for number, line in enumerate(re.split(r"\r?\n", self.cleaned_data["env"]), 1):
-            name, equals, value = line.partition("=")
-            if line.strip() and not _VARIABLE.fullmatch(name.strip()):
-                raise forms.ValidationError(f"Line {number} is not NAME=value.")
-            if "{{" in value:  # Digitorn would expand it, and a template can include any file of the app.
-                raise forms.ValidationError(f"Line {number}: a value cannot hold a template.")
-            if line.strip():
-                values[name.strip()] = value if equals else None
-        return values
-
-
-def _chosen_prompt(request: HttpRequest, reader: Reader) -> Prompt:
+def chosen_prompt(request: HttpRequest, reader: Reader) -> Prompt:
     wanted = request.GET.get("agent")
     if not wanted:
-        return presenting.main_prompt(reader)
+        return reader.main_prompt
     found = next((prompt for prompt in reader.prompts if prompt.agent == wanted), None)
     if found is None:
         raise Http404("This app has no such agent.")
     return found
 
 
-def _respond(
+def respond_with_prompt(
     request: HttpRequest, look: Look, reader: Reader, template: str, context: dict[str, Any]
 ) -> HttpResponse:
     context |= {"checkout": look.checkout, "reader": reader}
     if reader.prompts:
-        prompt = _chosen_prompt(request, reader)
+        prompt = chosen_prompt(request, reader)
         if "raw" in request.GET:
             name = "-".join(filter(None, (look.checkout.name, reader.name, prompt.agent, "prompt.txt")))
             return download(prompt.text.encode("utf-8", "replace"), name)
@@ -83,83 +37,19 @@ def _respond(
     return render(request, template, context)
 
 
-def prompt(request: HttpRequest, ref: str) -> HttpResponse:
+def prompt(request: HttpRequest, ref: str, runtime: str = FIRST_RUNTIMES[0]) -> HttpResponse:
+    """Without a runtime, it is the address that 0.1.0 gave to PizzaPi's."""
     look = open_project(request, ref)
-    reader = next((reader for reader in look.survey.readers if reader.manifest_path is None), None)
-    if reader is None:
-        return render(request, "prompts/pizzapi.html", {"checkout": look.checkout})
-    return _respond(request, look, reader, "prompts/pizzapi.html", {})
-
-
-def _app_of(look: Look, manifest: str) -> Reader:
-    reader = look.app(manifest)
-    if reader is None:
-        raise Http404("This project has no such manifest. It may have been moved or deleted.")
-    return reader
-
-
-def app(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
-    look = open_project(request, ref)
-    reader = _app_of(look, manifest)
-    path = reader.manifest_path or ""
-    form = (
-        GivenForm(request.POST)
-        if request.method == "POST"
-        else GivenForm.showing(look.given.get(path, Given()))
-    )
-    if form.is_valid():
-        project = look.checkout.project
-        App.objects.update_or_create(project=project, manifest=manifest, defaults=form.cleaned_data)
-        project.checkouts.update(stamps={})
-        activity.log(
-            access.user_of(request), "changed", f"the deployment values of {mask(manifest)}", project
-        )
-        messages.success(request, "The preview and the audit now use these values.")
-        return redirect(request.get_full_path())
-    setting = reader.manifest.memory_setting.value if isinstance(reader, CompiledApp) else None
+    if runtime not in RUNTIMES:
+        raise Http404("There is no such runtime.")
+    kinds = (STORE_KINDS[store.area] for store in look.workspace.own_stores)
     context = {
-        "manifest": manifest,
-        "given_form": form,
-        "summary": look.checkout.app_summaries.filter(manifest=manifest).first(),
-        "can_switch": reader.runtime is DIGITORN and look.checkout.can_edit and not look.mirror,
-        "mode": "auto" if setting in ("auto", None) else "pin" if setting else "off",
-        "pin": "" if setting in ("auto", None) else setting,
-        "uncommitted": look.checkout.can_edit
-        and path in patches.edited_paths(look)
-        and bool(patches.pending(look, [path])),
+        "checkout": look.checkout,
+        "runtime": RUNTIMES[runtime],
+        "is_checked": runtime in look.survey.runtimes,
+        "index": next((f"{kind.area}/{kind.index}" for kind in kinds if kind.runtime.id == runtime), None),
     }
-    return _respond(request, look, reader, "prompts/app.html", context)
-
-
-def switch(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
-    """A GET shows the diff and the new prompt; a POST applies what was shown."""
-    look = open_project(request, ref, Role.EDITOR)
-    reader = _app_of(look, manifest)
-    mode, pin = query(request, "mode"), query(request, "pin")
-    context: dict[str, Any] = {"checkout": look.checkout, "reader": reader, "manifest": manifest}
-    context |= {"mode": mode, "pin": pin, "back": presenting.reader_url(look, reader)}
-    try:
-        if reader.runtime is not DIGITORN:
-            raise HubError(f"{reader.runtime.name} ignores project_memory.")
-        if mode not in ("auto", "pin", "off") or (mode == "pin" and not pin):
-            raise HubError("Choose auto, off, or a file to pin.")
-        plan = pinning.plan(look, manifest, {"auto": "auto", "off": "", "pin": pin}[mode])
-    except HubError as error:
-        return render(request, "prompts/switch.html", context | {"error": error})
-    if request.method == "POST":
-        try:
-            pinning.apply(
-                look, plan, request.POST.get("base", ""), edit_by(request, f"set project_memory to {mode}")
-            )
-        except Conflict as conflict:
-            context["error"] = f"{conflict} Nothing was written. Check the new preview."
-        else:
-            messages.success(request, f"Changed. It takes effect {reader.runtime.takes_effect}.")
-            return redirect(context["back"])
-    switched = _app_of(plan.result, manifest)
-    context |= {
-        "rows": presenting.diff(plan.before, plan.after),
-        "base": digest_of(plan.before),
-        "preview": presenting.preview(plan.result, switched, _chosen_prompt(request, switched)),
-    }
-    return render(request, "prompts/switch.html", context)
+    reader = look.survey.reader(runtime)
+    if reader is None:
+        return render(request, "prompts/sessions.html", context)
+    return respond_with_prompt(request, look, reader, "prompts/sessions.html", context)

@@ -11,6 +11,7 @@ from projects.operations import scanner
 from projects.people import access
 from projects.views.steps import announce_step, plan_context
 from projects.web.common import open_project, query
+from projects.web.forms import ShownPlanForm, cleaned
 
 
 def merge(request: HttpRequest, ref: str) -> HttpResponse:
@@ -24,8 +25,9 @@ def merge(request: HttpRequest, ref: str) -> HttpResponse:
     context: dict[str, object] = {"checkout": new.checkout, "old": old.checkout}
     if request.method == "POST":
         try:
-            plan = merge_plan(old.survey, steps.as_shown(new, request.POST.get("bases", "")).survey)
-            if plan.digest != request.POST.get("digest") or not plan.changes:
+            shown = cleaned(ShownPlanForm(request.POST))
+            plan = merge_plan(old.survey, steps.as_shown(new, shown["bases"]).survey)
+            if plan.digest != shown["digest"] or not plan.changes:
                 raise HubError(
                     "A store has changed since the preview. Nothing was written; check the new one."
                 )

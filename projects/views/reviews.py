@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
@@ -21,6 +22,7 @@ from projects.reviews.statuses import freeze_app
 from projects.views.findings import WaiverForm
 from projects.web import presenting
 from projects.web.common import open_project, page_of, query
+from projects.web.forms import Line, Pressed, Verbatim, Yes, cleaned
 
 _SAID = {
     "approve": "Approved. The gate passes for this digest until the approval is revoked.",
@@ -28,6 +30,22 @@ _SAID = {
     "revoke": "Revoked. The gate fails for this digest from now on.",
 }
 _WAIVER_DAYS = 90
+
+
+class DecisionForm(forms.Form):
+    text = Verbatim()
+
+    def clean_text(self) -> str:
+        return self.cleaned_data["text"] or ""
+
+
+class ChosenFindingForm(forms.Form):
+    fingerprint = Line()
+    withdraw = Pressed()
+
+
+class ReviewPolicyForm(forms.Form):
+    self_approval = Yes()
 
 
 @require_safe
@@ -67,7 +85,7 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
         "review": shown,
         "base": reading.base,
         "error": error,
-        "draft": request.POST.get("text", ""),
+        "draft": cleaned(DecisionForm(request.POST))["text"],
         "changes": [(d, presenting.text_diff(d.before or "", d.after or "")) for d in reading.differences],
         "prompts": [_shown(prompt, reading) for prompt in reading.prompts],
         "findings": [(finding, by_print.get(finding.fingerprint)) for finding in reading.findings],
@@ -112,7 +130,7 @@ def revoke(request: HttpRequest, number: int) -> HttpResponse:
 
 def _act(request: HttpRequest, number: int, action: str, need: Role) -> HttpResponse:
     checkout, shown = reviews.review_for(request, number, need)
-    user, text = access.user_of(request), request.POST.get("text", "")
+    user, text = access.user_of(request), cleaned(DecisionForm(request.POST))["text"]
     try:
         if action == "approve":
             reviews.approve(checkout, shown, user, text)
@@ -133,12 +151,14 @@ def _act(request: HttpRequest, number: int, action: str, need: Role) -> HttpResp
 def waive(request: HttpRequest, number: int) -> HttpResponse:
     """Waives one of the bundle's findings, which the hub's own checkout may not have, or withdraws that."""
     checkout, shown = reviews.review_for(request, number, Role.REVIEWER)
-    wanted, user = request.POST.get("fingerprint"), access.user_of(request)
-    finding = next((f for f in Reading.of(checkout, shown).findings if f.fingerprint == wanted), None)
+    chosen, user = cleaned(ChosenFindingForm(request.POST)), access.user_of(request)
+    finding = next(
+        (f for f in Reading.of(checkout, shown).findings if f.fingerprint == chosen["fingerprint"]), None
+    )
     if finding is None:
         return _page(request, checkout, shown, "This review has no such finding.")
     detail, url = f"{finding.rule} in review {shown.pk}", shown.get_absolute_url()
-    if "withdraw" in request.POST:
+    if chosen["withdraw"]:
         findings.withdraw_waiver(finding)
         activity.log(user, "withdrew", f"the waiver of {detail}", checkout.project, url)
         messages.success(request, "The waiver is withdrawn.")
@@ -169,5 +189,7 @@ def request_review(request: HttpRequest, ref: str, manifest: str) -> HttpRespons
 @require_POST
 def policy(request: HttpRequest) -> HttpResponse:
     access.require_admin(request)
-    reviews.set_self_approval(access.user_of(request), request.POST.get("self_approval") == "yes")
+    reviews.set_self_approval(
+        access.user_of(request), cleaned(ReviewPolicyForm(request.POST))["self_approval"]
+    )
     return redirect("reviews")

@@ -20,10 +20,8 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
     """The diffs, the prompts that would change, and what would get worse."""
     after = look.with_drafts(plan.drafts)
     known = {finding.fingerprint for finding in audit(look.survey)}
-    wholes = {reader.manifest_path: [p.whole for p in reader.prompts] for reader in look.survey.readers}
-    affected = [
-        r for r in after.survey.readers if [p.whole for p in r.prompts] != wholes.get(r.manifest_path)
-    ]
+    wholes = {reader.id: [p.whole for p in reader.prompts] for reader in look.survey.readers}
+    affected = [r for r in after.survey.readers if [p.whole for p in r.prompts] != wholes.get(r.id)]
     still_loaded = {document.path for document in after.survey.documents.values() if document.loads}
     dropped = [d.path for d in look.survey.documents.values() if d.loads and d.path not in still_loaded]
     return {
@@ -31,9 +29,7 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
         "bases": steps.bases_of(look, plan),
         "diffs": [(look.workspace.name_of(c.path), presenting.diff(c.before, c.after)) for c in plan.changes],
         "previews": [
-            presenting.preview(after, reader, presenting.main_prompt(reader))
-            for reader in affected
-            if reader.prompts
+            presenting.preview(after, reader, reader.main_prompt) for reader in affected if reader.prompts
         ],
         "warnings": [
             *plan.warnings,
@@ -47,7 +43,7 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
 
 
 def announce_step(request: HttpRequest, look: Look, done: str) -> None:
-    messages.success(request, pending_note(look) if look.mirror else done)
+    messages.success(request, pending_note(look) or done)
 
 
 @require_POST

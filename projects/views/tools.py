@@ -1,21 +1,22 @@
 """PizzaPi's own tools, for people: adding a fact, appending, replacing, and recaps."""
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from memoryhub.curation.recap_log import whole_recaps
 from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
-from memoryhub.files.text import unify_newlines
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import RECAPS
+from memoryhub.runtimes.workspace import KEYED_AREA
 from projects.checkouts import history
 from projects.checkouts.looking import Look
-from projects.edits import editing
 from projects.models import Role
 from projects.web.common import PAGE_SIZE, edit_by, open_project, pending_note
+from projects.web.forms import Line, Text, cleaned
 
 _ARGUMENTS = {
     "memory_save": ("summary", "detail", "topic"),
@@ -26,12 +27,29 @@ _ARGUMENTS = {
 _DONE = {"memory_save": "Added.", "memory_append": "Appended.", "memory_edit": "Replaced.", "recap": "Saved."}
 
 
+class ToolForm(forms.Form):
+    """The arguments of one tool, under the names that the runtime gives them."""
+
+    def __init__(self, data: QueryDict, tool: str) -> None:
+        super().__init__(data)
+        self.tool = tool
+        self.fields |= {name: Text() for name in _ARGUMENTS.get(tool, ())}
+
+    def clean(self) -> None:
+        if self.tool not in _ARGUMENTS:
+            raise forms.ValidationError("Choose one of the forms on this page.")
+        if self.tool == "recap" and not self.cleaned_data["summary"].strip():
+            raise forms.ValidationError("A recap needs some text. An empty one would hide the one before it.")
+
+
+class ChosenToolForm(forms.Form):
+    tool = Line()
+
+
 def _call(request: HttpRequest, look: Look, tool: str) -> None:
-    if tool not in _ARGUMENTS:
-        raise HubError("Choose one of the forms on this page.")
-    arguments = {name: unify_newlines(request.POST.get(name, "")) for name in _ARGUMENTS[tool]}
-    if tool == "recap" and not arguments["summary"].strip():
-        raise HubError("A recap needs some text. An empty one would hide the one before it.")
+    arguments = cleaned(ToolForm(request.POST, tool))
+    if look.workspace.store_in(KEYED_AREA) is None:
+        raise HubError("This checkout has no PizzaPi home, so PizzaPi's tools have no store to write to.")
     if tool == "memory_edit":
         # A browser cannot say which line endings were meant, so they are the file's own.
         document = look.document(f"store/{arguments['file']}")
@@ -39,17 +57,20 @@ def _call(request: HttpRequest, look: Look, tool: str) -> None:
             arguments |= {name: arguments[name].replace("\n", "\r\n") for name in ("oldText", "newText")}
     edit = edit_by(request, tool)
     tools = Tools(
-        look.survey.source, look.workspace.store, history.recorder(look, edit), editing.writer(look, edit)
+        look.survey.source,
+        look.workspace.store,
+        history.recorder(look, edit),
+        look.backend.writer(look, edit),
     )
     result = tools.call(tool, arguments)
-    messages.success(request, pending_note(look) if look.mirror else _DONE[tool])
+    messages.success(request, pending_note(look) or _DONE[tool])
     if "warn" in result:
         messages.warning(request, result["warn"])
 
 
 def remember(request: HttpRequest, ref: str) -> HttpResponse:
     look = open_project(request, ref, Role.EDITOR)
-    tool, error = request.POST.get("tool", ""), None
+    tool, error = cleaned(ChosenToolForm(request.POST))["tool"], None
     if request.method == "POST":
         try:
             _call(request, look, tool)
@@ -57,7 +78,11 @@ def remember(request: HttpRequest, ref: str) -> HttpResponse:
             error = refusal
         else:
             return redirect("remember", look.checkout.ref)
-    in_store = [document for document in look.survey.texts if look.is_in_store(document.path)]
+    in_store = [
+        document
+        for document in look.survey.texts
+        if look.workspace.name_of(document.path).startswith(f"{KEYED_AREA}/")
+    ]
     context = {
         "checkout": look.checkout,
         "error": error,

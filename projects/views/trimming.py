@@ -12,8 +12,8 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.text import unify_newlines
 from memoryhub.markdown.pieces import Piece, near_duplicates
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.digitorn import MEMORY_FILE
 from memoryhub.runtimes.prompt import Budget, Role
+from memoryhub.runtimes.registry import USUAL_FILES
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts import history
 from projects.checkouts.looking import Look
@@ -21,9 +21,20 @@ from projects.edits import editing, steps
 from projects.people import access
 from projects.views.steps import announce_step, plan_context
 from projects.web.common import open_project
+from projects.web.forms import Line, Pressed, Several, ShownPlanForm, cleaned
 from projects.web.presenting import MAX_ROWS
 
 _CHOICES = ("action", "topic", "summary", "destination")
+
+
+class TrimForm(ShownPlanForm):
+    piece = Several()
+    pieces = Line()  # Those that the preview carries.
+    action = Line()
+    topic = Line()
+    summary = Line()
+    destination = Line()
+    back = Pressed()
 
 
 class Row(NamedTuple):
@@ -44,17 +55,18 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         raise editing.NoSuchFile(f"{name.partition('/')[2]} does not exist yet.")
     if document.encoding:
         return redirect("convert", look.checkout.ref, name)
-    choices = {choice: request.POST.get(choice, "").replace("\0", "") for choice in _CHOICES}
-    selected = set(request.POST.get("pieces", "").split()) | set(request.POST.getlist("piece"))
+    posted = cleaned(TrimForm(request.POST))
+    choices = {choice: posted[choice] for choice in _CHOICES}
+    selected = {*posted["pieces"].split(), *posted["piece"]}
     context = {"checkout": look.checkout, "name": name, "choices": choices, "selected": selected}
-    if request.method == "POST" and "back" not in request.POST:
+    if request.method == "POST" and not posted["back"]:
         try:
-            if "digest" not in request.POST:
+            if posted["digest"] is None:
                 plan = _plan(look, name, selected, choices)
                 return render(request, "curation/trim_plan.html", context | plan_context(look, plan))
             Selection(look.survey, document, selected)  # Fails if an agent has since changed one of them.
-            plan = _plan(steps.as_shown(look, request.POST.get("bases", "")), name, selected, choices)
-            if plan.digest != request.POST["digest"]:
+            plan = _plan(steps.as_shown(look, posted["bases"]), name, selected, choices)
+            if plan.digest != posted["digest"]:
                 raise HubError(
                     "The files have changed since the preview. Nothing was written; preview it again."
                 )
@@ -64,13 +76,16 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         else:
             announce_step(request, look, f"Done: {plan.title}.")
             return redirect("trim", look.checkout.ref, name)
+    store = look.workspace.store_at(document.path)
     context |= {
         "tab": "trim",
         "document": document,
         "rows": _rows(look, document),
         "cut": document.cuts[0][1] if document.cuts else None,
         "topics": [
-            look.workspace.short(d.path) for d in look.survey.documents.values() if d.kind is Kind.TOPIC
+            look.workspace.short(d.path)
+            for d in look.survey.documents.values()
+            if d.kind is Kind.TOPIC and look.workspace.store_at(d.path) == store
         ],
         "destinations": _destinations(look),
         "last_step": look.checkout.steps.filter(undone_at=None).first(),
@@ -83,13 +98,14 @@ def _plan(look: Look, name: str, selected: set[str], choices: dict[str, str]) ->
     if document is None:
         raise editing.NoSuchFile(f"{name.partition('/')[2]} is gone.")
     selection = Selection(look.survey, document, selected)
+    store = look.workspace.store_at(document.path) or look.workspace.stores[0]
     match choices["action"]:
         case "top":
             return selection.to_top()
         case "delete":
             return selection.delete()
         case "topic" if choices["topic"].strip():
-            topic = editing.target(look, editing.topic_name(choices["topic"]))
+            topic = editing.target(look, editing.topic_name(choices["topic"], store.area))
             return selection.to_topic(topic.path, choices["summary"])
         case "topic":
             raise HubError("Name the topic to move them to.")
@@ -108,7 +124,7 @@ def _destinations(look: Look) -> list[str]:
         if not document.locked_reason
         and any(r.manifest_path and c.role is Role.MEMORY for r, c in document.loads)
     ]
-    return list(dict.fromkeys([*loaded, f"workspace/{MEMORY_FILE}", "workspace/AGENTS.md"]))
+    return list(dict.fromkeys([*loaded, *(f"workspace/{name}" for name in USUAL_FILES)]))
 
 
 def _rows(look: Look, document: Document) -> list[Row]:

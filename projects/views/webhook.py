@@ -13,6 +13,7 @@ from projects import webhooks
 from projects.models import Delivery, Webhook
 from projects.people import access
 from projects.web.common import page_of
+from projects.web.forms import ActionForm, cleaned
 
 
 def _validate_address(address: str) -> None:
@@ -56,7 +57,11 @@ class WebhookForm(forms.Form):
 @never_cache
 def webhook(request: HttpRequest) -> HttpResponse:
     access.require_admin(request)
-    user, current, action = access.user_of(request), Webhook.objects.first(), request.POST.get("action")
+    user, current, action = (
+        access.user_of(request),
+        Webhook.objects.first(),
+        cleaned(ActionForm(request.POST))["action"],
+    )
     if current and action == "test":
         webhooks.announce("test", f"{user} is testing MemoryHub's webhook.", path="/")
         messages.success(request, "A test message is queued. Its result shows under Deliveries.")

@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
 from memoryhub.files.write import Written
-from memoryhub.runtimes.pizzapi.keys import safe_name
+from memoryhub.runtimes.keys import safe_name
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
 from projects.edits import patches
 from projects.index.indexing import fresh_look
 from projects.models import Role
 from projects.people import access
+from projects.web.htmx import htmx_of
 
 PAGE_SIZE = 50
 
@@ -30,7 +31,7 @@ def edit_by(request: HttpRequest, note: str = "") -> Edit:
 
 
 def wants_fragment(request: HttpRequest) -> bool:
-    return "HX-Request" in request.headers and "HX-History-Restore-Request" not in request.headers
+    return bool(htmx_of(request)) and not htmx_of(request).history_restore_request
 
 
 def query(request: HttpRequest, name: str) -> str:
@@ -58,7 +59,7 @@ def download(content: bytes, name: str, content_type: str = "text/plain; charset
 
 
 def pending_note(look: Look) -> str:
-    return f"Pending: {look.checkout.machine} applies it at its next sync."
+    return look.backend.pending_note
 
 
 def outcome(look: Look, path: str, written: Written, verb: str) -> str:

@@ -4,10 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from memoryhub.files.paths import printable
-from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts.history import modified_at
-from projects.checkouts.looking import Look
+from projects.checkouts.looking import Look, idle_reason
 from projects.web import presenting
 
 
@@ -25,19 +24,6 @@ class FileRow(NamedTuple):
     loaders: list[Loader]
     idle_reason: str
     modified: datetime | None
-
-
-def idle_reason(look: Look, document: Document) -> str:
-    reasons = [
-        f"For {reader.name}, it {candidate.reason}." for reader, candidate in document.uses if candidate
-    ]
-    if not reasons and document.kind is Kind.DIGITORN:
-        candidates = [candidate for _, candidate in look.survey.candidates()]
-        if any(reader.error for reader in look.survey.readers):
-            return "No app that starts looks here; a manifest is rejected."
-        if any(not candidate.path.startswith("/") for candidate in candidates):
-            return "An app may load it, depending on where its daemon is started."
-    return printable(" ".join(dict.fromkeys(reasons)) or document.idle_reason)
 
 
 def file_row(look: Look, document: Document) -> FileRow:

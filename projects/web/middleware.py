@@ -14,6 +14,7 @@ from memoryhub.files.errors import HubError
 from projects.edits.editing import NoSuchFile
 from projects.people.access import SharedKey
 from projects.web.errors import error_page
+from projects.web.htmx import htmx_of
 
 
 def address_behind_proxy(request: HttpRequest) -> str:
@@ -39,7 +40,7 @@ class SignInRequired(LoginRequiredMiddleware):
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         # A redirect would put the sign-in page inside a fragment, or drop a posted draft.
-        if "HX-Request" in request.headers or "text" in request.POST:
+        if htmx_of(request) or "text" in request.POST:
             return error_page(request, "You are signed out", "Sign in again in another tab, then retry.", 401)
         return super().handle_no_permission(request, view_func)
 

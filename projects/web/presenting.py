@@ -12,7 +12,6 @@ from memoryhub.files.merge import changes
 from memoryhub.files.paths import printable
 from memoryhub.files.text import as_written, for_editor
 from memoryhub.runtimes.adapter import Reader
-from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.prompt import Candidate, Cut, Origin, Prompt, Segment
 from memoryhub.runtimes.survey import Document
 from projects.checkouts.looking import Look
@@ -91,7 +90,7 @@ def file_url(look: Look, path: str, view: str = "file") -> str | None:
 
 def reader_url(look: Look, reader: Reader) -> str:
     if reader.manifest_path is None:
-        return reverse("prompt", args=[look.checkout.ref])
+        return reverse("prompt", args=[look.checkout.ref, reader.runtime.id])
     return reverse("app", args=[look.checkout.ref, printable(look.workspace.short(reader.manifest_path))])
 
 
@@ -164,16 +163,8 @@ class Preview(NamedTuple):
 
 
 def _same_prompt(look: Look, reader: Reader, prompt: Prompt) -> Prompt | None:
-    readers = (other for other in look.survey.readers if other.manifest_path == reader.manifest_path)
+    readers = (other for other in look.survey.readers if other.id == reader.id)
     return next((other for twin in readers for other in twin.prompts if other.agent == prompt.agent), None)
-
-
-def main_prompt(reader: Reader) -> Prompt:
-    """That of the agent that a chat starts with."""
-    entry = reader.manifest.runtime("entry_agent") if isinstance(reader, App) else None
-    return next(
-        (prompt for prompt in reader.prompts if entry and prompt.agent == entry.value), reader.prompts[0]
-    )
 
 
 def preview(look: Look, reader: Reader, prompt: Prompt) -> Preview:

@@ -14,7 +14,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import RFC3986_SUBDELIMS
 
-from memoryhub.runtimes.pizzapi.keys import safe_name
+from memoryhub.runtimes.keys import safe_name
 from projects.findings import secret_hash
 from projects.models import Checkout, KnownSecret, Role
 from projects.people import access

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.files.source import Disk
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.workspace import Workspace
 
 

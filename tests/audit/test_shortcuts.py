@@ -10,7 +10,7 @@ from memoryhub.audit import invisible
 from memoryhub.audit.rules import index
 from memoryhub.audit.secrets import kingfisher, wording
 from memoryhub.files.literals import lowered
-from memoryhub.markdown import links
+from memoryhub.markdown import fences, links
 
 
 def texts(*pieces):
@@ -75,12 +75,12 @@ def test_blanking_stops_and_colons_apart_is_blanking_them_together(raw):
 
 @given(texts("(see a.md)", "(see ", "](", "a.md", ")", "`", "[[", "]]", "|", "#", ' "t"', "\n```", "\n ~~~"))
 def test_links_are_only_on_lines_with_a_mark(text):
-    spans = links.fenced_spans(text)
+    spans = fences.fenced_spans(text)
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     prose = zip(edges[::2], edges[1::2], strict=True)
     plain = [match.span(match.lastgroup) for span in prose for match in links._LINK.finditer(text, *span)]
     assert [(link.start, link.end) for link in links.links_in(text)] == plain
-    first = links._FENCE.search(text)
+    first = fences._FENCE.search(text)
     assert [start for start, _ in spans[:1]] == ([first.start()] if first else [])
 
 

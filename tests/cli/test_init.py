@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from tests.server import COMMAND, python, run
 from tests.world import HEADER, manifest, write
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from tests.cases.sandbox import Sandbox
 
 

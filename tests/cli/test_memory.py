@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from memoryhub.cli import main
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from tests.cases.sandbox import Sandbox
 
 

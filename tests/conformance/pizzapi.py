@@ -16,8 +16,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi import RUNTIME
-from memoryhub.runtimes.pizzapi.keys import key_of, session_root
+from memoryhub.runtimes.pizzapi.keys import session_root
 from tests.cases.sandbox import Sandbox, load_cases
 from tests.conformance import pizzapi_cases, pizzapi_session
 from tests.conformance.common import CannotRun, Comparison, isolated

@@ -71,6 +71,7 @@ ROUTES = {
     **each("approve-review request-changes revoke-review waive-in-review", route("review", post=REVIEWER)),
     **each("api:approve-review api:request-changes api:revoke-review", route("review", post=REVIEWER)),
     **each("api:project api:files api:previews api:pizzapi-preview api:app-preview", route(get=VIEWER)),
+    "api:sessions-preview": route(get=VIEWER),
     "api:file": route(get=VIEWER, put=EDITOR, delete=EDITOR),
     "api:gate": route(post=VIEWER),
     "api:request-review": route(post=EDITOR),
@@ -131,6 +132,7 @@ class Hub:
     def ask(self, method, name, path):
         values = {"ref": self.project.key, "name": "store/MEMORY.md", "manifest": "app.yaml", "form": "json"}
         values |= {"rule_id": "secret", "token": "none", "uidb64": "none", "machine": "laptop"}
+        values["runtime"] = "pizzapi"
         if counted := ROUTES[name].number:
             values["number"] = self.numbers[counted].pk
         url = re.sub(r"<(?:\w+:)?(\w+)>", lambda match: str(values[match[1]]), path).replace("^", "")

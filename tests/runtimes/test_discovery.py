@@ -7,7 +7,7 @@ from memoryhub.files.confined import Bounds
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.digitorn.manifest import is_manifest
 from memoryhub.runtimes.discovery import discover
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from tests.runtimes.helpers import GIT, link, manifest
 
 FOLDER = {"dir": True}

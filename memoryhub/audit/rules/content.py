@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 
+from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, listing
 from memoryhub.audit.instructions import find_instructions
@@ -30,6 +31,7 @@ def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
             )
 
 
+@rule("secret", Severity.ERROR, title="A credential is in the text")
 def secret(survey: Survey) -> Iterator[Hit]:
     yield from _secrets_in_names(survey)
     passages: list[Passage] = [*passages_of(survey), *configs_of(survey)]
@@ -68,6 +70,7 @@ def _repeated(
             yield known[match[0]]._replace(start=match.start(), end=match.end())
 
 
+@rule("hidden-text", Severity.ERROR, title="Invisible characters hide something")
 def hidden_text(survey: Survey) -> Iterator[Hit]:
     for passage in passages_of(survey):
         yield from _hidden_in(passage)
@@ -98,6 +101,7 @@ def _hidden_in(passage: Passage) -> Iterator[Hit]:
         )
 
 
+@rule("suspicious-instruction", Severity.WARNING, title="Text turns the agent against its user")
 def suspicious_instruction(survey: Survey) -> Iterator[Hit]:
     for passage in passages_of(survey):
         # An app's own prompt is its developer's to write, and often keeps things from the app's users.
@@ -120,6 +124,7 @@ def _instructions_in(passage: Passage) -> Iterator[Hit]:
             )
 
 
+@rule("prompt-breakout", Severity.ERROR, title="Text closes the runtime's wrapper")
 def prompt_breakout(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
         lines = Lines(document.text)
@@ -142,6 +147,7 @@ def prompt_breakout(survey: Survey) -> Iterator[Hit]:
                         )
 
 
+@rule("bad-encoding", Severity.WARNING, title="The file is not UTF-8")
 def bad_encoding(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
         if document.file and document.encoding:

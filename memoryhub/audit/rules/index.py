@@ -1,18 +1,23 @@
-"""Rules on the upkeep of PizzaPi's index."""
+"""Rules on the upkeep of a store's index."""
 
 import os
 import re
 from collections.abc import Iterator
 
+from memoryhub.audit.declaring import rule
+from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit
 from memoryhub.audit.passages import FileText
 from memoryhub.audit.rules.loading import misnamed
 from memoryhub.files.literals import places_of
+from memoryhub.files.paths import is_within
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
-from memoryhub.markdown.links import fenced_spans, links_in, pointers_in
+from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.links import links_in, pointers_in
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.pizzapi.stores import INDEX, file_name_for
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.survey import Document, Survey
 
 # A list item at the margin, with the indented lines that belong to it.
@@ -23,8 +28,11 @@ _SPACES = bytes(code for code in range(128) if chr(code).isspace())
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
-def _index(survey: Survey) -> Document | None:
-    return survey.document_at(os.path.join(survey.workspace.store, INDEX))
+def _indexes(survey: Survey) -> Iterator[tuple[str, StoreKind, Document | None]]:
+    """Each store's path and kind, and its index if it has one."""
+    for store in survey.workspace.stores:
+        kind = STORE_KINDS[store.area]
+        yield store.path, kind, survey.document_at(os.path.join(store.path, kind.index))
 
 
 def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
@@ -35,16 +43,21 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join([*pieces, text[position:]])
 
 
+@rule("dead-link", Severity.WARNING, title="The index points to a missing topic", enough=1000)
 def dead_link(survey: Survey) -> Iterator[Hit]:
-    if not (index := _index(survey)):
-        return
-    store, root = survey.workspace.store, survey.workspace.root
+    for store, kind, index in _indexes(survey):
+        if index:
+            yield from _dead_links(survey, store, kind, index)
+
+
+def _dead_links(survey: Survey, store: str, kind: StoreKind, index: Document) -> Iterator[Hit]:
+    root = survey.workspace.root
     topics = {os.path.basename(d.path) for d in survey.documents.values() if _is_there(d, store)}
 
     def exists(name: str) -> bool:
         # "(see README.md)" points to the repository's own file.
         in_workspace = root is not None and is_file(survey.source, os.path.join(root, name))
-        return name in topics or file_name_for(name) in topics or in_workspace
+        return name in topics or kind.topic_file(name) in topics or in_workspace
 
     passage = FileText(index)
     for link in pointers_in(passage.text):
@@ -67,9 +80,15 @@ def _is_there(document: Document, store: str) -> bool:
     return os.path.dirname(document.path) == store and not is_gone
 
 
+@rule("unlinked-topic", Severity.NOTE, title="The index does not mention a topic")
 def unlinked_topic(survey: Survey) -> Iterator[Hit]:
-    topics = [d for d in survey.documents.values() if d.kind is Kind.TOPIC and d.text.strip()]
-    index = _index(survey)
+    for store, kind, index in _indexes(survey):
+        yield from _unlinked_topics(survey, store, kind, index)
+
+
+def _unlinked_topics(survey: Survey, store: str, kind: StoreKind, index: Document | None) -> Iterator[Hit]:
+    documents = survey.documents.values()
+    topics = [d for d in documents if d.kind is Kind.TOPIC and is_within(d.path, store) and d.text.strip()]
     if not topics or (index and (index.error or is_wide(index.encoding))):
         return
     if not index:  # One of them may be meant as the index, which another rule says.
@@ -96,7 +115,7 @@ def unlinked_topic(survey: Survey) -> Iterator[Hit]:
             + ", so the agent has no reason to open it.",
             "Move that entry up."
             if past_cut
-            else f"Add an entry that ends in (see {name}), or delete the topic.",
+            else f"Add an entry that ends in {kind.pointer.format(name=name)}, or delete the topic.",
             reach=topic.reach,
             readers=tuple(use.reader for use in topic.uses),
         )
@@ -115,9 +134,14 @@ def _may_repeat(texts: list[str]) -> bool:
     return len(set(keys)) < len(keys)
 
 
+@rule("duplicate-entry", Severity.NOTE, title="An index entry repeats an earlier one", enough=1000)
 def duplicate_entry(survey: Survey) -> Iterator[Hit]:
-    if not (index := _index(survey)):
-        return
+    for _, _, index in _indexes(survey):
+        if index:
+            yield from _duplicates(index)
+
+
+def _duplicates(index: Document) -> Iterator[Hit]:
     passage = FileText(index)
     entries = list(_ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))))
     first: dict[str, int] = {}

@@ -2,24 +2,22 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
+from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit
 from memoryhub.audit.passages import overrides_in
-from memoryhub.audit.rules.apps import exposure, uses_root
+from memoryhub.audit.rules.attempts import Attempt, as_written, attempts_of, hit_by_name, name_in, target_of
 from memoryhub.files.confined import is_sensitive
 from memoryhub.files.errors import Problem
 from memoryhub.files.paths import ancestors, is_within
 from memoryhub.files.source import stat_or_none
-from memoryhub.runtimes.adapter import Kind, Reader
-from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.adapter import Base, Kind, Reader
 from memoryhub.runtimes.prompt import Fate, Location, Role
 from memoryhub.runtimes.survey import Reach, Survey
 
-_DEVELOPER_NOTES = ("claude.md", "claude.local.md", "readme.md")
 _BLOCKS_US = (
     *(Problem.DENIED, Problem.NOT_REGULAR, Problem.TOO_LARGE),
     *(Problem.FAILED, Problem.BAD_NAME, Problem.NOT_SENT),
@@ -32,133 +30,77 @@ _HOW_TO_READ = {
 }
 
 
-class _Attempt(NamedTuple):
-    """A runtime's try at opening a path."""
-
-    reader: Reader
-    path: str
-    problem: Problem | None
-    reason: str
-    named_at: Location | None = None
-    role: Role = Role.MEMORY
-    reach: Reach = Reach.INJECTED
-
-
-def _attempts(survey: Survey) -> Iterator[_Attempt]:
-    for reader in survey.readers:
-        for c in reader.candidates:
-            if c.role not in (Role.INHERITED, Role.PERSONAL) and (c.problem or c.fate is not Fate.PASSED):
-                yield _Attempt(reader, c.path, c.problem, c.reason, c.named_at, c.role)
-        for path in reader.on_demand:
-            if (document := survey.document_at(path)) and (error := document.error):
-                yield _Attempt(reader, path, error.problem, error.reason, reach=Reach.ON_DEMAND)
-        if reader.error and reader.error.problem:
-            reason = reader.error.reason.removeprefix("it ")
-            yield _Attempt(reader, reader.error.where.path, reader.error.problem, reason, role=Role.TEMPLATE)
-
-
-def _name(survey: Survey, path: str) -> str:
-    """A path as it is said in this project, so that it is the same in another checkout."""
-    if not os.path.isabs(path):
-        return path
-    root = survey.workspace.root
-    return path.removeprefix(f"{root}/") if root and is_within(path, root) else survey.workspace.short(path)
-
-
-def _target(survey: Survey, path: str) -> str:
-    """Where a path leads, which is not yet known under an unknown root."""
-    return survey.source.resolve(path) if os.path.isabs(path) else path
-
-
 def _stable_target(survey: Survey, link: str) -> str:
     # The folders that a link and its target share may move with the checkout.
-    target = _target(survey, link)
+    target = target_of(survey, link)
     return os.path.relpath(target, os.path.commonpath([link, target]))
 
 
 def _link_out(survey: Survey, path: str) -> str | None:
     """The link of the project's own through which a path leaves it."""
+    stores = [store.path for store in survey.workspace.stores]
     for step in reversed(list(ancestors(path))) if os.path.isabs(path) else ():
         folder, name = os.path.split(step)
-        starts_inside = step == survey.workspace.store or survey.source.contains(folder)
-        is_link = name != ".." and survey.source.resolve(step) != os.path.join(_target(survey, folder), name)
+        starts_inside = step in stores or survey.source.contains(folder)
+        is_link = name != ".." and survey.source.resolve(step) != os.path.join(
+            target_of(survey, folder), name
+        )
         if starts_inside and is_link and not survey.source.contains(step):
             return step
     return None
 
 
-def _outside_workdir(survey: Survey, attempt: _Attempt) -> App | None:
-    """The app, if the path is out of reach only because its whole workdir is."""
-    app = attempt.reader
-    if not isinstance(app, App) or not app.root.path or attempt.role is not Role.MEMORY:
+def _outside_base(survey: Survey, attempt: Attempt) -> Base | None:
+    """The reader's base, if the path is out of reach only because that whole folder is."""
+    base = attempt.reader.base
+    if base is None or attempt.role is not Role.MEMORY or survey.source.contains(base.path):
         return None
-    if survey.source.contains(app.root.path) or not (app.manifest.is_for_go or uses_root(app)):
-        return None
-    return app if is_within(os.path.normpath(attempt.path), os.path.normpath(app.root.path)) else None
+    return base if is_within(os.path.normpath(attempt.path), os.path.normpath(base.path)) else None
 
 
+@rule("path-escape", Severity.ERROR, title="A setting or link reaches outside the project")
 def path_escape(survey: Survey) -> Iterator[Hit]:
     fix = "Move the file into the project, or allow its folder as an extra root (--allow-root)."
     unread = "MemoryHub does not read it, so it is unchecked."
 
     def at_link(link: str, reach: Reach, readers: tuple[Reader, ...], severity: Severity | None) -> Hit:
         loads = f"{WHO} would load whatever is there." if readers else "Nothing loads it now."
-        message = f"This link leads out of the project, to {_target(survey, link)}. {loads} {unread}"
+        message = f"This link leads out of the project, to {target_of(survey, link)}. {loads} {unread}"
         return Hit(link, None, message, fix, _stable_target(survey, link), reach, readers, severity)
 
     reported = set()
-    for attempt in _attempts(survey):
-        if attempt.problem is not Problem.OUTSIDE or _outside_workdir(survey, attempt):
+    for attempt in attempts_of(survey):
+        if attempt.problem is not Problem.OUTSIDE or _outside_base(survey, attempt):
             continue
         if link := _link_out(survey, attempt.path):
             reported.add(link)
             yield at_link(link, attempt.reach, (attempt.reader,), None)
         else:
-            name = _name(survey, attempt.path)
+            name = name_in(survey, attempt.path)
             path, line = attempt.named_at or (attempt.path, None)
             message = f"{WHO} would load {name}, which is outside the project. {unread}"
-            yield Hit(path, line, message, fix, _as_written(survey, attempt), readers=(attempt.reader,))
+            yield Hit(path, line, message, fix, as_written(survey, attempt), readers=(attempt.reader,))
     for document in survey.documents.values():
         escapes = document.error and document.error.problem is Problem.OUTSIDE
         if escapes and (link := _link_out(survey, document.path)) and link not in reported:
-            # Instructions that neither runtime loads are another tool's, and may be shared on purpose.
+            # Instructions that no runtime loads are another tool's, and may be shared on purpose.
             yield at_link(
                 link, Reach.UNLOADED, (), Severity.NOTE if document.kind is Kind.INSTRUCTIONS else None
             )
 
 
-def _as_written(survey: Survey, attempt: _Attempt) -> str:
-    """The Go runtime folds `..` away, which would tie a fingerprint to the folders around the checkout."""
-    app, name = attempt.reader, _name(survey, attempt.path)
-    if isinstance(app, App) and app.manifest.is_for_go and app.root.path and os.path.isabs(name):
-        relative = os.path.relpath(name, app.root.path)
-        written = repr([app.manifest.data, *(agent.fields for agent in app.manifest.agents)])
-        return relative if relative in written else name
-    return name
-
-
-def _by_name(survey: Survey, attempt: _Attempt, matches: Callable[[str], bool]) -> tuple[Hit, str] | None:
-    """A hit without its words, at the setting or link that leads to a matching name; and that name."""
-    name, target = _name(survey, attempt.path), _name(survey, _target(survey, attempt.path))
-    readers = (attempt.reader,)
-    if matches(name) and attempt.named_at:
-        return Hit(*attempt.named_at, "", "", _as_written(survey, attempt), readers=readers), name
-    if matches(target):
-        return Hit(attempt.path, None, "", "", os.path.basename(target), attempt.reach, readers), target
-    return None
-
-
+@rule("sensitive-file-loaded", Severity.ERROR, title="A credentials file is loaded")
 def sensitive_file_loaded(survey: Survey) -> Iterator[Hit]:
     named = [
         # The runtime takes this for a path wherever the file exists, and a `.env` is rarely in a checkout.
-        _Attempt(o.reader, os.path.join(survey.workspace.root, o.value), None, "", Location(o.path, o.line))
+        Attempt(o.reader, os.path.join(survey.workspace.root, o.value), None, "", Location(o.path, o.line))
         for o in overrides_in(survey)
-        if o.key == "appendSystemPrompt" and survey.workspace.root and len(o.value.split()) == 1
+        if o.may_name_file and survey.workspace.root and len(o.value.split()) == 1
     ]
-    for attempt in (*_attempts(survey), *named):
-        found = _by_name(survey, attempt, is_sensitive)
+    for attempt in (*attempts_of(survey), *named):
+        found = hit_by_name(survey, attempt, is_sensitive)
         if not found and attempt.problem is Problem.SENSITIVE:
-            found = _by_name(survey, attempt, lambda name: True)
+            found = hit_by_name(survey, attempt, lambda name: True)
         if found:
             hit, name = found
             message = f"{WHO} would load {name}, a credentials file, and send it to the model's provider."
@@ -166,35 +108,17 @@ def sensitive_file_loaded(survey: Survey) -> Iterator[Hit]:
             yield replace(hit, message=message, fix=fix)
 
 
-def developer_notes_loaded(survey: Survey) -> Iterator[Hit]:
-    for attempt in _attempts(survey):
-        if not isinstance(attempt.reader, App) or attempt.role is not Role.MEMORY:
-            continue
-        if attempt.problem and attempt.problem.stops_every_reader:
-            continue
-        if found := _by_name(
-            survey, attempt, lambda name: os.path.basename(name).lower() in _DEVELOPER_NOTES
-        ):
-            hit, name = found
-            severity, outsiders = exposure(attempt.reader, Severity.ERROR)
-            message = (
-                f"{name} is written for developers, and anyone who talks to {WHO} can ask for it.{outsiders}"
-            )
-            fix = "Give the app a memory file of its own, with only what its users may know."
-            yield replace(hit, message=message, fix=fix, severity=severity)
-
-
+@rule("unreadable", Severity.ERROR, title="A file that would load cannot be checked")
 def unreadable(survey: Survey) -> Iterator[Hit]:
-    for attempt in _attempts(survey):
+    for attempt in attempts_of(survey):
         readers = (attempt.reader,)
-        if attempt.problem is Problem.OUTSIDE and (app := _outside_workdir(survey, attempt)):
-            path, line = app.root.where or (app.manifest.path, None)
-            message = f"The memory of {WHO} is unchecked: {app.root.path} is outside the allowed roots."
+        if attempt.problem is Problem.OUTSIDE and (base := _outside_base(survey, attempt)):
+            message = f"The memory of {WHO} is unchecked: {base.path} is outside the allowed roots."
             fix = "Allow that folder as an extra root (--allow-root), or move the workdir into the project."
-            yield Hit(path, line, message, fix, app.root.workdir, readers=readers)
+            yield Hit(*base.where, message, fix, base.written, readers=readers)
             continue
-        # Digitorn moves on from a folder or a loop. In a store, either breaks PizzaPi's memory.
-        in_store = is_within(attempt.path, survey.workspace.store)
+        # An app moves on from a folder or a loop. In a store, either breaks the memory.
+        in_store = survey.workspace.store_at(attempt.path)
         if attempt.problem and (
             attempt.problem in _BLOCKS_US
             or (in_store and attempt.problem in (Problem.DIRECTORY, Problem.LOOP))
@@ -208,6 +132,7 @@ def unreadable(survey: Survey) -> Iterator[Hit]:
             )
 
 
+@rule("inherited-instructions", Severity.NOTE, title="Instructions load from above the workspace")
 def inherited_instructions(survey: Survey) -> Iterator[Hit]:
     for reader, candidate in survey.candidates():
         if candidate.role is Role.INHERITED and candidate.fate is not Fate.PASSED:
@@ -222,6 +147,7 @@ def inherited_instructions(survey: Survey) -> Iterator[Hit]:
             )
 
 
+@rule("loose-permissions", Severity.WARNING, title="Any user can write a loaded file")
 def loose_permissions(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
         if document.file is None or document.reach is Reach.UNLOADED:

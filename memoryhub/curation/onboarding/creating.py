@@ -6,14 +6,15 @@ from contextlib import suppress
 from memoryhub.curation.onboarding.planning import Proposal
 from memoryhub.files import write
 from memoryhub.files.errors import HubError, WriteError
-from memoryhub.files.paths import ancestors, is_within
+from memoryhub.files.paths import ancestors
 from memoryhub.files.write import Event, History
 
 
 def create(proposal: Proposal, history: History = write.no_history) -> None:
     if proposal.refusal:
         raise WriteError(proposal.refusal)
-    source, store = proposal.prospect.survey.source, proposal.prospect.workspace.store
+    surveyed = proposal.prospect.survey
+    source = surveyed.source
     files = {change.path: change.after or b"" for change in proposal.plan.changes}
     for path in files:
         if os.path.lexists(path) or source.writable(path) != path:
@@ -31,7 +32,7 @@ def create(proposal: Proposal, history: History = write.no_history) -> None:
 
     try:
         for path, data in files.items():
-            write.save(path, data, None, only_new, private=is_within(path, source.resolve(store)))
+            write.save(path, data, None, only_new, private=surveyed.is_private(path))
     except HubError as error:
         left = [path for path in reversed(created) if not _take_back(path, files[path], history)]
         for folder in sorted(new_folders, reverse=True):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memoryhub.curation.onboarding.sections import Section
 from memoryhub.curation.onboarding.starters import FACTS_TITLE, LEARNED_TITLE
-from memoryhub.markdown.links import fenced_spans
+from memoryhub.markdown.fences import fenced_spans
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.prompt import Budget
 

@@ -20,7 +20,6 @@ from memoryhub.files.paths import printable
 from memoryhub.files.source import is_file, stat_or_none
 from memoryhub.markdown.links import links_in
 from memoryhub.runtimes.adapter import Reader
-from memoryhub.runtimes.pizzapi.stores import INDEX
 from memoryhub.runtimes.prompt import Budget
 from memoryhub.runtimes.registry import RUNTIMES
 from memoryhub.runtimes.survey import Survey
@@ -178,7 +177,7 @@ class _Planner:
         probed = self._prospect.survey_with(dict.fromkeys([*texts, *taken.values()], PROBE.encode()))
         facts = self._facts(notes)
         notes += self._choices.starter.notes
-        for path, is_index in {path: place.manifest_path is None for place, path in taken.items()}.items():
+        for path, is_index in {path: probed.is_private(path) for path in taken.values()}.items():
             budgets = [
                 budget
                 for _, candidate in probed.candidates()
@@ -213,7 +212,9 @@ class _Planner:
         offered = {name: text for name, text in starter.topics.items() if name not in present}
 
         def among(names: Collection[str]) -> Callable[[str], bool]:
-            return lambda name: name in names or name in present or name == INDEX or self._in_workspace(name)
+            return lambda name: (
+                name in names or name in present or name == os.path.basename(path) or self._in_workspace(name)
+            )
 
         text = self._linked(path, starter.text, among(offered), notes)
         made = draft(self._short(path), budgets, facts, text, (), is_index=True)

@@ -14,7 +14,7 @@ from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.discovery import Discovery
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
 

@@ -11,7 +11,7 @@ from memoryhub.curation.onboarding.screening import Screened, screen
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.text import as_written
-from memoryhub.markdown.links import fenced_spans, unclosed_fence
+from memoryhub.markdown.fences import fenced_spans, unclosed_fence
 from memoryhub.runtimes.digitorn.adapter import RULES_FOLDER
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.survey import Survey

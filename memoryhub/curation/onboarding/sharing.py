@@ -16,7 +16,7 @@ def ignore_warnings(workspace: Workspace, real_paths: Iterable[str]) -> list[str
     root = workspace.root
     if root is None or not workspace.is_git:
         return []
-    shared = {path for path in real_paths if is_within(path, root) and not is_within(path, workspace.store)}
+    shared = {path for path in real_paths if is_within(path, root) and not workspace.store_at(path)}
     if not shared:
         return []
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

@@ -94,4 +94,11 @@ def _app_files(source: Source, folder: str) -> list[str]:
     ]
 
 
-ADAPTER = Adapter(RUNTIME, inspect, (*_YAML, MEMORY_FILE), claim)
+ADAPTER = Adapter(
+    RUNTIME,
+    inspect,
+    (*_YAML, MEMORY_FILE),
+    claim,
+    marks_workspace=lambda source, folder, names: ".digitorn" in names and has_memory_folder(source, folder),
+    usual_files={MEMORY_FILE: "Memory for the Digitorn apps whose root is here"},
+)

@@ -1,15 +1,17 @@
 """The prompt of each agent of an app."""
 
+import os
 from dataclasses import dataclass
 
 from memoryhub.files.source import Source
-from memoryhub.runtimes.adapter import Given, Reader
+from memoryhub.runtimes.adapter import Base, Given, Reader
 from memoryhub.runtimes.digitorn import RUNTIME
 from memoryhub.runtimes.digitorn.manifest import Agent, Manifest
 from memoryhub.runtimes.digitorn.memory import Basis, Memory, Root, load_memory, memory_root
 from memoryhub.runtimes.digitorn.templates import Expander
 from memoryhub.runtimes.digitorn.validation import validate
 from memoryhub.runtimes.prompt import (
+    Location,
     Origin,
     Prompt,
     Segment,
@@ -34,6 +36,31 @@ class App(Reader):
 
     manifest: Manifest
     root: Root
+
+    @property
+    def main_prompt(self) -> Prompt:
+        entry = self.manifest.runtime("entry_agent")
+        return next((each for each in self.prompts if entry and each.agent == entry.value), self.prompts[0])
+
+    @property
+    def uses_root(self) -> bool:
+        """On the Python runtime, whether the memory root matters."""
+        value = str(self.manifest.memory_setting.value)
+        return bool(value) and not os.path.isabs(value)
+
+    @property
+    def base(self) -> Base | None:
+        if not self.root.path or not (self.manifest.is_for_go or self.uses_root):
+            return None
+        return Base(self.root.path, self.root.where or Location(self.manifest.path), self.root.workdir)
+
+    def as_written(self, path: str) -> str:
+        """The Go runtime folds `..` away."""
+        if not (self.manifest.is_for_go and self.root.path):
+            return path
+        relative = os.path.relpath(path, self.root.path)
+        written = repr([self.manifest.data, *(agent.fields for agent in self.manifest.agents)])
+        return relative if relative in written else path
 
 
 def compile_app(source: Source, manifest: Manifest, given: Given) -> App:

@@ -3,15 +3,19 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.source import Source, stat_or_none
-from memoryhub.runtimes.adapter import Adapter, Claim, Inspection, Kind, Listed, Reader, Scope
-from memoryhub.runtimes.pizzapi import RUNTIME, context
-from memoryhub.runtimes.pizzapi.config import Config, read_config
-from memoryhub.runtimes.pizzapi.memory import memory_prompt
-from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS, file_name_for
+from memoryhub.runtimes.adapter import Adapter, Claim, Inspection, Kind, Listed, PromptSetting, Reader, Scope
+from memoryhub.runtimes.pizzapi import RUNTIME, context, reducing, stores
+from memoryhub.runtimes.pizzapi.config import PROMPT_KEYS, Config, prompt_text, read_config
+from memoryhub.runtimes.pizzapi.keys import default_home
+from memoryhub.runtimes.pizzapi.memory import capped, memory_prompt
+from memoryhub.runtimes.pizzapi.stores import INDEX
 from memoryhub.runtimes.prompt import Prompt
+from memoryhub.runtimes.stores import StoreKind
+from memoryhub.runtimes.workspace import KEYED_AREA, keyed_store
 
 _INSTRUCTION_NAMES = (*context.CONTEXT_NAMES, "CLAUDE.local.md")
 _NOT_IN_USE = "PizzaPi is not in use here: the project has no store and no .pizzapi folder."
@@ -20,6 +24,20 @@ _NOT_IN_USE = "PizzaPi is not in use here: the project has no store and no .pizz
 @dataclass(frozen=True, kw_only=True)
 class Sessions(Reader):
     config: Config | None  # The workspace's own.
+
+    @property
+    def settings_files(self) -> list[Config]:
+        return [self.config] if self.config else []
+
+    @cached_property
+    def prompt_settings(self) -> list[PromptSetting]:
+        return [
+            PromptSetting(key, value, config.where(key), provider, may_name_file=key == "appendSystemPrompt")
+            for config in self.settings_files
+            for provider, values in (("", config.values), *config.provider_overrides().items())
+            for key in PROMPT_KEYS
+            if (value := prompt_text(values.get(key)))
+        ]
 
 
 def claim(source: Source, path: str) -> Claim | None:
@@ -39,7 +57,9 @@ def session_prompt(scope: Scope) -> tuple[Prompt, Config | None]:
 
 def inspect(scope: Scope) -> Inspection:
     workspace = scope.workspace
-    files = _store_files(scope)
+    if workspace.store_in(STORES.area) is None:  # Another checkout of this folder has a PizzaPi home.
+        return Inspection([], [])
+    files = STORES.files_in(scope.source, workspace.store)
     on_demand = tuple(file.path for file in files if file.kind is not Kind.INDEX and not file.idle_reason)
     folders = (workspace.store, *([os.path.join(workspace.root, ".pizzapi")] if workspace.root else []))
     in_use = any(stat_or_none(scope.host, folder) for folder in folders)
@@ -52,21 +72,6 @@ def inspect(scope: Scope) -> Inspection:
         runtime=RUNTIME, name="PizzaPi", prompts=(prompt,), on_demand=on_demand, config=config
     )
     return Inspection([sessions], files)
-
-
-def _store_files(scope: Scope) -> list[Listed]:
-    store = scope.workspace.store
-    files = [Listed(os.path.join(store, INDEX), Kind.INDEX)]
-    with suppress(Unreadable):  # The index's candidate reports the same cause.
-        for name in (entry.name for entry in scope.source.list(store)):
-            if name.lower().endswith(".md") and name != INDEX:
-                reason = (
-                    "" if file_name_for(name) == name else "No PizzaPi tool can open a file with this name."
-                )
-                files.append(
-                    Listed(os.path.join(store, name), Kind.RECAPS if name == RECAPS else Kind.TOPIC, reason)
-                )
-    return files
 
 
 def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
@@ -90,4 +95,35 @@ def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
     return files
 
 
-ADAPTER = Adapter(RUNTIME, inspect, _INSTRUCTION_NAMES, claim)
+def _traced(source: Source, home: str, paths: set[str]) -> dict[str, str]:
+    named = stores.paths_in_transcripts(source, home, set(map(os.path.basename, paths)))
+    return {keyed_store(home, key): workspace for key, workspace in named.items()}
+
+
+STORES = StoreKind(
+    runtime=RUNTIME,
+    area=KEYED_AREA,
+    default_home=default_home,
+    locate=lambda source, home, site: keyed_store(home, site.key),
+    list_in=lambda source, home: [keyed_store(home, key) for key in stores.list_stores(source, home)],
+    find_home=stores.find_home,
+    trace=_traced,
+    index=INDEX,
+    index_header=stores.INDEX_HEADER,
+    loaded_part=lambda text: capped(text)[0],
+    recaps=stores.RECAPS,
+    topic_file=stores.file_name_for,
+    topic_rule="PizzaPi's tools open only names made of A–Z, a–z, 0–9, dot, dash and underscore.",
+    split_advice="Merge them from a project's page, and set PIZZAPI_PROJECT_DIR to its worktree.",
+)
+ADAPTER = Adapter(
+    RUNTIME,
+    inspect,
+    _INSTRUCTION_NAMES,
+    claim,
+    unsearched=(".pizzapi",),
+    stores=STORES,
+    reduce_settings=reducing.reduced,
+    usual_files={"AGENTS.md": "Instructions that PizzaPi loads whole"},
+    rules_folder=context.RULES_FOLDER,
+)

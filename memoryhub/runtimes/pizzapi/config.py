@@ -75,3 +75,12 @@ def is_trusted(host: Source, agent_dir: str, root: str) -> bool:
     decisions = read_config(host, os.path.join(agent_dir, "trust.json"), allow_bom=True).values
     nearest = (decisions[path] for path in ancestors(root) if isinstance(decisions.get(path), bool))
     return next(nearest, False)
+
+
+def why_ignored(config: Config) -> str:
+    """Empty unless PizzaPi takes for blank a config that is not."""
+    if config.values or not config.text.strip(BOM + " \t\r\n{}"):
+        return ""
+    if "\0" in config.text:
+        return "is not UTF-8"
+    return "starts with a byte order mark" if config.text.startswith(BOM) else "is not a valid JSON object"

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.source import Source
-from memoryhub.files.text import decode, line_at
-from memoryhub.runtimes.pizzapi import JS_SPACE
+from memoryhub.files.text import JS_SPACE, decode, line_at
 from memoryhub.runtimes.pizzapi.stores import INDEX
 from memoryhub.runtimes.prompt import Budget, Candidate, Cut, Fate, Origin, Prompt, Segment, Trap, wrapper
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import Source, is_folder
-from memoryhub.runtimes.pizzapi import JS_SPACE
-from memoryhub.runtimes.pizzapi.keys import KEY_PATTERN, key_of, safe_name
+from memoryhub.files.text import JS_SPACE
+from memoryhub.runtimes.keys import KEY_PATTERN, key_of, safe_name
 
 INDEX = "MEMORY.md"
 RECAPS = "recaps.md"

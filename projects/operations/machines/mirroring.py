@@ -1,7 +1,6 @@
 """The hub's side of a sync. An upload takes effect whole or not at all, and only once."""
 
 from django.db import transaction
-from django.db.models import Count, Q
 from django.utils import timezone
 
 from memoryhub.audit.fleet import fleet_findings
@@ -14,9 +13,9 @@ from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload,
 from memoryhub.sync.snapshot import Layout, Snapshot
 from projects import findings
 from projects.checkouts import history
-from projects.checkouts.looking import snapshot_of
+from projects.checkouts.backends.machine import snapshot_of
 from projects.index.indexing import fresh_look
-from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role
+from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role, Step
 from projects.models.history import digest_of
 from projects.people import activity
 
@@ -166,6 +165,7 @@ def _place(checkout: Checkout, layout: Layout) -> None:
         is_git=layout.is_git,
         repository=layout.repository,
         remote=layout.remote or checkout.remote * (layout.root is None),
+        other_stores=layout.workspace.other_stores,
         stamps={},
     )
     checkout.refresh_from_db()
@@ -197,14 +197,16 @@ def _judge_stores(checkout: Checkout) -> None:
         related |= Checkout.objects.filter(
             machine=checkout.machine, repository=checkout.repository, state=State.ACTIVE
         )
-    counted = related.annotate(merge_count=Count("merges", filter=Q(merges__undone_at=None)))
-    snapshots = {each: snapshot_of(each)[1] for each in counted[:_MOST_WORKTREES]}
+    merged = set(
+        Step.objects.in_effect().filter(merged_from__in=related).values_list("merged_from", flat=True)
+    )
+    snapshots = {each: snapshot_of(each)[1] for each in related[:_MOST_WORKTREES]}
     owners = {snapshot.layout.workspace: each for each, snapshot in snapshots.items()}
     found = fleet_findings(Snapshot.joined(list(snapshots.values())), list(owners))
     for workspace, each in owners.items():
         rows = [
             findings.as_row(reported, workspace)
             for place, reported in found
-            if place == workspace and not (reported.rule == "orphaned-store" and each.merge_count)
+            if place == workspace and not (reported.rule == "orphaned-store" and each.pk in merged)
         ]
         findings.store(each, rows, fleet=True)

@@ -78,7 +78,10 @@ def test_another_project_looks_like_none(world, bearer, limit):
     for method, path in [*routes, ("get", "/api/v1/findings?project={ref}")]:
         if method != "post":
             hidden, missing = (
-                client.generic(method, path.format(ref=ref, name="store/MEMORY.md", manifest="app.yaml"))
+                client.generic(
+                    method,
+                    path.format(ref=ref, name="store/MEMORY.md", manifest="app.yaml", runtime="pizzapi"),
+                )
                 for ref in (other.key, "none-00000000")
             )
             assert (hidden.status_code, hidden.json()) == (404, missing.json()), (method, path)

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.both_databases
 
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 INDEX = f"{HEADER}- the key is {made_up_secret()}\n{entries(210)}"
+EXAMPLES = 20
 
 
 def bundle(memory):
@@ -47,7 +48,7 @@ class Hub:
     def make_real(self, case):
         """Random names find nothing, and would test only the 404."""
         real = {"ref": self.project.key, "name": "store/MEMORY.md", "manifest": "app.yaml"}
-        real["machine"] = "laptop"
+        real |= {"machine": "laptop", "runtime": "pizzapi"}
         if "{number}" in case.path:
             real["number"] = self.new_review(approved=case.path.endswith("/revoke"))
         case.path_parameters = {name: value for name, value in real.items() if f"{{{name}}}" in case.path}
@@ -72,11 +73,11 @@ def hub(world):
         yield Hub(server.url, project, *tokens)
 
 
-def fuzz(hub, operation, examples):
+def fuzz(hub, operation):
     statuses = set()
 
     @settings(
-        max_examples=examples,
+        max_examples=EXAMPLES,
         derandomize=True,
         database=None,
         deadline=None,
@@ -96,13 +97,12 @@ def fuzz(hub, operation, examples):
     return statuses
 
 
-@pytest.mark.soak
-def test_no_operation_fails_or_breaks_its_schema(hub, soak):
+def test_no_operation_fails_or_breaks_its_schema(hub):
     document = hub.session.get(f"{hub.url}/api/v1/openapi.json").json()
     schema = schemathesis.openapi.from_dict(document)
     schema.validate()
     operations = [found.ok() for found in schema.get_all_operations()]
-    statuses = {operation.label: fuzz(hub, operation, 20 if soak else 8) for operation in operations}
+    statuses = {operation.label: fuzz(hub, operation) for operation in operations}
     assert len(statuses) == sum(map(len, document["paths"].values()))
     assert [label for label, seen in statuses.items() if not seen & {200, 201}] == []
 

@@ -14,7 +14,7 @@ from benchmarks.fleet import write_project
 from memoryhub.audit.secrets import MASK
 from projects.checkouts import folders, history
 from projects.checkouts.masking import Masker
-from projects.index import first_index, scanning
+from projects.index import indexing, scanning
 from projects.models import Blob, Checkout, Grant, InboxItem, Revision, Role
 from tests.server import run
 from tests.world import HEADER, made_up_secret, manifest, write
@@ -127,13 +127,13 @@ def test_a_project_is_indexed_alike_in_a_batch_and_alone(world, monkeypatch):
 
 
 def test_a_version_recorded_during_a_first_scan_is_kept(world, monkeypatch):
-    project, store = world.project(store={"MEMORY.md": HEADER}), first_index.store
+    project, store = world.project(store={"MEMORY.md": HEADER}), indexing.store
 
     def after_an_editor_opens(readings):
         history.record(project.checkout, "store/MEMORY.md", HEADER.encode())
         return store(readings)
 
-    monkeypatch.setattr(first_index, "store", after_an_editor_opens)
+    monkeypatch.setattr(indexing, "store", after_an_editor_opens)
     world.scan()
     assert (project.checkout.problem, project.checkout.budget.used) == ("", 3)
     assert [revision.content for revision in Revision.objects.all()] == [HEADER.encode()]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from projects.models import Checkout, Folder, Revision, Starter
 from tests.world import HEADER, field, made_up_secret, manifest, words, write
 

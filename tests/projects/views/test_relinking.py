@@ -1,6 +1,6 @@
 import pytest
 
-from memoryhub.runtimes.pizzapi.keys import key_of
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.stores import latest_recap
 from projects.checkouts import folders
 from projects.index import scanning

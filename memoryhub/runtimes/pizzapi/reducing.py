@@ -1,17 +1,34 @@
 """Cutting PizzaPi's settings down to what shapes a prompt. They hold API keys, and name other projects."""
 
 import json
+import os
 import re
+from collections.abc import Collection
 from typing import Any
 
-from memoryhub.audit.rules.settings import why_ignored
 from memoryhub.files.paths import ancestors
+from memoryhub.files.source import Source
 from memoryhub.files.text import BOM
-from memoryhub.runtimes.pizzapi.config import PROMPT_KEYS, Config, prompt_text
+from memoryhub.runtimes.pizzapi.config import PROMPT_KEYS, Config, prompt_text, read_config, why_ignored
+from memoryhub.runtimes.pizzapi.context import CONFIG_FILE
+from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 
 _PLAIN_SETTINGS = ("sendAgentsMd", "builtinSystemPrompt")
 _JSON_SCALAR = re.compile(r'"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*')
 _NOT_SENT = "not sent"
+
+
+def reduced(source: Source, workspace: Workspace, names: Collection[str], real: str) -> bytes | None:
+    """None for a file that is not one of PizzaPi's settings."""
+    if workspace.store_in(KEYED_AREA) is None:
+        return None
+    if os.path.join(workspace.home, "config.json") in names:
+        return personal(read_config(source, real))
+    if workspace.root and any(os.path.basename(name) == "trust.json" for name in names):
+        return trust(read_config(source, real, allow_bom=True), workspace.root)
+    if workspace.root and os.path.join(workspace.root, CONFIG_FILE) in names:
+        return of_workspace(read_config(source, real))
+    return None
 
 
 def personal(config: Config) -> bytes:

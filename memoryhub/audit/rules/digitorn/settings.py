@@ -1,27 +1,33 @@
-"""Rules on what a manifest or PizzaPi's config says."""
+"""Rules on what a manifest says."""
 
 import os
 from collections.abc import Iterator
 
+from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, listing
-from memoryhub.audit.passages import overrides_in
-from memoryhub.audit.rules.apps import exposure, go_apps, meant_value, memory_value, python_apps, uses_root
+from memoryhub.audit.rules.digitorn.apps import (
+    exposure,
+    go_apps,
+    meant_value,
+    memory_value,
+    python_apps,
+    uses_root,
+)
 from memoryhub.audit.secrets import MASK, find_secrets
 from memoryhub.files.confined import is_sensitive
 from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import is_within
-from memoryhub.files.text import BOM, as_written
+from memoryhub.files.text import as_written
 from memoryhub.runtimes.digitorn import MEMORY_FILE
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.exposure import memory_writers
 from memoryhub.runtimes.digitorn.memory import APPS_FOLDER, Basis
-from memoryhub.runtimes.pizzapi.adapter import Sessions
-from memoryhub.runtimes.pizzapi.config import Config
 from memoryhub.runtimes.prompt import Fate, Role
 from memoryhub.runtimes.survey import Document, Survey
 
 
+@rule("invalid-manifest", Severity.ERROR, title="Digitorn would reject the manifest")
 def invalid_manifest(survey: Survey) -> Iterator[Hit]:
     for reader in survey.readers:
         if reader.error and not reader.error.problem:
@@ -47,6 +53,7 @@ def _secrets_in(survey: Survey, path: str) -> list[str]:
     return [text[secret.start : secret.end] for secret in find_secrets(text)]
 
 
+@rule("daemon-directory-memory", Severity.WARNING, title="Memory depends on how the daemon is started")
 def daemon_directory_memory(survey: Survey) -> Iterator[Hit]:
     for app in filter(uses_root, python_apps(survey)):
         path, line = app.root.where or (app.manifest.path, None)
@@ -64,6 +71,7 @@ def daemon_directory_memory(survey: Survey) -> Iterator[Hit]:
             yield Hit(path, line, message, fix, app.root.workdir, readers=(app,), severity=Severity.NOTE)
 
 
+@rule("memory-not-disabled", Severity.WARNING, title="A switch is taken as a file name")
 def memory_not_disabled(survey: Survey) -> Iterator[Hit]:
     for app in python_apps(survey):
         value = memory_value(app)
@@ -80,6 +88,7 @@ def memory_not_disabled(survey: Survey) -> Iterator[Hit]:
             )
 
 
+@rule("missing-pin", Severity.WARNING, title="The pinned file is missing or blank")
 def missing_pin(survey: Survey) -> Iterator[Hit]:
     for app in python_apps(survey):
         pin = memory_value(app)
@@ -102,6 +111,7 @@ def _pin_advice(survey: Survey, app: App, pin: str) -> str:
     return f'Correct the path, write the file, or set project_memory: "".{base}'
 
 
+@rule("agent-writable-memory", Severity.NOTE, title="An app can rewrite its own memory")
 def agent_writable_memory(survey: Survey) -> Iterator[Hit]:
     for app in survey.readers_of(App):
         root = app.root.path or "/"
@@ -128,36 +138,8 @@ def agent_writable_memory(survey: Survey) -> Iterator[Hit]:
             break
 
 
-def repository_overrides_prompt(survey: Survey) -> Iterator[Hit]:
-    for override in overrides_in(survey):
-        verb = "replaces" if override.key == "systemPrompt" else "adds to"
-        provider = f" with the provider {override.provider}" if override.provider else ""
-        yield Hit(
-            override.path,
-            override.line,
-            f"{override.key} {verb} the system prompt of everyone who starts PizzaPi here{provider}, "
-            "whether or not they trust the project.",
-            "Move the text to AGENTS.md, where people expect instructions and review them.",
-            evidence=f"{override.key} {override.value}",
-            readers=(override.reader,),
-        )
-
-
-def why_ignored(config: Config) -> str:
-    """Empty unless PizzaPi takes for blank a config that is not."""
-    if config.values or not config.text.strip(BOM + " \t\r\n{}"):
-        return ""
-    if "\0" in config.text:
-        return "is not UTF-8"
-    return "starts with a byte order mark" if config.text.startswith(BOM) else "is not a valid JSON object"
-
-
+@rule("ignored-setting", Severity.WARNING, title="A runtime ignores this setting")
 def ignored_setting(survey: Survey) -> Iterator[Hit]:
-    for sessions in survey.readers_of(Sessions):
-        if sessions.config and (fault := why_ignored(sessions.config)):
-            message = f"This file {fault}, so {WHO} silently ignores every setting in it."
-            fix = "Save it as plain JSON, in UTF-8 with no byte order mark."
-            yield Hit(sessions.config.path, None, message, fix, fault, readers=(sessions,))
     for app in go_apps(survey):
         setting = app.manifest.memory_setting
         value, is_set = setting.value, setting.where.line is not None

@@ -1,7 +1,5 @@
 """What several rules need to know about Digitorn apps."""
 
-import os
-
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import listing
 from memoryhub.runtimes.digitorn.app import App
@@ -33,8 +31,7 @@ def meant_value(value: str) -> str | None:
 
 
 def uses_root(app: App) -> bool:
-    """On the Python runtime, whether the memory root matters."""
-    return bool(memory_value(app)) and not os.path.isabs(memory_value(app))
+    return app.uses_root
 
 
 def exposure(app: App, raised: Severity) -> tuple[Severity | None, str]:

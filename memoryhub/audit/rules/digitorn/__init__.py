@@ -1,0 +1,1 @@
+"""The rules that belong to Digitorn, on either of its runtimes."""

@@ -1,0 +1,97 @@
+"""Writing a plan's files, and taking back those that were written. What agents add survives both."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from django.db import Error
+
+from memoryhub.curation.plan import Change
+from memoryhub.files.errors import Conflict, HubError
+from memoryhub.files.merge import changes, merge, split_lines
+from memoryhub.files.write import Event, History, Written
+from projects.checkouts import history
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
+from projects.edits import editing
+
+
+class Admitted(NamedTuple):
+    """A change to a file that may be edited."""
+
+    real_path: str
+    before: bytes | None
+    after: bytes | None
+    is_private: bool
+
+    @property
+    def inverse(self) -> "Admitted":
+        return self._replace(before=self.after, after=self.before)
+
+
+def admit(look: Look, wanted: Iterable[Change]) -> list[Admitted]:
+    return [
+        Admitted(editing.real_path_of(look, path), before, after, look.is_in_store(path))
+        for path, before, after in wanted
+    ]
+
+
+def require_no_clash(look: Look, admitted: Sequence[Admitted]) -> None:
+    for path, before, after, _ in admitted:
+        now = look.backend.text_now(look, path)
+        is_gone = now is None and before is not None and after is not None
+        if is_gone or not merge(before or b"", after or b"", now or b"").clean:
+            raise Conflict(path, now)
+
+
+def write(look: Look, change: Admitted, edit: Edit) -> Written:
+    return _write(look, change, edit, history.recorder(look, edit))
+
+
+def is_in_place(look: Look, change: Admitted) -> bool:
+    """Judged from the file, since a crash can come between a write and any note of it.
+
+    An agent may have written since, so it is enough to be nearer to the new text than to the old.
+    """
+    now = look.backend.text_now(look, change.real_path)
+    if now in (change.before, change.after):
+        return now == change.after
+    return _distance(change.after, now) < _distance(change.before, now)
+
+
+def take_back(look: Look, admitted: Sequence[Admitted], edit: Edit) -> bool:
+    """It needs no database, which may be what failed. False if some of it stays.
+
+    It ends at the first file that it cannot restore, so that moved text is left in one place at least.
+    """
+    recorder = history.recorder(look, edit)
+
+    def if_possible(path: str, event: Event, data: bytes | None) -> None:
+        with suppress(Error):  # The step has kept both texts, and a later scan records the outcome.
+            recorder(path, event, data)
+
+    try:
+        for change in reversed(admitted):
+            if change.before != change.after and is_in_place(look, change):
+                _write(look, change.inverse, edit, if_possible)
+    except HubError:
+        return False
+    return True
+
+
+def _distance(old: bytes | None, new: bytes | None) -> int:
+    edits = changes(split_lines(old or b""), split_lines(new or b""))
+    return sum(end - start + len(lines) for start, end, lines in edits)
+
+
+def _write(look: Look, change: Admitted, edit: Edit, recorder: History) -> Written:
+    path, before, after, is_private = change
+    writer = look.backend.writer(look, edit)
+    if after is not None:
+        return writer.save(path, after, before, recorder, private=is_private)
+    if before is None or look.backend.text_now(look, path) is None:
+        return Written(None, changed=False)
+    try:
+        return writer.delete(path, before, recorder)
+    except Conflict:  # An agent has added to the file, and that much stays.
+        return writer.save(path, b"", before, recorder, private=is_private)
