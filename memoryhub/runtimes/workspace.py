@@ -101,4 +101,4 @@ class Workspace:
     def short(self, path: str) -> str:
         """A path as people say it: relative to the workspace or store, if it is in one."""
         area, _, relative = self.name_of(path).partition("/")
-        return path if area == OUTSIDE_AREA else relative or "."
+        return (relative or ".") if area == WORKSPACE_AREA or self.store_at(path) else path
