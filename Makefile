@@ -3,11 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 IN_PARALLEL := -n auto --dist worksteal
+FORMAT_CSS := $(BIN)/css-beautify --indent-size 2 --end-with-newline --space-around-combinator
 
 # Tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres soak conformance lint bench screenshot
+.PHONY: run test test-postgres soak conformance lint format bench screenshot
 
 run: $(VENV)/.has-run
 	$(BIN)/memoryhub serve $(ARGS)
@@ -30,9 +31,16 @@ lint: export MEMORYHUB_HOME := $(abspath $(VENV))/lint-home
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --lint --check
+	for file in static/*.css; do $(FORMAT_CSS) $$file | diff -u $$file - || exit 1; done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+format: $(VENV)/.has-lint
+	$(BIN)/ruff format .
+	$(BIN)/djlint templates --reformat --quiet || $(BIN)/djlint templates --check
+	$(FORMAT_CSS) --replace static/*.css
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

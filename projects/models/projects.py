@@ -178,6 +178,10 @@ class Checkout(Metered):
         return [runtime for runtime in RUNTIMES.values() if runtime.id not in self.searched_for.split()]
 
     @property
+    def unchecked_names(self) -> list[str]:
+        return [runtime.name for runtime in self.unchecked_runtimes]
+
+    @property
     def runtime_names(self) -> list[str]:
         return [runtime.name for runtime in RUNTIMES.values() if runtime.id in self.runtimes.split()]
 

@@ -19,8 +19,7 @@ def finding_counts(checkout: Checkout) -> SafeString:
     pieces = [severity(level, count) for level, count in counts.items() if count]
     if checkout.problem or not checkout.indexed_by or not checkout.is_readable:
         pieces.append(SafeString('<span class="muted">Not checked</span>'))
-    elif unchecked := checkout.unchecked_runtimes:
-        names = ", ".join(runtime.name for runtime in unchecked)
+    elif names := ", ".join(checkout.unchecked_names):
         pieces.append(markup('<span class="muted">Not checked: {}</span>', names))
     elif not pieces:
         pieces.append(markup('<span class="muted with-icon">{}None</span>', icon("check")))
