@@ -4,9 +4,15 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from memoryhub.audit.pool import usable_cores
 from projects.models import Grant, Role
 from tests.postgres import SUITE_URL, _cluster, postgres  # noqa: F401  (Fixtures.)
 from tests.world import World
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a server's timers."""
+    return usable_cores() + 1
 
 
 def pytest_addoption(parser):

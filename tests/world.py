@@ -53,9 +53,13 @@ def form_fields(response):
     return {name: html.unescape(value) for name, value in pairs}
 
 
-def words(response):
+def said(page):
     """What a page says, without its markup."""
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", response.text)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", page)).split())
+
+
+def words(response):
+    return said(response.text)
 
 
 class Project:

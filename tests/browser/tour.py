@@ -120,7 +120,7 @@ class Tour:
             if not shown <= styles:
                 styles |= shown
                 self.visit(url, f"{hub}-{kind}")
-            for link in re.findall(r'<a [^>]*href="([^"]+)"', text):
+            for link in re.findall(r'<a\s[^>]*href="([^"]+)"', text):
                 target = urldefrag(urljoin(url, html.unescape(link))).url
                 is_ours = target.startswith(f"{site}/") and not target.startswith(f"{site}/admin/")
                 if is_ours and target not in queued:

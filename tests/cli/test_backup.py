@@ -144,7 +144,7 @@ def test_a_bad_archive_changes_nothing(demo, world):
 
 def test_a_later_release_restores_through_its_migrations(demo, world):
     release, top = world.top / "release", Path(__file__).parents[2]
-    for package in ("memoryhub", "projects"):
+    for package in ("memoryhub", "projects", "docs"):
         shutil.copytree(top / package, release / package)
     last = max(path.stem for path in (release / "projects/migrations").glob("0*.py"))
     write(release / "projects/migrations/9000_later.py", LATER_MIGRATION.format(last=last))

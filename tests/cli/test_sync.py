@@ -8,7 +8,7 @@ import pytest
 
 from tests.clients import Browser, Machine, eventually
 from tests.server import COMMAND, add_admin, run, serving
-from tests.world import HEADER, made_up_secret, manifest, write
+from tests.world import HEADER, made_up_secret, manifest, said, write
 
 pytestmark = pytest.mark.both_databases
 
@@ -26,7 +26,7 @@ def test_two_homes_sync_to_one_hub_and_a_browser_edit_arrives_on_one(world):
         assert desktop.sync(server.url, "--all").returncode == 0
         assert "--project" not in desktop.sync(f"{server.url}/api/v1", "--all").stderr
         browser = Browser(server.url)
-        assert all(name in browser.read("/") for name in ("laptop · lead", "desktop · lead"))
+        assert all(name in said(browser.read("/")) for name in ("laptop · lead", "desktop · lead"))
         assert "use yarn" in browser.read(f"{theirs.url}prompt/")
 
         assert "Pending" in browser.submit(f"{mine.url}edit/store/MEMORY.md", text=f"{HEADER}- use pnpm\n")

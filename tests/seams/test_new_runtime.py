@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.clients import Browser, Machine
-from tests.seams.with_quill import NOTES, QUILL, in_inbox, quill_store, said
+from tests.seams.with_quill import NOTES, QUILL, in_inbox, quill_store
 from tests.server import add_admin, python, run, serving
-from tests.world import HEADER, Project, made_up_secret, write
+from tests.world import HEADER, Project, made_up_secret, said, write
 
 pytestmark = pytest.mark.both_databases
 

@@ -1,6 +1,5 @@
 """Real processes that know the made-up runtime, and its files."""
 
-import html
 import re
 from pathlib import Path
 
@@ -15,10 +14,6 @@ def quill_store(world, root, files=(), home=None):
     for name, text in dict(files).items():
         write(store / name, text)
     return store
-
-
-def said(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", page)).split())
 
 
 def in_inbox(browser):

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 def ticked(response):
     """What the page of choices would post, untouched."""
     data = {"starter": "minimal", "step": "preview"}
-    for name, value in re.findall(r'type="checkbox" name="(\w+)" value="([^"]*)" checked', response.text):
+    for name, value in re.findall(r'type="checkbox"\s+name="(\w+)"\s+value="([^"]*)" checked', response.text):
         data.setdefault(name, []).append(html.unescape(value))
     return data
 
@@ -24,7 +24,7 @@ def preview(client, folder, **changes):
 
 
 def submit(client, folder, shown, step="create"):
-    plans = re.findall(r'name="plan" value="([^"]*)"', shown.text)
+    plans = re.findall(r'name="plan"\s+value="([^"]*)"', shown.text)
     return client.post(
         f"/onboard/?path={folder}", {"choices": field(shown, "choices"), "plan": plans, "step": step}
     )

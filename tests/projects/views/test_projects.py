@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def listed(client, query=""):
-    return re.findall(r'class="key" href="/projects/([\w-]+)-\w{8}/', client.get(f"/{query}").text)
+    return re.findall(r'class="key"\s+href="/projects/([\w-]+)-\w{8}/', client.get(f"/{query}").text)
 
 
 def test_an_empty_hub_offers_a_folder_or_the_demo(world, lead):

@@ -27,7 +27,7 @@ def test_the_owner_is_suggested_from_what_the_memory_mentions(world, editor):
     old = world.scanned(store={"MEMORY.md": "- totals are in src/cart.ts\n"}, files={"src/cart.ts": ""})
     new = move(world, old, "webstore")
     page = words(editor.get(old.url))
-    assert f"{new.key} {new.root}It has 1 of 1 paths that the memory mentions, has no memory yet" in page
+    assert f"{new.key} {new.root} It has 1 of 1 paths that the memory mentions, has no memory yet" in page
     assert "unrelated" not in page
 
 
