@@ -64,14 +64,14 @@ class Homes:
     def workspaces_at(
         self, site: Site, files: tuple[str, ...], home_for: Callable[[str], str] | None
     ) -> list[Workspace]:
-        """One for each person who has a store of it, or else one with the places where stores would be."""
+        """One for each person who has a store of it. At least one has a PizzaPi home."""
         possible = (self._at(user, site) for user in self._users)
         found = [stores for stores in possible if any(store.exists for store in stores)]
         if not any(stores[0].area == KEYED_AREA for stores in found):
-            # Some checkout must have a PizzaPi home, or nothing would show what PizzaPi loads here.
+            # Or nothing would show what PizzaPi loads from the workspace itself.
             home = home_for(site.root) if home_for else self._users[0][KEYED_AREA]
             usual = self._at(next(user for user in self._users if user.get(KEYED_AREA) == home), site)
-            found[:1] = [[usual[0], *found[0]]] if found else [usual]
+            found.insert(0, usual)
         self._claimed.update(store.path for stores in found for store in stores)
         place = {"root": site.root, "is_git": site.is_git, "files": files}
         agent_root = None if site.seen_at == site.root else site.seen_at
@@ -121,7 +121,11 @@ class Homes:
         paths = (
             (area, home, STORE_KINDS[area].locate(self._source, home, site)) for area, home in user.items()
         )
-        return [Store(area, home, path, path in self._stores[area, home]) for area, home, path in paths]
+        return [Store(area, home, path, self._has(area, home, path)) for area, home, path in paths]
+
+    def _has(self, area: str, home: str, path: str) -> bool:
+        """A keyed store names its checkout, so of two folders with one key, only the first can have it."""
+        return path in self._stores[area, home] and not (area == KEYED_AREA and path in self._claimed)
 
     def _owner(self, path: str, sharers: list[Workspace]) -> str:
         """The one that has it already, else the main checkout among worktrees, else the first."""

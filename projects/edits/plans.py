@@ -1,14 +1,14 @@
 """Writing a plan's files, and taking back those that were written. What agents add survives both."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from django.db import Error
 
 from memoryhub.curation.plan import Change
 from memoryhub.files.errors import Conflict, HubError
-from memoryhub.files.merge import changes, merge, split_lines
+from memoryhub.files.merge import changes, end_line, merge, split_lines
 from memoryhub.files.write import Event, History, Written
 from projects.checkouts import history
 from projects.checkouts.history import Edit
@@ -48,18 +48,38 @@ def write(look: Look, change: Admitted, edit: Edit) -> Written:
     return _write(look, change, edit, history.recorder(look, edit))
 
 
-def is_in_place(look: Look, change: Admitted) -> bool:
-    """Judged from the file, since a crash can come between a write and any note of it.
+def is_needed(look: Look, change: Admitted) -> bool:
+    """False if the file has it already, as after the same form was sent twice."""
+    now = look.backend.text_now(look, change.real_path)
+    if change.after is None or now is None:
+        return now != change.after
+    return merge(change.before or b"", change.after, now).data != now
 
-    An agent may have written since, so it is enough to be nearer to the new text than to the old.
+
+def written_part(look: Look, admitted: Sequence[Admitted]) -> list[Admitted] | None:
+    """Those that were written before an interruption. None if later edits have made that unclear.
+
+    Judged from the files, since a crash can come between a write and any note of it.
     """
+    changing = [change for change in admitted if change.before != change.after]
+    states = [_is_written(look, change) for change in changing]
+    if not states or states[-1]:  # They are written in order, and taken back from the last.
+        return list(admitted)
+    count = states.count(True)
+    return changing[:count] if states == [True] * count + [False] * (len(states) - count) else None
+
+
+def _is_written(look: Look, change: Admitted) -> bool | None:
+    """Others may have changed other lines since. None if they have changed these."""
     now = look.backend.text_now(look, change.real_path)
     if now in (change.before, change.after):
         return now == change.after
-    return _distance(change.after, now) < _distance(change.before, now)
+    own = _distance(change.before, change.after)
+    gap = _distance(change.before, now) - _distance(change.after, now)
+    return gap > 0 if own and abs(gap) == own else None
 
 
-def take_back(look: Look, admitted: Sequence[Admitted], edit: Edit) -> bool:
+def take_back(look: Look, written: Sequence[Admitted], edit: Edit) -> bool:
     """It needs no database, which may be what failed. False if some of it stays.
 
     It ends at the first file that it cannot restore, so that moved text is left in one place at least.
@@ -67,20 +87,20 @@ def take_back(look: Look, admitted: Sequence[Admitted], edit: Edit) -> bool:
     recorder = history.recorder(look, edit)
 
     def if_possible(path: str, event: Event, data: bytes | None) -> None:
-        with suppress(Error):  # The step has kept both texts, and a later scan records the outcome.
+        # The step has kept both texts, and a later scan records the outcome. Only history keeps a clash.
+        with nullcontext() if event is Event.DISPLACED else suppress(Error):
             recorder(path, event, data)
 
     try:
-        for change in reversed(admitted):
-            if change.before != change.after and is_in_place(look, change):
-                _write(look, change.inverse, edit, if_possible)
-    except HubError:
+        for change in reversed(written):
+            _write(look, change.inverse, edit, if_possible)
+    except (HubError, Error):
         return False
     return True
 
 
 def _distance(old: bytes | None, new: bytes | None) -> int:
-    edits = changes(split_lines(old or b""), split_lines(new or b""))
+    edits = changes(split_lines(end_line(old or b"")), split_lines(end_line(new or b"")))
     return sum(end - start + len(lines) for start, end, lines in edits)
 
 

@@ -56,7 +56,8 @@ def apply(look: Look, plan: Plan, author: User, merged_from: Checkout | None = N
 
 def apply_without_undo(look: Look, plan: Plan, edit: Edit) -> list[Written]:
     """For a change that nobody should take back with one click, such as redacting a secret."""
-    return _apply(look, plan, Step(title=plan.title, offers_undo=False), edit)
+    written = _apply(look, plan, Step(title=plan.title, offers_undo=False), edit)
+    return [written.get(path) or Written(after, changed=False) for path, _, after in plan.changes]
 
 
 def undo(look: Look, step: Step, author: User) -> None:
@@ -64,13 +65,23 @@ def undo(look: Look, step: Step, author: User) -> None:
         _require_stored(step)
         if step.undone_at:
             raise HubError("This step has been undone already.")
-        inverse = [change.inverse for change in reversed(_changes_of(look, step))]
-        if step.state == State.PARTIAL:
-            inverse = [change for change in inverse if plans.is_in_place(look, change.inverse)]
+        changes = _changes_of(look, step)
+        written = plans.written_part(look, changes) if step.state == State.PARTIAL else changes
+        if written is None:
+            raise HubError(
+                "Its lines have been edited since, so nothing was undone. Check the files by hand."
+            )
+        inverse = [change.inverse for change in reversed(written)]
         plans.require_no_clash(look, inverse)
+        inverse = [change for change in inverse if plans.is_needed(look, change)]
         state = step.state
         step.state, step.actor = State.UNDOING, author
         _carry_out(look, step, inverse, Edit(author, note=f"Undo: {step.title}"), step.save, state)
+
+
+def dismiss(step: Step) -> None:
+    """Leave the files as an interrupted step has left them. History keeps their versions."""
+    Step.objects.filter(pk=step.pk, state=State.PARTIAL).delete()
 
 
 def settle_interrupted() -> None:
@@ -86,23 +97,27 @@ def settle_interrupted() -> None:
             logger.exception("An interrupted step in %s could not be settled", checkout.key)
 
 
-def _apply(look: Look, plan: Plan, step: Step, edit: Edit) -> list[Written]:
-    admitted = plans.admit(look, plan.changes)
-    rows = [
-        StepChange(name=look.workspace.name_of(path), before_id=_keep(before), after_id=_keep(after))
+def _apply(look: Look, plan: Plan, step: Step, edit: Edit) -> dict[str, Written]:
+    """By path, for the files that needed a change."""
+    admitted = dict(zip(plan.drafts, plans.admit(look, plan.changes), strict=True))
+    rows = {
+        path: StepChange(name=look.workspace.name_of(path), before_id=_keep(before), after_id=_keep(after))
         for path, before, after in plan.changes
-    ]
+    }
     step.checkout, step.state = look.checkout, State.APPLYING
     step.actor, step.author_name = edit.author, edit.author.get_username()
-
-    @transaction.atomic
-    def store() -> None:
-        step.save()
-        step.changes.set(rows, bulk=False)
-
     with _turn_of(look):
-        plans.require_no_clash(look, admitted)
-        return _carry_out(look, step, admitted, edit, store)
+        plans.require_no_clash(look, list(admitted.values()))
+        # What is there already is no part of this step, and its failure must not take that away.
+        needed = [path for path, change in admitted.items() if plans.is_needed(look, change)]
+
+        @transaction.atomic
+        def store() -> None:
+            step.save()
+            step.changes.set([rows[path] for path in needed], bulk=False)
+
+        written = _carry_out(look, step, [admitted[path] for path in needed], edit, store)
+    return dict(zip(needed, written, strict=True))
 
 
 def _carry_out(
@@ -125,20 +140,31 @@ def _carry_out(
         for change in admitted:
             written.append(plans.write(look, change, edit))
     except Exception as error:
-        # The write that failed may have changed its file first. One that met a conflict has not.
-        tried = admitted[: len(written) + (not isinstance(error, Conflict))]
-        is_taken_back = plans.take_back(look, tried, Edit(edit.author, note=_TAKEN_BACK))
+        done, failed = admitted[: len(written)], admitted[len(written)]
+        last = [] if isinstance(error, Conflict) else _written_of(look, failed)
+        undoing = Edit(edit.author, note=_TAKEN_BACK)
+        is_taken_back = last is not None and plans.take_back(look, [*done, *last], undoing)
         with suppress(Error):  # The step then stays under way, and is settled when the database is back.
             _note_failed(step, state_before if is_taken_back else State.PARTIAL)
         if is_taken_back:
             raise
         cause = error if isinstance(error, HubError) else "The change failed midway."
-        raise WriteError(f"{cause} Part of it stays written. Undo it on the project's page.") from error
+        raise WriteError(
+            f"{cause} Part of it stays written. The project's page offers to undo that."
+        ) from error
     try:
         _note_done(step)
     except Error as error:
         logger.warning("Step %s is whole, and is marked so once the database is back: %s", step.pk, error)
     return written
+
+
+def _written_of(look: Look, failed: Admitted) -> list[Admitted] | None:
+    """A write can fail after it has changed its file."""
+    try:
+        return plans.written_part(look, [failed])
+    except HubError:
+        return None
 
 
 def _settle(look: Look) -> None:
@@ -148,11 +174,13 @@ def _settle(look: Look) -> None:
             admitted = _changes_of(look, step)
             if step.state == State.UNDOING:
                 admitted = [change.inverse for change in reversed(admitted)]
-            if all(plans.is_in_place(look, change) for change in admitted):
+            written = plans.written_part(look, admitted)
+            if written == admitted:
                 _note_done(step)
                 continue
-            edit = Edit(step.actor, note=_TAKEN_BACK) if step.actor else None
-            is_taken_back = edit is not None and plans.take_back(look, admitted, edit)
+            is_taken_back = written == []
+            if written and step.actor:
+                is_taken_back = plans.take_back(look, written, Edit(step.actor, note=_TAKEN_BACK))
         except HubError as error:
             logger.warning("Step %s was interrupted, and cannot be taken back: %s", step.pk, error)
             is_taken_back = False
@@ -180,7 +208,7 @@ def _require_stored(step: Step) -> None:
     try:
         step.refresh_from_db()
     except Step.DoesNotExist:
-        raise HubError("This step was interrupted, and has been taken back already.") from None
+        raise HubError("This step is gone, so there is nothing to undo.") from None
 
 
 def _changes_of(look: Look, step: Step) -> list[Admitted]:

@@ -30,8 +30,10 @@ def _latest() -> Subquery:
 
 
 def take_baseline(checkouts: Collection[int]) -> None:
-    """What a project holds when it is first indexed is not a change."""
-    MemoryFile.objects.filter(checkout__in=checkouts).update(reviewed=_latest())
+    """What a project holds when it is first indexed is not a change, unless a shared store brought it."""
+    MemoryFile.objects.filter(checkout__in=checkouts, reviewed=None, inbox_item=None).update(
+        reviewed=_latest()
+    )
     Checkout.objects.filter(pk__in=checkouts, state=Checkout.State.ACTIVE).update(has_workspace_baseline=True)
 
 

@@ -132,11 +132,15 @@ def store(readings: Sequence[Reading]) -> set[int]:
         rows = Checkout.objects.filter(pk__in=[reading.checkout.pk for reading in readings])
         baselined = dict(rows.exclude(indexed_by="").values_list("pk", "baselined"))
         readings = [reading for reading in readings if not _is_overtaken(reading, baselined)]
+        with_history = {
+            *baselined,
+            *rows.filter(indexed_by="", files__isnull=False).values_list("pk", flat=True),
+        }
         _store_history(readings, baselined)
         _store_summaries(readings)
         for reading in readings:
             remember_secrets(reading.checkout, reading.secrets)
-            if reading.checkout.pk in baselined:
+            if reading.checkout.pk in with_history:
                 inbox.store(reading.checkout, reading.risks or {})
     return {reading.checkout.pk for reading in readings}
 

@@ -13,6 +13,7 @@ from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.workspace import KEYED_AREA, Store, Workspace
 from projects.checkouts.folders import Registered
 from projects.checkouts.states import is_empty_mount_point, state_now
+from projects.index.handover import hand_over
 from projects.models import Checkout, Project
 from projects.models.projects import ALL_RUNTIMES
 
@@ -45,6 +46,7 @@ def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
     """Give each workspace its checkout, and say what became of the others."""
     checkouts = list(Checkout.objects.on_disk().only(*_PLACE_FIELDS).order_by("pk"))
     before = {checkout.pk: _place(checkout) for checkout in checkouts}
+    former = {path: checkout for checkout in checkouts for path in _own_paths(checkout.stores)}
     unclaimed = {(checkout.home, checkout.key): checkout for checkout in checkouts}
     pairs = [(workspace, unclaimed.pop((workspace.home, workspace.key), None)) for workspace in workspaces]
     spare = {checkout.key: checkout for checkout in unclaimed.values()}
@@ -85,6 +87,10 @@ def reconcile(workspaces: list[Workspace], folders: Registered) -> None:
         checkout.shares_key = keys[checkout.key] > 1
     for batch in _in_turns([c for c in checkouts if _place(c) != before.get(c.pk)]):
         _save(batch)
+    for checkout in checkouts:
+        for store in checkout.stores if checkout.pk and checkout.other_stores else ():
+            if not store.owner and former.get(store.path, checkout) is not checkout:
+                hand_over(store.area, former[store.path], checkout)
     shared = Checkout.objects.on_disk().filter(shares_key=True).values("key")
     Checkout.objects.filter(key__in=shared, shares_key=False).update(shares_key=True)
 

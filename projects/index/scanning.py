@@ -19,7 +19,7 @@ from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.registry import STORE_KINDS
-from memoryhub.runtimes.workspace import KEYED_AREA
+from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 from projects import findings
 from projects.checkouts.folders import Registered, registered
 from projects.checkouts.looking import OutOfReach, look
@@ -56,14 +56,14 @@ def scan(report: Report | None = None) -> Scanned:
             owners=store_owners(),
         )
         problems = [printable(str(problem)) for problem in found.problems]
-        storable = []
+        storable: dict[tuple[str, str], Workspace] = {}
         for workspace in found.workspaces:
             if workspace.root and printable(workspace.root) != workspace.root:
                 problems.append(f"{printable(workspace.root)} is left out, because its name is not UTF-8.")
-            else:
-                storable.append(workspace)
+            elif (first := storable.setdefault((workspace.home, workspace.key), workspace)) is not workspace:
+                problems.append(f"{workspace.root} is left out, because it has the same key as {first.root}.")
         progress("Listing projects", 0, None)
-        reconcile(storable, folders)
+        reconcile(list(storable.values()), folders)
         own = Checkout.objects.on_disk()
         changed = _index_stale(own, folders, progress)
         checkouts = list(own.exclude(state__in=Checkout.OUT_OF_REACH).order_by("pk"))

@@ -27,6 +27,9 @@ class Steps(models.QuerySet["Step"]):
     def in_effect(self) -> Self:
         return self.filter(state=Step.State.WHOLE, undone_at=None)
 
+    def undoable(self) -> Self:
+        return self.in_effect().filter(offers_undo=True)
+
     def under_way(self) -> Self:
         """Some process is writing these, or was when it failed."""
         return self.filter(state__in=(Step.State.APPLYING, Step.State.UNDOING))
@@ -39,7 +42,7 @@ class Step(models.Model):
         APPLYING = "applying"
         UNDOING = "undoing"
         WHOLE = "whole"  # Wholly applied, or wholly undone if `undone_at` says so.
-        PARTIAL = "partial"  # It failed midway, and some of it could not be taken back.
+        PARTIAL = "partial"  # It was interrupted, and could not safely be taken back.
 
     checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="steps")
     title = models.TextField()

@@ -109,7 +109,7 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
         "stores": stores,
         "has_recaps": any(row.kind.recaps and row.is_in_use for row in stores),
         "partial_steps": checkout.steps.filter(state=Step.State.PARTIAL),
-        "steps": checkout.steps.filter(undone_at=None)[:3],
+        "steps": checkout.steps.undoable()[:3],
         "merged_into": checkout.merges.in_effect().filter(checkout__in=others).select_related("checkout"),
         "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
         "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -14,6 +15,11 @@ from projects.edits import patches, steps
 from projects.people import access
 from projects.web import presenting
 from projects.web.common import open_project, pending_note
+from projects.web.forms import Pressed, cleaned
+
+
+class UndoForm(forms.Form):
+    dismiss = Pressed()
 
 
 def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
@@ -50,6 +56,9 @@ def announce_step(request: HttpRequest, look: Look, done: str) -> None:
 def undo(request: HttpRequest, ref: str, number: int) -> HttpResponse:
     look = open_project(request, ref)
     step = get_object_or_404(look.checkout.steps, pk=number)
+    if cleaned(UndoForm(request.POST))["dismiss"]:
+        steps.dismiss(step)
+        return redirect(look.checkout)
     steps.undo(look, step, access.user_of(request))
     announce_step(request, look, f"Undone: {step.title}. What agents added since is kept.")
     return redirect(look.checkout)

@@ -88,7 +88,7 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
             if d.kind is Kind.TOPIC and look.workspace.store_at(d.path) == store
         ],
         "destinations": _destinations(look),
-        "last_step": look.checkout.steps.filter(undone_at=None).first(),
+        "last_step": look.checkout.steps.undoable().first(),
     }
     return render(request, "curation/trim.html", context)
 

@@ -1,6 +1,7 @@
 """Every route in the URL configuration, as every kind of person. A route that is missing here fails."""
 
 import re
+import time
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -105,6 +106,7 @@ class Hub:
             files={"app.yaml": manifest(), ".digitorn.md": "- be brief\n"},
         )
         self.project.append(f"- the billing key is {self.secret}\n")
+        time.sleep(0.06)  # A fresher file is not trusted, and each request would index it again.
         world.scan()
         checkout, root = self.project.checkout, str(self.project.root)
         other = User.objects.create_user("other")

@@ -150,11 +150,47 @@ def test_what_cannot_be_taken_back_is_shown_and_can_be_undone_later(shop, author
         patched.setattr(write, "delete", refuse)
         steps.apply(look(shop.checkout), plan_for(shop.store), author)
     assert on_disk(shop) == BEFORE | AFTER  # The moved entry is not taken from its new place.
-    assert "failed midway" in words(lead.get(shop.url))
+    assert "was interrupted" in words(lead.get(shop.url))
     shop.index.chmod(0o600)
     page = lead.post(f"{shop.url}steps/{Step.objects.get().pk}/undo/", follow=True)
     assert on_disk(shop) == BEFORE
-    assert "failed midway" not in words(page)
+    assert "was interrupted" not in words(page)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("MEMORY.md", "- Tools", "- Tooling"),
+        ("MEMORY.md", "- Tools (see tools.md)\n", ""),
+        ("tools.md", "bun", "bun 2"),
+    ],
+)
+def test_an_edit_before_a_step_is_settled_loses_and_doubles_nothing(shop, author, lead, name, old, new):
+    plan = plan_for(shop.store)
+    step = steps.apply(look(shop.checkout), Plan("Move", plan.changes[:2]), author)
+    Step.objects.update(state="applying")  # As if the database had failed just before the last query.
+    (shop.store / name).write_text(AFTER[name].replace(old, new))
+    edited = on_disk(shop)
+    steps.settle_interrupted()
+    assert on_disk(shop) == edited
+    is_unclear = name == "MEMORY.md"
+    assert ("was interrupted" in words(lead.get(shop.url))) == is_unclear
+    if is_unclear:
+        undo = f"{shop.url}steps/{step.pk}/undo/"
+        assert lead.post(undo).status_code == 409
+        assert "was interrupted" not in words(lead.post(undo, {"dismiss": ""}, follow=True))
+        assert on_disk(shop) == edited
+
+
+def test_a_repeat_that_fails_takes_nothing_from_the_first(shop, author):
+    def sent_twice():
+        seen = reset(shop, BEFORE)
+        steps.apply(seen, plan_for(shop.store), author)
+        return seen
+
+    for _ in at_every_query(1, sent_twice, lambda seen: steps.apply(seen, plan_for(shop.store), author)):
+        steps.settle_interrupted()
+        assert on_disk(shop) == AFTER
 
 
 def test_a_step_that_a_live_process_is_writing_is_left_alone(shop, author, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -179,7 +180,7 @@ def test_an_upgrade_puts_only_real_changes_in_the_inbox(world):
         assert in_inbox(browser) == {*changed, (shop.key, "quill/later.md")}
 
 
-def test_a_shared_store_has_one_owner_which_stays(world):
+def test_a_shared_store_has_one_owner_which_hands_its_history_on(world):
     first = world.project("a_b")
     store = quill_store(world, first.root, {"NOTES.md": NOTES + f"- pay with {made_up_secret()}\n"})
     add_admin(world)
@@ -196,6 +197,19 @@ def test_a_shared_store_has_one_owner_which_stays(world):
         assert "from the agent" in browser.read(f"{second.url}prompt/quill/?raw=1")
         assert f"shares this project’s store with {first.key}" in said(browser.read(second.url))
         assert browser.get(f"{server.url}{second.url}edit/quill/NOTES.md").status_code == 409
+
+        shutil.rmtree(first.root)
+        scan(world)
+        assert findings(browser) == [(second.key, "secret", "NOTES.md")]
+        assert in_inbox(browser) == {(second.key, "quill/NOTES.md")}
+        assert browser.read(f"{second.url}history/").count("/versions/") == 2
+
+        # Its next owner is new to the hub, and the agent's line is still not reviewed.
+        write(second.index, HEADER)
+        scan(world)
+        third = Project(world, second.root.rename(world.code / "a.b"))
+        scan(world)
+        assert in_inbox(browser) == {(third.key, "quill/NOTES.md"), (second.key, "store/MEMORY.md")}
 
 
 def test_a_store_outlives_its_workspace_and_is_merged_after_a_move(world):
@@ -220,10 +234,10 @@ def test_a_store_outlives_its_workspace_and_is_merged_after_a_move(world):
 
 def test_each_persons_store_has_a_checkout_of_its_own(world):
     shop, theirs = world.project(), world.top / "other/.quill"
-    quill_store(world, shop.root, {"NOTES.md": NOTES})
     quill_store(world, shop.root, {"NOTES.md": "- coffee instead\n"}, theirs)
     add_admin(world)
     assert scan(world, world.code, "--home", f"quill={theirs}") == "2 projects, 2 changed.\n"
+    quill_store(world, shop.root, {"NOTES.md": NOTES})
     assert scan(world).startswith("2 projects")
     with serving(world, **QUILL) as server:
         browser = Browser(server.url)

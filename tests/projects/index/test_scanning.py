@@ -190,3 +190,14 @@ def test_a_workspace_that_is_registered_after_its_store_was_found_brings_no_chan
     write(project.root / "AGENTS.md", "Be brief.\n")
     world.scan()
     assert InboxItem.objects.count() == 2
+
+
+def test_of_two_folders_that_agents_see_at_one_path_the_second_is_named(world):
+    for name in ("a", "b"):
+        world.project(f"{name}/shop")
+        folders.register(str(world.code / name), "workspaces", "/workspace")
+    scanned = scanning.scan()
+    assert scanned.projects == 1
+    assert scanned.problems == [
+        f"{world.code}/b/shop is left out, because it has the same key as {world.code}/a/shop."
+    ]

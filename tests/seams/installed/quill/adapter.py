@@ -56,7 +56,7 @@ STORES = StoreKind(
 
 
 def _wants_notes(source, path):
-    return json.loads(read_or_none(source, path) or "{}").get("notes") is not False
+    return not re.search(rb'"notes":\s*false', read_or_none(source, path) or b"")
 
 
 def _reduced(source, workspace, names, real):
@@ -87,13 +87,19 @@ def inspect(scope):
     ]
     has_store = store is not None and is_folder(scope.host, store.path)
     loads = [_load(scope.source, f"{root}/{INSTRUCTIONS}", Role.CONTEXT)] if root else []
+    unknowns = ()
     if store:
         files += STORES.files_in(scope.source, store.path)
-        if _wants_notes(scope.host, f"{store.home}/settings.json"):
-            loads.append(_load(scope.source, f"{store.path}/{STORES.index}", Role.MEMORY))
+        try:
+            if _wants_notes(scope.host, f"{store.home}/settings.json"):
+                loads.append(_load(scope.source, f"{store.path}/{STORES.index}", Role.MEMORY))
+        except Unreadable as error:  # What cannot be read is unknown, and never an exception.
+            unknowns = (str(error),)
     if not has_store and not any(segments for segments, _ in loads):
         return Inspection([], files)
-    prompt = Prompt(tuple(s for segments, _ in loads for s in segments), tuple(c for _, c in loads))
+    prompt = Prompt(
+        tuple(s for segments, _ in loads for s in segments), tuple(c for _, c in loads), unknowns=unknowns
+    )
     topics = tuple(file.path for file in files if file.kind is Kind.TOPIC)
     return Inspection([Reader(runtime=RUNTIME, name="Quill", prompts=(prompt,), on_demand=topics)], files)
 
