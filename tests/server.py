@@ -4,11 +4,10 @@ import atexit
 import re
 import secrets
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -59,8 +58,6 @@ def _hub_with_admin():
     world = World(Path(tempfile.mkdtemp(prefix="memoryhub-template-")))
     atexit.register(shutil.rmtree, world.top)
     _create_admin(world)
-    with closing(sqlite3.connect(world.data / _DATABASE)) as database:
-        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # So that the one file holds it all.
     return world.data
 
 

@@ -1,5 +1,7 @@
 """The `memoryhub` command. Exit 0 is success, 1 a negative answer, and 2 "could not do it"."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -55,3 +57,4 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="memoryhub")
 def main() -> None:
     """Read, edit, preview and audit the project memory that coding agents load."""
+    atexit.register(gc.freeze)  # Or a fifth of a short command goes to collecting what the exit frees anyway.

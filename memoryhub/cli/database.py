@@ -1,5 +1,6 @@
 """Starting Django for the commands that use the database."""
 
+import atexit
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,10 +14,11 @@ def database(*, any_key: bool = False) -> Iterator[None]:
     """Set Django up, migrate, and report a database's failure by its cause."""
     import django
     from django.conf import settings
-    from django.db import Error
+    from django.db import Error, connections
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
     django.setup()
+    atexit.register(connections.close_all)  # So that SQLite folds its log into the database.
     from projects.database import starting
 
     try:
