@@ -1,5 +1,6 @@
 """Changing a project's files. Everything here goes through the safe write and into history."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -107,6 +108,23 @@ def target(look: Look, name: str, *, had_history: bool = False) -> Target:
     if document.locked_reason:
         raise WriteError(f"{path} cannot be edited. {document.locked_reason}")
     return Target(look, name, path, look.survey.source.writable(path), document.kind, data)
+
+
+def creatable(look: Look, names: Iterable[str]) -> Iterator[str]:
+    """Those of the names that have no file yet, and may be given one."""
+    absent = {
+        name: path
+        for name in names
+        if (path := plain_path(look.workspace, name)) and look.document(name) is None
+    }
+    # One survey for all: each reads every app, and a hundred apps look for a hundred files.
+    with_all = look.with_drafts(dict.fromkeys(absent.values(), b"draft"))
+    for name in absent:
+        try:
+            target(with_all, name)
+        except HubError:
+            continue
+        yield name
 
 
 class Draft(NamedTuple):

@@ -1,7 +1,6 @@
 """Reading a file, and creating, renaming, converting and deleting one."""
 
 import os
-from contextlib import suppress
 
 from django import forms
 from django.contrib import messages
@@ -85,12 +84,7 @@ def _missing_files(look: Look) -> list[tuple[str, str]]:
     if workspace.root:
         for name, purpose in USUAL_FILES.items():
             wanted.setdefault(f"workspace/{name}", purpose)
-    missing = []
-    for name, purpose in wanted.items():
-        with suppress(HubError):
-            if look.document(name) is None and editing.target(look, name):
-                missing.append((name, purpose))
-    return missing
+    return [(name, wanted[name]) for name in editing.creatable(look, wanted)]
 
 
 def new_file(request: HttpRequest, ref: str) -> HttpResponse:

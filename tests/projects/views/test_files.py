@@ -1,5 +1,8 @@
+from unittest.mock import patch
+
 import pytest
 
+from memoryhub.runtimes.survey import survey
 from projects.models import Revision
 from tests.world import Project, entries, field, git, manifest, words, write
 
@@ -26,6 +29,20 @@ def test_the_files_that_an_app_looks_for_can_be_created(world, editor):
     assert url in editor.get(f"{project.url}new/").text
     editor.post(url, {"text": "Own.\r\n", "base": ""})
     assert editor.get(f"{project.url}apps/app.yaml?raw=1").text == "# Project Memory\n\nOwn.\n\nHelp."
+
+
+def test_more_apps_take_no_more_surveys_to_list_the_missing_files(world, editor):
+    def surveys_for(count):
+        files = {f"a{n}/app.yaml": manifest(app_id=f"app-{n}") for n in range(count)}
+        files["script/app.yaml"] = manifest("project_memory: run.sh")
+        project = world.scanned(f"shop-{count}", files=files)
+        with patch("projects.checkouts.looking.survey", wraps=survey) as counted:
+            page = editor.get(f"{project.url}new/").text
+        assert all(f"/.digitorn/apps/app-{n}/.digitorn.md" in page for n in range(count))
+        assert "run.sh" not in page
+        return counted.call_count
+
+    assert surveys_for(8) == surveys_for(1) > 0
 
 
 def test_renaming_a_topic_mends_its_links_and_keeps_its_history(world, editor):
