@@ -8,6 +8,8 @@ from memoryhub.files.paths import printable
 from memoryhub.runtimes.survey import Survey
 from memoryhub.runtimes.workspace import Workspace
 
+PLACEHOLDER = b"draft"  # Stands in for a file that is not written yet, to learn whether it would be memory.
+
 
 def plain_path(workspace: Workspace, name: str) -> str | None:
     """None for a name with a detour, such as `..`, or a character that cannot be shown."""
@@ -19,4 +21,4 @@ def once_written(now: Survey, path: str, with_drafts: Callable[[Mapping[str, byt
     """The survey to judge a path by. A file that is not there may be made if it would then be memory."""
     document = now.documents.get(path)
     is_absent = document is None or (document.error and document.error.problem is Problem.MISSING)
-    return with_drafts({path: b"draft"}) if is_absent else now
+    return with_drafts({path: PLACEHOLDER}) if is_absent else now

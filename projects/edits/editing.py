@@ -15,7 +15,7 @@ from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.workspace import KEYED_AREA
-from memoryhub.sync.writable import once_written, plain_path
+from memoryhub.sync.writable import PLACEHOLDER, once_written, plain_path
 from projects.checkouts import history, pending
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
@@ -118,7 +118,7 @@ def creatable(look: Look, names: Iterable[str]) -> Iterator[str]:
         if (path := plain_path(look.workspace, name)) and look.document(name) is None
     }
     # One survey for all: each reads every app, and a hundred apps look for a hundred files.
-    with_all = look.with_drafts(dict.fromkeys(absent.values(), b"draft"))
+    with_all = look.with_drafts(dict.fromkeys(absent.values(), PLACEHOLDER))
     for name in absent:
         try:
             target(with_all, name)
