@@ -21,6 +21,7 @@ from memoryhub.runtimes.workspace import Workspace
 
 MAX_PER_FILE = 100  # Findings of one rule. One more stands for the rest.
 _MAX_TEXT = 1000
+_QUOTE_LENGTH = 60
 _GUESSABLE_LENGTH = 20
 _NO_POLICY = Policy()
 
@@ -69,11 +70,14 @@ def locate(survey: Survey, finding: Finding) -> Hit | None:
 def findings_of(
     workspace: Workspace, rule: str, hits: Sequence[Hit], secrets: Sequence[str] = ()
 ) -> Iterator[Finding]:
-    def safe(text: str) -> str:
+    def hidden(text: str) -> str:
         # A password that one file gives away by its wording must not be quoted from another.
         for secret in secrets:
             text = text.replace(secret, MASK)
-        text = visible(mask(text)) if text else ""
+        return mask(text) if text else ""
+
+    def safe(text: str) -> str:
+        text = visible(hidden(text))
         return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
 
     for hit, fingerprint in zip(hits, _fingerprints(workspace, rule, hits), strict=True):
@@ -94,6 +98,8 @@ def findings_of(
             secret=hit.secret,
             decoded=safe(hit.decoded),
             repair=hit.repair,
+            quote=hidden((hit.quote or hit.evidence).partition("\n")[0])[:_QUOTE_LENGTH] if hit.line else "",
+            exposed=hit.exposed,
         )
 
 

@@ -37,3 +37,5 @@ class Finding:
     secret: str | None = field(default=None, repr=False)  # Never serialised.
     decoded: str = ""  # Hidden text, decoded and masked.
     repair: str = ""  # A key of `curation.repairs.REPAIRS`.
+    quote: str = ""  # How what matched begins, masked. It places the excerpt of a long line.
+    exposed: str = ""  # As `Hit.exposed`.

@@ -7,8 +7,6 @@ from memoryhub.audit.passages import passages_of
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.runtimes.survey import Survey
 
-_MOST_VALUES = 500
-
 
 def secret_values(survey: Survey) -> list[str]:
     texts = (passage.text for passage in passages_of(survey))
@@ -18,5 +16,6 @@ def secret_values(survey: Survey) -> list[str]:
 
 
 def pattern_for(values: Iterable[str]) -> re.Pattern[str] | None:
-    longest_first = sorted(list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES], key=len, reverse=True)
+    """Kept for programs written against 0.1.0. `secrets.finder.Finder` is quicker with many values."""
+    longest_first = sorted(dict.fromkeys(filter(None, values)), key=len, reverse=True)
     return re.compile("|".join(map(re.escape, longest_first))) if longest_first else None

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from memoryhub.audit.finding import Finding
@@ -24,6 +24,7 @@ _COLUMNS = (
 )
 # Spreadsheets also take the full-width forms for the start of a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+Extras = Mapping[str, Sequence[object]]  # Further columns, each with a value for every finding.
 
 
 def record_of(finding: Finding) -> dict[str, Any]:
@@ -32,20 +33,27 @@ def record_of(finding: Finding) -> dict[str, Any]:
     return record | {"path": mask(finding.path), "manifests": [mask(path) for path in finding.manifests]}
 
 
-def as_json(findings: Iterable[Finding], problems: Sequence[str] = ()) -> str:
+def _records(findings: Iterable[Finding], more: Extras | None) -> Iterator[dict[str, Any]]:
+    for number, finding in enumerate(findings):
+        yield record_of(finding) | {name: values[number] for name, values in (more or {}).items()}
+
+
+def as_json(findings: Iterable[Finding], problems: Sequence[str] = (), more: Extras | None = None) -> str:
     """`problems` say what the audit could not search."""
-    report: dict[str, object] = {"findings": list(map(record_of, findings))}
+    report: dict[str, object] = {"findings": list(_records(findings, more))}
     if problems:
         report["problems"] = list(problems)
     return json.dumps(report, indent=2) + "\n"
 
 
-def as_csv(findings: Iterable[Finding]) -> str:
+def as_csv(findings: Iterable[Finding], more: Extras | None = None) -> str:
+    columns = (*_COLUMNS, "manifests", *(more or ()))
     output = io.StringIO()
     writer = csv.writer(output, quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS)
-    for record in map(record_of, findings):
-        writer.writerow(_cell(record[column]) for column in _COLUMNS)
+    writer.writerow(columns)
+    for record in _records(findings, more):
+        record["manifests"] = "; ".join(record["manifests"])
+        writer.writerow(_cell(record[column]) for column in columns)
     return output.getvalue()
 
 

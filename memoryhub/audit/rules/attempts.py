@@ -1,12 +1,15 @@
 """The paths that readers try to open, as the rules on paths need them."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from memoryhub.audit.hit import Hit
 from memoryhub.files.errors import Problem
 from memoryhub.files.paths import is_within
+from memoryhub.files.text import unify_newlines
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Fate, Location, Role
 from memoryhub.runtimes.survey import Reach, Survey
@@ -61,7 +64,16 @@ def hit_by_name(survey: Survey, attempt: Attempt, matches: Callable[[str], bool]
     name, target = name_in(survey, attempt.path), name_in(survey, target_of(survey, attempt.path))
     readers = (attempt.reader,)
     if matches(name) and attempt.named_at:
-        return Hit(*attempt.named_at, "", "", as_written(survey, attempt), readers=readers), name
-    if matches(target):
-        return Hit(attempt.path, None, "", "", os.path.basename(target), attempt.reach, readers), target
-    return None
+        hit = Hit(*attempt.named_at, "", "", as_written(survey, attempt), readers=readers)
+    elif matches(target):
+        hit, name = Hit(attempt.path, None, "", "", os.path.basename(target), attempt.reach, readers), target
+    else:
+        return None
+    return replace(hit, exposed=_digest_of_text(survey, attempt.path)), name
+
+
+def _digest_of_text(survey: Survey, path: str) -> str:
+    """The same in a clone with other line endings. Empty for a file that is not read."""
+    document = survey.document_at(path)
+    text = unify_newlines(document.written_text) if document else ""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest() if text else ""

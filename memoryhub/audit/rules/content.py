@@ -10,9 +10,9 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, listing
 from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import INVISIBLE, Hidden, find_hidden
-from memoryhub.audit.known import pattern_for
 from memoryhub.audit.passages import Lines, Passage, configs_of, passages_of
 from memoryhub.audit.secrets import Secret, find_secrets, secrets_in_name
+from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import is_word_or_number
 from memoryhub.files.text import ENCODINGS
 from memoryhub.runtimes.survey import Reach, Survey, Use
@@ -39,9 +39,9 @@ def secret(survey: Survey) -> Iterator[Hit]:
     # An ordinary word that is someone's password would turn up everywhere.
     known = {p.text[s.start : s.end]: s for p, found in finds for s in found if not s.is_echo}
     known = {value: found for value, found in known.items() if not is_word_or_number(value)}
-    pattern = pattern_for(known)
+    finder = Finder(known)
     for passage, own in finds:
-        for found in [*own, *_repeated(passage.text, own, known, pattern)]:
+        for found in [*own, *_repeated(passage.text, own, known, finder)]:
             if found.is_echo or not (place := passage.place(found.start, found.end)):
                 continue
             sure = found.certain and place.reach is not Reach.UNLOADED
@@ -59,15 +59,13 @@ def secret(survey: Survey) -> Iterator[Hit]:
             )
 
 
-def _repeated(
-    text: str, own: list[Secret], known: dict[str, Secret], pattern: re.Pattern[str] | None
-) -> Iterator[Secret]:
+def _repeated(text: str, own: list[Secret], known: dict[str, Secret], finder: Finder) -> Iterator[Secret]:
     """Secrets that only another file's wording gives away."""
     starts = [found.start for found in own]
-    for match in pattern.finditer(text) if pattern else ():
-        nearest = bisect_left(starts, match.end()) - 1
-        if nearest < 0 or own[nearest].end <= match.start():
-            yield known[match[0]]._replace(start=match.start(), end=match.end())
+    for start, end in finder.outermost(text):
+        nearest = bisect_left(starts, end) - 1
+        if nearest < 0 or own[nearest].end <= start:
+            yield known[text[start:end]]._replace(start=start, end=end)
 
 
 @rule("hidden-text", Severity.ERROR, title="Invisible characters hide something")
@@ -98,6 +96,7 @@ def _hidden_in(passage: Passage) -> Iterator[Hit]:
             decoded=payload or plain.masked(line),
             repair="remove-hidden" if passage.is_repairable else "",
             spans=tuple((run.start, run.end) for run in runs),
+            quote=passage.text[runs[0].start],
         )
 
 
@@ -119,6 +118,7 @@ def _instructions_in(passage: Passage) -> Iterator[Hit]:
                 f"This line tells the agent to {listing(each.aim for each in found)}. {place.fate}",
                 "Delete it unless your team wrote it, and find out where it came from.",
                 evidence=passage.masked(line),
+                quote=passage.text[found[0].start : found[0].end],
                 reach=place.reach,
                 readers=place.readers,
             )
@@ -142,6 +142,7 @@ def prompt_breakout(survey: Survey) -> Iterator[Hit]:
                             "like the runtime's own words.",
                             "Remove the tag, or write it without angle brackets.",
                             evidence=lines.masked(line),
+                            quote=match[0],
                             reach=Reach.INJECTED,
                             readers=(reader,),
                         )

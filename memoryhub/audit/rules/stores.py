@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memoryhub.audit.declaring import fleet_rule
 from memoryhub.audit.finding import Severity
-from memoryhub.audit.hit import Hit, listing
+from memoryhub.audit.hit import Hit
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.git import shared_git_folder
 from memoryhub.files.source import Source, stat_or_none
@@ -39,9 +39,10 @@ def split_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[tup
     for worktrees in (each for each in repositories.values() if len(each) > 1):
         filled = [(workspace, store) for workspace, store in worktrees if _has_content(source, store)]
         for workspace, store in filled:
-            if others := [other.key for other, _ in filled if other is not workspace]:
+            # It names no other project, since whoever reads it may have no role there.
+            if any(other is not workspace for other, _ in filled):
                 message = (
-                    f"Other worktrees of this repository have stores of their own ({listing(others)}), "
+                    "Other worktrees of this repository have stores of their own, "
                     "so what an agent learns in one is unknown in the rest."
                 )
                 yield workspace, Hit(store.path, None, message, STORE_KINDS[store.area].split_advice)

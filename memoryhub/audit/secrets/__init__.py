@@ -1,5 +1,6 @@
 """Finding and masking credentials. Nothing here uses the network."""
 
+import hashlib
 import os
 import re
 from bisect import bisect_right
@@ -10,21 +11,23 @@ from itertools import accumulate, chain
 from memoryhub.audit.invisible import INVISIBLE, has_invisible
 from memoryhub.audit.scanner import ScannerUnavailable
 from memoryhub.audit.secrets import formats, kingfisher, wording
+from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import Secret, is_word_or_number
 
 __all__ = ["MASK", "ScannerUnavailable", "Secret", "find_secrets", "mask", "secrets_in_name"]
 
 MASK = "••••••••"  # Always this long, since a password's length is a clue.
-_SMALL = 64 * 1024
-_FEW_VALUES = 64
-_HEAD = 4
+_REMEMBERED_TEXTS = 20_000  # A page asks about each of a project's files several times.
 _LONG_NAME = re.compile(r"[^/]{20}")  # Spares most names a search.
 _SPLIT = re.compile(f"[!-~]{INVISIBLE.pattern}+[!-~]")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """Sorted, apart from each other, and covering every occurrence of each value. Thread-safe."""
-    return list(_find_small(text) if len(text) <= _SMALL else _find_large(text))
+    kept = _result_for(hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest())
+    if not kept:
+        kept.append(_find(text))
+    return list(kept[0])
 
 
 def secrets_in_name(path: str) -> list[tuple[str, str]]:
@@ -53,8 +56,10 @@ def _find(text: str) -> tuple[Secret, ...]:
     return tuple(_joined(chain(found, _repeats(text, found)))) if found else ()
 
 
-_find_small = lru_cache(maxsize=256)(_find)
-_find_large = lru_cache(maxsize=4)(_find)
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _result_for(digest: bytes) -> list[tuple[Secret, ...]]:
+    """A place for one text's secrets. It goes by the digest, so that no text stays in memory."""
+    return []
 
 
 def _scan(text: str) -> Iterator[Secret]:
@@ -96,21 +101,5 @@ def _repeats(text: str, found: list[Secret]) -> Iterator[Secret]:
     for value, secret in values.items():
         if is_word_or_number(value):
             values[value] = secret._replace(is_echo=True)
-    if len(values) <= _FEW_VALUES:
-        for value, secret in values.items():
-            start = text.find(value)
-            while start != -1:
-                yield secret._replace(start=start, end=start + len(value))
-                start = text.find(value, start + len(value))
-        return
-    # One pass for all of them, since a search for each would take quadratic time.
-    lengths: dict[str, set[int]] = {}
-    for value in values:
-        lengths.setdefault(value[:_HEAD], set()).add(len(value))
-    covered = {secret.start: secret.end for secret in found}
-    resume = 0
-    for start in range(len(text)):
-        resume = max(resume, covered.get(start, 0))
-        for length in lengths.get(text[start : start + _HEAD], ()) if start >= resume else ():
-            if same := values.get(text[start : start + length]):
-                yield same._replace(start=start, end=min(start + length, len(text)))
+    for start, end in Finder(values).outermost(text):
+        yield values[text[start:end]]._replace(start=start, end=end)
