@@ -4,7 +4,7 @@ import logging
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memoryhub.audit.secrets import mask
+from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import File, Stat, stat_or_none
@@ -26,6 +27,7 @@ from projects.people import activity
 logger = logging.getLogger(__name__)
 Action = Revision.Action
 _MOST_SEARCHED = 500  # Versions.
+_CLOCK_SLACK = timedelta(minutes=5)  # A pass takes time, and another machine has its own clock.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class Edit:
 def modified_at(stat: Stat) -> datetime:
     seconds = min(max(stat.modified_ns / 1e9, 0), timezone.now().timestamp())
     return datetime.fromtimestamp(seconds, UTC)
+
+
+def _changed_at(look: Look, stat: Stat) -> datetime:
+    """A copy can keep its old time, as with `cp -p`, and retention would then drop the text it replaced."""
+    claimed, known = modified_at(stat), look.backend.unchanged_until(look)
+    return claimed if known and claimed >= known - _CLOCK_SLACK else timezone.now()
 
 
 def record(
@@ -77,6 +85,10 @@ def record(
                 edit.author, str(revision.action), mask(name.partition("/")[2]), checkout.project, url
             )
         MemoryFile.objects.filter(pk=file.pk).update(blob=digest)
+        if data is not None and name.endswith(
+            MANIFEST_SUFFIXES
+        ):  # Until a survey finds that an app pins it as memory.
+            MemoryFile.objects.filter(pk=file.pk).update(is_manifest=True)
         return revision
 
 
@@ -126,8 +138,9 @@ def record_surveys(looks: Sequence[Look]) -> list[tuple[MemoryFile, Document]]:
     """
     latest, new = _latest_digests(looks), []
     for look in looks:
-        known = latest[look.checkout.pk]
-        for name, document, file in _files_of(look):
+        known, files = latest[look.checkout.pk], _files_of(look)
+        pinned_yaml = [name for name, _, _ in files if name.endswith(MANIFEST_SUFFIXES) and name in known]
+        for name, document, file in files:
             digest, at = digest_of(file.data), modified_at(file.stat)
             if name not in known:
                 new.append((MemoryFile(checkout=look.checkout, name=name, blob_id=digest), document, at))
@@ -135,7 +148,9 @@ def record_surveys(looks: Sequence[Look]) -> list[tuple[MemoryFile, Document]]:
                 now = stat_or_none(look.disk, document.path)
                 # A file that was replaced since the survey would be recorded out of order.
                 if now and now.inode == file.stat.inode:
-                    record(look.checkout, name, file.data, at=at)
+                    record(look.checkout, name, file.data, at=_changed_at(look, file.stat))
+        if pinned_yaml:
+            look.checkout.files.filter(name__in=pinned_yaml).update(is_manifest=False)
         for name, last in known.items():
             if last and (path := look.workspace.path_of(name)) and _is_gone(look, path):
                 record(look.checkout, name, None)

@@ -1,13 +1,13 @@
 """Masking a project's secrets in any of its text. A password that one file gives away is hidden in all."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from memoryhub import __version__
 from memoryhub.audit.invisible import find_hidden
-from memoryhub.audit.known import pattern_for, secret_values
+from memoryhub.audit.known import secret_values
 from memoryhub.audit.secrets import find_secrets, mask, secrets_in_name
+from memoryhub.audit.secrets.finder import Finder
 from memoryhub.files.paths import printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Source, Stat
 from memoryhub.files.text import is_wide, readings
@@ -20,12 +20,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 class Masker:
     def __init__(self, values: Iterable[str] = ()) -> None:
-        self._known = pattern_for(values)
+        self._known = Finder(values)
 
     @classmethod
     def of(cls, checkout: Checkout, survey: Survey | None = None) -> "Masker":
-        """For the secrets in a checkout's history, and in its files as a survey has them."""
-        remembered = checkout.known_secrets.order_by("-id").values_list("value", flat=True)
+        """For the secrets in its project's history, and in its files as a survey has them."""
+        known = KnownSecret.objects.filter(checkout__project=checkout.project_id)
+        remembered = known.values_list("value", flat=True)
         return cls([*(secret_values(survey) if survey else ()), *remembered])
 
     def __call__(self, text: str) -> str:
@@ -37,8 +38,7 @@ class Masker:
     def stored(self, blob: Blob) -> str:
         """A version's masked text, without searching it again for what is known of it."""
         text = blob.text
-        more = self._more_spans(text) if blob.scanned_by == __version__ else self.spans(text)
-        return mask(text, [*((start, end) for start, end in blob.secret_spans), *more])
+        return mask(text, [*blob.spans(), *self._more_spans(text)])
 
     def _more_spans(self, text: str) -> list[tuple[int, int]]:
         """Those that `find_secrets` cannot know of."""
@@ -47,7 +47,7 @@ class Masker:
             found = [
                 (run.start, run.end) for run in find_hidden(text) if run.payload and find_secrets(run.payload)
             ]
-        return found + [match.span() for match in self._known.finditer(text)] if self._known else found
+        return [*found, *self._known.outermost(text)]
 
     def cover(self, data: bytes) -> bytes:
         """Mask bytes without changing their length, so that budgets and cuts stay true."""
@@ -62,6 +62,17 @@ class Masker:
                 covered[at : at + len(cover)] = cover
                 at += len(cover)
         return bytes(covered[: len(data)])
+
+
+def free_text_masker(checkout: Checkout) -> Callable[[str], str]:
+    """It spares a secret in a file's name, which gets its stand-in when the response is masked."""
+    known = dict(
+        KnownSecret.objects.filter(checkout__project=checkout.project_id)
+        .order_by("in_name")
+        .values_list("value", "in_name")
+    )
+    masker = Masker(known)
+    return lambda text: mask(text, [span for span in masker.spans(text) if not known.get(text[slice(*span)])])
 
 
 @lru_cache(maxsize=1024)

@@ -43,7 +43,11 @@ class Lock:
             time.sleep(_RETRY_SECONDS)
 
     def _take_file(self) -> bool:
-        self._file = self._file or (settings.DATA_DIR / f"{self._job}.lock").open("w")
+        if self._file is None:
+            path = settings.DATA_DIR / f"{self._job}.lock"
+            if "/" in self._job:  # A kind of job with many locks has a folder for them.
+                path.parent.mkdir(exist_ok=True)
+            self._file = path.open("w")
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -10,12 +10,13 @@ from django.db import transaction
 from django.db.models import Exists, F, ForeignObjectRel, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from projects.models import Blob, Revision, UnusedBlob
+from projects.models import Blob, Revision, SavedDraft, SentForm, UnusedBlob
 
 Action = Revision.Action
 EVERY_SECONDS = 3600
 # Whoever keeps a blob refers to it only in a later transaction, so an unused one is given this long.
 GRACE = timedelta(minutes=30)
+_REPEATS_KNOWN_FOR = timedelta(days=14)  # As long as a session lasts.
 _ROWS_AT_ONCE = 500
 _PAUSE_SECONDS = 0.1  # SQLite's writers do not queue, so they need a gap.
 
@@ -26,10 +27,11 @@ class Pruned(NamedTuple):
 
 
 def prune() -> Pruned:
-    """Does nothing without the setting. Any process may call it at any time."""
+    """Without the setting, all of history stays. Any process may call it at any time."""
+    now = timezone.now()
+    _forget_old_requests(now - _REPEATS_KNOWN_FOR)
     if settings.HISTORY_DAYS is None:
         return Pruned(0, 0)
-    now = timezone.now()
     revisions = _delete(_expired(now - timedelta(days=settings.HISTORY_DAYS)))
     unused = _unreferenced(Blob.objects.all())
     blobs = _delete(unused.filter(pk__in=UnusedBlob.objects.filter(since__lt=now - GRACE).values("pk")))
@@ -37,6 +39,11 @@ def prune() -> Pruned:
     for digests in _in_turns(unused):
         UnusedBlob.objects.bulk_create(map(UnusedBlob, digests), ignore_conflicts=True)
     return Pruned(revisions, blobs)
+
+
+def _forget_old_requests(cutoff: datetime) -> None:
+    _delete(SentForm.objects.filter(at__lt=cutoff))
+    _delete(SavedDraft.objects.filter(at__lt=cutoff))
 
 
 def _expired(cutoff: datetime) -> QuerySet[Revision]:

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from memoryhub.audit.secrets import mask
-from memoryhub.files.confined import MANIFEST_SUFFIXES
 from projects.inbox.lines import line_changes, lines_of, text_of
 from projects.inbox.weighing import Risk, rank
 from projects.models import Checkout, Finding, InboxItem, MemoryFile, Revision
@@ -25,8 +24,8 @@ def versions() -> QuerySet[Revision]:
     return Revision.objects.exclude(action=Revision.Action.DISPLACED)
 
 
-def _latest() -> Subquery:
-    return Subquery(versions().filter(file=OuterRef("pk")).values("pk")[:1])
+def _latest(column: str = "pk") -> Subquery:
+    return Subquery(versions().filter(file=OuterRef("pk")).values(column)[:1])
 
 
 def take_baseline(checkouts: Collection[int]) -> None:
@@ -58,25 +57,34 @@ def store(checkout: Checkout, risks: Mapping[str, Risk]) -> None:
     )
     files = checkout.files.annotate(latest=_latest(), renamed=Exists(renames), mark=F("reviewed__blob"))
     moved_on = files.filter(Q(reviewed=None, latest__isnull=False) | Q(latest__gt=F("reviewed")))
+    moved_on = moved_on.filter(is_manifest=False).annotate(latest_author=_latest("author_name"))
     findings = (
         list(checkout.findings.filter(state=Finding.State.OPEN).exclude(severity="note")) if risks else []
     )
     for file in moved_on.select_for_update(of=["self"]):
-        if file.name.endswith(MANIFEST_SUFFIXES):  # History has a manifest only where the site changed it.
-            continue
         if file.blob_id == file.mark and not (file.renamed and file.blob_id):
             # The mark follows, so that an old page cannot accept a version from in between.
             MemoryFile.objects.filter(pk=file.pk).update(reviewed=file.latest)
             continue
         item = items.pop(file.pk, None) or InboxItem(file=file, checkout=checkout)
+        before = _values(item)
         if item.pk and item.revision_id != file.latest:
             item.delete()
-        item.revision_id, item.renamed, item.credits = file.latest, file.renamed, _credits(file)
+        # Tracing reads up to a hundred versions under the write lock, so only a file that moved is traced.
+        traced = (item.credited_from, item.credits[0][0] if item.credits else None)
+        if not item.pk or traced != (file.reviewed_id or 0, file.latest_author):
+            item.credits, item.credited_from = _credits(file), file.reviewed_id or 0
+        item.revision_id, item.renamed = file.latest, file.renamed
         if file.name in risks:
             rank(item, risks[file.name], findings)
-        item.save()
+        if _values(item) != before:
+            item.save()
     if items:
         InboxItem.objects.filter(file__in=list(items)).delete()
+
+
+def _values(item: InboxItem) -> list[object]:
+    return [field.value_from_object(item) for field in InboxItem._meta.fields]
 
 
 def _credits(file: MemoryFile) -> list[tuple[str, str, list[int], list[int]]]:

@@ -4,10 +4,12 @@ import logging
 import threading
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db import DatabaseError, transaction
 from django.db.models import Max
+from django.utils import timezone
 
 from memoryhub import __version__
 from memoryhub.audit.engine import audit
@@ -30,10 +32,11 @@ from projects.reviews import statuses
 
 logger = logging.getLogger(__name__)
 _RECAP_WIDTH = 300
+_LONGEST_REST = 600  # Seconds, for a checkout that keeps failing.
 _TURNS: dict[int, threading.Lock] = {}
 INDEX_FIELDS = (
     *("stamps", "indexed_by", "problem", "runtimes", "recap", "recap_at", "changed_at", "remote"),
-    *("budget_used", "budget_limit", "budget_unit", "budget_share", "baselined"),
+    *("budget_used", "budget_limit", "budget_unit", "budget_share", "baselined", "failures", "retry_at"),
 )
 
 
@@ -69,9 +72,10 @@ def fresh_look(checkout: Checkout, folders: Registered | None = None) -> Look:
                 seen = look(checkout, seen.folders)
         finally:  # A write that cannot be finished is no reason to leave the rest unchecked.
             index(seen)
+        if stamps.is_marked_stale(checkout):  # While it was read. The page must not show what was stored.
+            index(seen := look(checkout, seen.folders))
         if not is_finished:  # The next pass comes back to it.
-            checkout.stamps = {}
-            checkout.save(update_fields=["stamps"])
+            checkout.mark_stale()
     except (HubError, DatabaseError) as error:
         logger.warning("%s could not be indexed: %s", checkout.key, error)
         note_problem(checkout, f"Its history and findings are not up to date: {error}")
@@ -81,9 +85,12 @@ def fresh_look(checkout: Checkout, folders: Registered | None = None) -> Look:
 
 
 def note_problem(checkout: Checkout, problem: str) -> None:
+    """The scanner tries again, and waits twice as long after each failure."""
+    rest = min(2 ** min(checkout.failures, 16) - 1, _LONGEST_REST)
     checkout.problem, checkout.stamps = printable(problem), {}
+    checkout.failures, checkout.retry_at = checkout.failures + 1, timezone.now() + timedelta(seconds=rest)
     with suppress(DatabaseError):
-        checkout.save(update_fields=["problem", "stamps"])
+        checkout.save(update_fields=["problem", "stamps", "failures", "retry_at"])
 
 
 def read(seen: Look) -> Reading:
@@ -131,7 +138,8 @@ def store(readings: Sequence[Reading]) -> set[int]:
     with transaction.atomic():
         rows = Checkout.objects.filter(pk__in=[reading.checkout.pk for reading in readings])
         baselined = dict(rows.exclude(indexed_by="").values_list("pk", "baselined"))
-        readings = [reading for reading in readings if not _is_overtaken(reading, baselined)]
+        generations = dict(rows.values_list("pk", "generation"))
+        readings = [reading for reading in readings if not _is_overtaken(reading, baselined, generations)]
         with_history = {
             *baselined,
             *rows.filter(indexed_by="", files__isnull=False).values_list("pk", flat=True),
@@ -145,10 +153,12 @@ def store(readings: Sequence[Reading]) -> set[int]:
     return {reading.checkout.pk for reading in readings}
 
 
-def _is_overtaken(reading: Reading, indexed: Container[int]) -> bool:
-    """By a page that gave it its first index, or by a newer copy, which is indexed as it arrives."""
-    was_first = reading.risks is None and reading.checkout.pk in indexed
-    return was_first or not reading.seen.backend.is_current(reading.seen)
+def _is_overtaken(reading: Reading, indexed: Container[int], generations: Mapping[int, int]) -> bool:
+    """By a page that gave it its first index, by a newer copy, or by whatever has marked it stale since."""
+    checkout = reading.checkout
+    was_first = reading.risks is None and checkout.pk in indexed
+    is_outdated = generations.get(checkout.pk) != checkout.generation
+    return was_first or is_outdated or not reading.seen.backend.is_current(reading.seen)
 
 
 def _store_history(readings: Sequence[Reading], baselined: Mapping[int, str]) -> None:
@@ -187,6 +197,7 @@ def _store_summaries(readings: Sequence[Reading]) -> None:
         checkout.changed_at = max(
             filter(None, [checkout.changed_at, deleted_at.get(checkout.pk)]), default=None
         )
+        checkout.failures, checkout.retry_at = 0, None
         checkout.save(update_fields=INDEX_FIELDS)
         if checkout.project_id in reviewed:
             statuses.restate(checkout)

@@ -112,8 +112,7 @@ def _save(checkouts: list[Checkout]) -> None:
         if taken.get((checkout.home, checkout.key), checkout.pk) != checkout.pk:
             continue
         if checkout.pk:
-            checkout.stamps = {}
-            checkout.save(update_fields=[*_PLACE_FIELDS, "stamps"])
+            checkout.mark_stale(*_PLACE_FIELDS)
         else:
             checkout.project = new_project(checkout)
             new.append(checkout)

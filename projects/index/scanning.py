@@ -46,8 +46,12 @@ class Scanned(NamedTuple):
     problems: list[str]
 
 
-def scan(report: Report | None = None) -> Scanned:
-    ScanStatus.report(requested=False, step="Starting" if ScanStatus.current().requested else "")
+def scan(report: Report | None = None, *, is_routine: bool = False) -> Scanned:
+    """A scan that someone has asked for tries the failing checkouts again at once."""
+    was_requested = ScanStatus.current().requested
+    ScanStatus.report(requested=False, step="Starting" if was_requested else "")
+    if was_requested or not is_routine:
+        Checkout.objects.filter(retry_at__isnull=False).update(retry_at=None)
     with _progress(report) as progress:
         folders = registered()
         found = folders.discover(
@@ -130,7 +134,8 @@ def _progress(report: Report | None) -> Iterator[Report]:
 
 def _index_stale(checkouts: QuerySet[Checkout], folders: Registered, progress: Report) -> int:
     findings.expire_waivers()
-    stale = list(stale_among(checkouts.exclude(state__in=Checkout.OUT_OF_REACH)))
+    due = checkouts.exclude(state__in=Checkout.OUT_OF_REACH).exclude(retry_at__gt=timezone.now())
+    stale = list(stale_among(due))
     if stale:
         progress("Loading the secret scanner", 0, None)
         find_secrets("Fail once, and early, if the scanner cannot load.")

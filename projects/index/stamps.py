@@ -39,8 +39,12 @@ def watch(watches: Iterable[Watch]) -> None:
     )
 
 
+def is_marked_stale(checkout: Checkout) -> bool:
+    return not checkout.stamps
+
+
 def is_stale(checkout: Checkout) -> bool:
-    if not checkout.stamps or checkout.indexed_by != __version__:
+    if is_marked_stale(checkout) or checkout.indexed_by != __version__:
         return True
     return any(stale_among(Checkout.objects.filter(pk=checkout.pk)))
 

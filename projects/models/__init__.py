@@ -7,6 +7,7 @@ from projects.models.keys import KeyFingerprint
 from projects.models.machines import Machine, Mirror, PendingEdit
 from projects.models.people import Activity, ApiToken, Grant, Invitation
 from projects.models.projects import App, AppSummary, Checkout, Project, Role, Watch
+from projects.models.repeats import SavedDraft, SentForm
 from projects.models.retention import UnusedBlob
 from projects.models.reviews import Review, ReviewFile, ReviewNote, ReviewPolicy
 from projects.models.search import SearchText
@@ -41,8 +42,10 @@ __all__ = [
     "Revision",
     "Role",
     "RulePolicy",
+    "SavedDraft",
     "ScanStatus",
     "SearchText",
+    "SentForm",
     "SetupLink",
     "Starter",
     "Step",

@@ -41,6 +41,9 @@ class Finding(models.Model):
     repair = models.CharField(max_length=32, blank=True)
     manifests = models.JSONField(default=list)  # The apps that it concerns.
     secret_hash = models.CharField(max_length=64, blank=True, db_index=True)
+    # A digest of the files that it is about as a whole, or empty. None until it is indexed with one.
+    exposed = models.CharField(max_length=64, blank=True, null=True)  # noqa: DJ001
+    waiver = models.ForeignKey("Waiver", null=True, on_delete=models.SET_NULL, related_name="findings")
 
     first_seen = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
@@ -78,7 +81,16 @@ class Episode(models.Model):
 
 
 class Waiver(models.Model):
-    """Bound to a fingerprint, so it lapses when the offending text changes."""
+    """Covers a finding as it was when it was waived. `findings.waivers` says when that ends."""
+
+    class Ending(models.TextChoices):
+        WITHDRAWN = "withdrawn", "it was withdrawn"
+        EXPIRED = "expired", "its last day had passed"
+        REPLACED = "replaced", "a new waiver replaced it"
+        GONE = "gone", "the text that it covered was changed or removed"
+        TEXT = "text", "the file that it covered changed"
+        SEVERITY = "severity", "the finding's severity rose"
+        REACH = "reach", "the text now gets further towards a model"
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="waivers")
     fingerprint = models.CharField(max_length=128)
@@ -89,7 +101,13 @@ class Waiver(models.Model):
     reason = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
     last_day = models.DateField()
-    ended_at = models.DateTimeField(null=True)  # When it was withdrawn, or its expiry was acted on.
+    ended_at = models.DateTimeField(null=True)
+    ending = models.CharField(max_length=16, choices=Ending, blank=True)
+    # The finding's, when it was waived. A waiver of 0.1.0 gets them from the first finding that it meets.
+    severity = models.CharField(max_length=8, blank=True)
+    rule_severity = models.CharField(max_length=8, blank=True)
+    reach = models.CharField(max_length=16, blank=True)
+    exposed = models.CharField(max_length=64, blank=True, null=True)  # noqa: DJ001
 
     class Meta:
         ordering = ["-id"]

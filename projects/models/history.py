@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.conf import settings
-from django.db import models
+from django.db import DatabaseError, connection, models
 from django.urls import reverse
 from django.utils import timezone
 
@@ -40,24 +41,41 @@ class Blob(models.Model):
     def text(self) -> str:
         return as_written(self.content)
 
+    def spans(self) -> list[tuple[int, int]]:
+        """Of its secrets. It is searched once by each version of MemoryHub, which only ever adds to them."""
+        if self.scanned_by != __version__:
+            self._search()
+            with suppress(DatabaseError):  # Then it is searched again the next time.
+                Blob.objects.filter(pk=self.pk).update(secret_spans=self.secret_spans, scanned_by=__version__)
+        return [(start, end) for start, end in self.secret_spans]
+
+    def _search(self) -> None:
+        found = {(secret.start, secret.end) for secret in find_secrets(self.text)}
+        self.secret_spans, self.scanned_by = sorted({*map(tuple, self.secret_spans), *found}), __version__
+
     @classmethod
     def of(cls, data: bytes) -> "Blob":
-        spans = [(secret.start, secret.end) for secret in find_secrets(as_written(data))]
-        return cls(digest_of(data), data, len(data), spans, __version__)
+        blob = cls(digest_of(data), data, len(data))
+        blob._search()
+        return blob
 
     @classmethod
     def keep(cls, data: bytes) -> str:
-        return cls.keep_all([data])[0]
+        """Under the write lock, the search for its secrets is left to `spans`."""
+        return cls.keep_all([data], search=not connection.in_atomic_block)[0]
 
     @classmethod
-    def keep_all(cls, texts: Sequence[bytes]) -> list[str]:
-        """Returns their digests. It looks for secrets in the new ones, so call it outside a transaction."""
+    def keep_all(cls, texts: Sequence[bytes], *, search: bool = True) -> list[str]:
+        """Returns their digests. To `search` the new ones for secrets, call it outside a transaction."""
         digests = list(map(digest_of, texts))
         if digests:
             UnusedBlob.spare(*digests)
         known = set(cls.objects.filter(digest__in=digests).values_list("digest", flat=True))
         new = {digest: data for digest, data in zip(digests, texts, strict=True) if digest not in known}
-        Blob.objects.bulk_create([cls.of(new[digest]) for digest in sorted(new)], ignore_conflicts=True)
+        blobs = [
+            cls.of(data) if search else cls(digest, data, len(data)) for digest, data in sorted(new.items())
+        ]
+        Blob.objects.bulk_create(blobs, ignore_conflicts=True)
         return digests
 
 
@@ -75,6 +93,8 @@ class MemoryFile(models.Model):
     )  # None once deleted.
     # The version that the inbox compares with. None for a file that is new since the baseline.
     reviewed = models.ForeignKey("Revision", null=True, on_delete=models.SET_NULL, related_name="+")
+    # History has it only because the site changed its setting. No agent reads it as memory.
+    is_manifest = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["checkout", "name"], name="one_file_per_name")]

@@ -19,6 +19,7 @@ class InboxItem(models.Model):
     renamed = models.BooleanField(default=False)
     # For each version since the review: its author, its time, and the lines that it added and removed.
     credits = models.JSONField(default=list)
+    credited_from = models.BigIntegerField(null=True)  # The reviewed version that they start at, or 0.
 
     rank = models.IntegerField(default=0)
     finding_ids = models.JSONField(default=list)  # Those that the reviewed text would not have.

@@ -46,6 +46,7 @@ class Mirror(models.Model):
     blobs = models.ManyToManyField(Blob, related_name="mirrors")  # A machine can name only what it has sent.
     accepts_edits = models.BooleanField(default=False)
     contact_at = models.DateTimeField(default=timezone.now)  # When its machine last vouched for this copy.
+    unchanged_until = models.DateTimeField(null=True)  # When it last vouched for the copy before.
 
     class Meta:
         constraints = [

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import models
 
-from projects.models.projects import Project, Role
+from projects.models.projects import Checkout, Project, Role
 
 
 class Grant(models.Model):
@@ -18,6 +18,8 @@ class Grant(models.Model):
     )
     group = models.ForeignKey(Group, null=True, on_delete=models.CASCADE, related_name="grants")
     role = models.IntegerField(choices=Role)
+    # It came into the project with this checkout, and leaves with it.
+    carried_with = models.ForeignKey(Checkout, null=True, on_delete=models.CASCADE, related_name="+")
 
     class Meta:
         ordering = ["-role", "id"]

@@ -67,9 +67,9 @@ class Checkouts(models.QuerySet["Checkout"]):
         """Those that the hub's own scans find."""
         return self.filter(machine="")
 
-    def mark_stale(self) -> None:
-        """The next look or pass indexes them again."""
-        self.update(stamps={})
+    def mark_stale(self, **changes: object) -> None:
+        """The next look or pass indexes them again, and an index that is under way is not stored."""
+        self.update(stamps={}, generation=models.F("generation") + 1, retry_at=None, **changes)
 
 
 class Checkout(Metered):
@@ -105,7 +105,10 @@ class Checkout(Metered):
 
     # Empty when the index must be made again. A local checkout's files have theirs in its `Watch`.
     stamps = models.JSONField(default=dict)
+    generation = models.IntegerField(default=0)  # How often it was marked stale.
     indexed_by = models.CharField(max_length=32, blank=True)
+    failures = models.IntegerField(default=0)  # Of indexing, in a row.
+    retry_at = models.DateTimeField(null=True)  # Until then, the scanner leaves a failing checkout alone.
     has_workspace_baseline = models.BooleanField(default=False)  # Its store may have been known for longer.
     # The runtimes that have had their first look. What only another one notices is not a change.
     baselined = models.TextField(default=" ".join(FIRST_RUNTIMES))
@@ -118,7 +121,9 @@ class Checkout(Metered):
     recap_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(null=True, db_index=True)
 
-    role = 0  # Not stored: that of the request at hand, once `access` has admitted it.
+    # Not stored: those of the request at hand, once `access` has admitted it.
+    role = 0
+    project_role = 0  # For what all checkouts share. Owning this one's machine does not count here.
 
     objects = Checkouts.as_manager()
 
@@ -137,6 +142,12 @@ class Checkout(Metered):
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.ref])
+
+    def mark_stale(self, *changed: str) -> None:
+        """Saves the fields that were `changed`, which are why it must be indexed again."""
+        Checkout.objects.filter(pk=self.pk).mark_stale(**{name: getattr(self, name) for name in changed})
+        # Counted, and not read back, or this copy would miss that another process had marked it too.
+        self.stamps, self.generation, self.retry_at = {}, self.generation + 1, None
 
     @property
     def ref(self) -> str:

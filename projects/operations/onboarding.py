@@ -140,6 +140,7 @@ def _checkout_of(prospect: Prospect) -> Checkout:
         shares_key=same_key.exists(),
     )
     checkout.home, checkout.path, checkout.state = workspace.home, prospect.root, Checkout.State.ACTIVE
-    checkout.is_git, checkout.found_files, checkout.stamps = workspace.is_git, list(workspace.files), {}
+    checkout.is_git, checkout.found_files = workspace.is_git, list(workspace.files)
     checkout.save()
+    checkout.mark_stale()
     return checkout

@@ -58,7 +58,7 @@ def main() -> None:
             steps.settle_interrupted()
             if kind == "scan":
                 stores = scanning.store_names()
-                scanning.scan()
+                scanning.scan(is_routine=True)
             else:
                 scanning.check_known()
                 answer["new_stores"] = bool(scanning.store_names() - stores)

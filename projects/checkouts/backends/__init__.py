@@ -1,6 +1,7 @@
 """Where a checkout's files are read and written. Other code asks the backend, and never which it is."""
 
 from abc import ABC, abstractmethod
+from datetime import datetime
 from typing import NamedTuple
 
 from memoryhub.files.source import Source
@@ -46,6 +47,10 @@ class Backend(ABC):
     @abstractmethod
     def is_current(self, look: Look) -> bool:
         """False once a newer copy has replaced the one that a look saw."""
+
+    def unchanged_until(self, look: Look) -> datetime | None:
+        """When its files were last known to be as history has them. None if that is unknown."""
+        return None
 
     def search_again(self) -> None:
         """Find the files that were added since the last search."""

@@ -1,6 +1,7 @@
 """A checkout on the hub's own disk."""
 
 import os
+from datetime import datetime
 
 from memoryhub.files import git, interrupted, write
 from memoryhub.files.source import Disk, read_or_none, stat_or_none
@@ -10,6 +11,7 @@ from projects.checkouts.folders import Registered, registered
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look, OutOfReach
 from projects.checkouts.states import State, state_now, workspace_of
+from projects.models import ScanStatus
 
 
 class DiskBackend(Backend):
@@ -19,8 +21,8 @@ class DiskBackend(Backend):
     def open(self, folders: Registered | None) -> Contents:
         checkout, folders = self.checkout, folders or registered()
         if (state := state_now(checkout, folders)) != checkout.state:
-            checkout.state, checkout.stamps = state, {}
-            checkout.save(update_fields=["state", "stamps"])
+            checkout.state = state
+            checkout.mark_stale("state")
         if checkout.state == State.UNREGISTERED:
             raise OutOfReach(f"{checkout.path or checkout.store} is not in a registered folder any more.")
         if checkout.state == State.UNREACHABLE:
@@ -33,14 +35,17 @@ class DiskBackend(Backend):
     def is_current(self, look: Look) -> bool:
         return True
 
+    def unchanged_until(self, look: Look) -> datetime | None:
+        return ScanStatus.current().checked_at
+
     def search_again(self) -> None:
         checkout, folders = self.checkout, registered()
         if checkout.state != State.ACTIVE or not folders.covers(checkout.path):
             return
         for workspace in folders.discover([checkout.path], with_orphans=False).workspaces:
             if workspace.root == checkout.path and list(workspace.files) != checkout.found_files:
-                checkout.found_files, checkout.stamps = list(workspace.files), {}
-                checkout.save(update_fields=["found_files", "stamps"])
+                checkout.found_files = list(workspace.files)
+                checkout.mark_stale("found_files")
 
     def remote(self, look: Look) -> str:
         root = self.work_tree(look)

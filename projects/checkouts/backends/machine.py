@@ -1,5 +1,7 @@
 """A checkout on another machine: the hub reads the copy that it last sent, and queues edits for it."""
 
+from datetime import datetime
+
 from memoryhub.files.confined import Bounds
 from memoryhub.runtimes.survey import Survey
 from memoryhub.sync.applying import other_than_memory
@@ -36,6 +38,9 @@ class MachineBackend(Backend):
 
     def is_current(self, look: Look) -> bool:
         return Mirror.objects.filter(checkout=self.checkout, digest=self.edition(look)).exists()
+
+    def unchanged_until(self, look: Look) -> datetime | None:
+        return look.mirror.unchanged_until if look.mirror else None
 
     @property
     def read_only_reason(self) -> str:

@@ -1,3 +1,5 @@
+import os
+import time
 from datetime import timedelta
 
 import pytest
@@ -14,6 +16,7 @@ from projects.models import (
     PendingEdit,
     Review,
     Revision,
+    ScanStatus,
     UnusedBlob,
 )
 from tests.world import HEADER, words, write
@@ -105,3 +108,25 @@ def test_text_that_is_kept_again_outlasts_a_pruning_until_it_is_referred_to(proj
     digest = Blob.keep(b"again")
     retention.prune()
     assert Blob.objects.get(pk=digest).content == b"again"
+
+
+def test_an_old_copy_put_back_does_not_age_the_text_that_it_replaced(world, settings):
+    settings.HISTORY_DAYS = 30
+    project = world.project(store={"MEMORY.md": HEADER + "- reviewed\n"})
+    long_ago = time.time() - 400 * 86_400
+    for text in ("- reviewed\n", "- good\n", "- stale\n"):
+        write(project.index, HEADER + text)
+        os.utime(project.index, (long_ago, long_ago))  # As `cp -p` leaves it.
+        world.scan()
+    prune_fully()
+    assert versions() == ["reviewed", "good", "stale"]
+
+
+def test_a_change_made_while_the_hub_was_off_keeps_its_time(world):
+    project = world.scanned(store={"MEMORY.md": HEADER})
+    ScanStatus.report(checked_at=timezone.now() - timedelta(hours=12))
+    project.append("- at night\n")
+    written = timezone.now().replace(microsecond=0) - timedelta(hours=5)
+    os.utime(project.index, (written.timestamp(), written.timestamp()))
+    world.scan()
+    assert Revision.objects.first().at == written
