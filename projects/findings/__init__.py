@@ -1,10 +1,8 @@
 """Keeping stored findings in step with the audit, the policy and the waivers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from datetime import date
-from functools import cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -15,23 +13,22 @@ from django.utils.crypto import salted_hmac
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.audit.rules import DECLARED
 from memoryhub.audit.secrets import mask
-from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
-from memoryhub.files.source import MAX_MANIFEST_BYTES
-from memoryhub.files.text import as_written
-from memoryhub.runtimes.survey import Survey
 from memoryhub.runtimes.workspace import Workspace
 from projects.checkouts.looking import Look
+from projects.checkouts.masking import Masker
+from projects.findings import waivers
+from projects.findings.quoting import excerpts as excerpts
 from projects.models import Checkout, Episode, Finding, Project, RulePolicy, Waiver
 from projects.models.findings import OFF, RANKS
+from projects.people import activity
 
 State = Finding.State
 FLEET_RULES = tuple(DECLARED.fleet_checks)  # Judged across workspaces, once per scan.
 _REPORTED_FIELDS = (
     *("rule", "rule_severity", "path", "name", "in_document", "line", "reach", "message", "fix"),
-    *("context", "decoded", "repair", "manifests", "secret_hash"),
+    *("context", "decoded", "repair", "manifests", "secret_hash", "exposed"),
 )
-_CONTEXT_WIDTH = 240
 
 
 def secret_hash(secret: str) -> str:
@@ -54,6 +51,7 @@ def as_row(reported: Reported, workspace: Workspace) -> Finding:
         repair=reported.repair,
         manifests=[printable(workspace.short(path)) for path in reported.manifests],
         secret_hash=secret_hash(reported.secret) if reported.secret else "",
+        exposed=reported.exposed,
     )
 
 
@@ -66,36 +64,6 @@ def as_rows(reported: Iterable[Reported], look: Look) -> list[Finding]:
         row.context = excerpt(finding)
         rows.append(row)
     return rows
-
-
-def excerpts(survey: Survey, hide: Callable[[str], str]) -> Callable[[Reported], list[list[int | str]]]:
-    """Gives a finding's line and its neighbours, with their numbers. Each file is masked whole, and once."""
-
-    @cache
-    def masked_lines(path: str) -> list[str]:
-        with suppress(Unreadable):
-            document = survey.document_at(path)
-            text = (
-                document.written_text
-                if document
-                else as_written(survey.source.read(path, MAX_MANIFEST_BYTES).data)
-            )
-            return hide(text).removesuffix("\n").split("\n")
-        return []
-
-    def excerpt(finding: Reported) -> list[list[int | str]]:
-        if not finding.line:
-            return []
-        first = max(1, finding.line - 1)
-        lines = masked_lines(finding.path)[first - 1 : finding.line + 1]
-        return [[number, _shortened(text)] for number, text in enumerate(lines, first)]
-
-    return excerpt
-
-
-def _shortened(line: str) -> str:
-    line = printable(line.removesuffix("\r"))
-    return line if len(line) <= _CONTEXT_WIDTH else line[:_CONTEXT_WIDTH] + "…"
 
 
 @transaction.atomic
@@ -135,19 +103,21 @@ def restate(checkout: Checkout) -> None:
     today = timezone.localdate()
     live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False))
     levels = levels_for(checkout.project_id) if live else {}
-    waivers = Waiver.objects.filter(project=checkout.project_id, ended_at=None, last_day__gte=today)
-    waived = set(waivers.values_list("fingerprint", flat=True)) if live else set()
+    in_force = waivers.in_force(checkout.project_id) if live else {}
+    has_ended_one = False
     for finding in live:
+        was = (finding.state, finding.severity, finding.waiver_id)
         level = levels.get(finding.rule, finding.rule_severity)
-        severity = finding.rule_severity if level == OFF else level
-        state = State.OFF if level == OFF else State.WAIVED if finding.fingerprint in waived else State.OPEN
-        state = State.CLOSED if finding.closed_at else state
-        if (state, severity) != (finding.state, finding.severity):
+        finding.severity = finding.rule_severity if level == OFF else level
+        has_ended_one |= _follow_waiver(finding, in_force)
+        state = State.OFF if level == OFF else State.WAIVED if finding.waiver_id else State.OPEN
+        finding.state, finding.rank = State.CLOSED if finding.closed_at else state, RANKS[finding.severity]
+        if (finding.state, finding.severity) != was[:2]:
             finding.episodes.filter(ended=None).update(ended=today)
-            if state == State.OPEN:
-                Episode.objects.create(finding=finding, severity=severity)
-            finding.state, finding.severity, finding.rank = state, severity, RANKS[severity]
-            finding.save(update_fields=["state", "severity", "rank"])
+            if finding.state == State.OPEN:
+                Episode.objects.create(finding=finding, severity=finding.severity)
+        if (finding.state, finding.severity, finding.waiver_id) != was:
+            finding.save(update_fields=["state", "severity", "rank", "waiver"])
     still_open = sorted((finding for finding in live if finding.state == State.OPEN), key=lambda f: -f.rank)
     counts = Counter(finding.severity for finding in still_open)
     checkout.errors, checkout.warnings, checkout.notes = counts["error"], counts["warning"], counts["note"]
@@ -157,6 +127,23 @@ def restate(checkout: Checkout) -> None:
         if (app.worst_id, app.worst_rank) != ((worst.pk, worst.rank) if worst else (None, 0)):
             app.worst, app.worst_rank = worst, worst.rank if worst else 0
             app.save(update_fields=["worst", "worst_rank"])
+    if has_ended_one:  # It covered the same finding in the project's other checkouts.
+        for other in checkout.project.checkouts.exclude(pk=checkout.pk):
+            restate(other)
+
+
+def _follow_waiver(finding: Finding, in_force: dict[str, list[Waiver]]) -> bool:
+    """Give a finding the waiver that covers it now. True if that ends the one that it had."""
+    had = next((w for w in in_force.get(finding.fingerprint, ()) if w.pk == finding.waiver_id), None)
+    finding.waiver = None if finding.closed_at else waivers.covering(finding, in_force)
+    if finding.waiver:
+        waivers.complete(finding.waiver, finding)
+    if had and had != finding.waiver and (ending := waivers.ending_for(had, finding)):
+        waivers.end([had], ending)
+        detail = f"the waiver of {finding.rule}, because {ending.label}"
+        activity.log(activity.HUB, "ended", detail, had.project, finding.get_absolute_url())
+        return True
+    return False
 
 
 def _restate_project(project: Project) -> None:
@@ -167,28 +154,36 @@ def _restate_project(project: Project) -> None:
 @transaction.atomic
 def waive(finding: Finding, author: User, reason: str, last_day: date) -> None:
     project = finding.checkout.project
-    project.waivers.filter(fingerprint=finding.fingerprint, ended_at=None).update(ended_at=timezone.now())
+    waivers.end(_waivers_of(finding), Waiver.Ending.REPLACED)
     project.waivers.create(
         fingerprint=finding.fingerprint,
         author=author,
         author_name=author.get_username(),
-        reason=mask(reason),
+        reason=Masker.of(finding.checkout)(reason),
         last_day=last_day,
+        **waivers.scope_of(finding),
     )
     _restate_project(project)
 
 
 @transaction.atomic
-def withdraw_waiver(finding: Finding) -> None:
-    project = finding.checkout.project
-    project.waivers.filter(fingerprint=finding.fingerprint, ended_at=None).update(ended_at=timezone.now())
-    _restate_project(project)
+def withdraw_waiver(finding: Finding) -> bool:
+    """False if it had none."""
+    count = waivers.end(_waivers_of(finding), Waiver.Ending.WITHDRAWN)
+    _restate_project(finding.checkout.project)
+    return count > 0
+
+
+def _waivers_of(finding: Finding) -> list[Waiver]:
+    """Not those for another clone's version of the file that it is about."""
+    same = finding.checkout.project.waivers.filter(fingerprint=finding.fingerprint, ended_at=None)
+    return [w for w in same if None in (w.exposed, finding.exposed) or w.exposed == finding.exposed]
 
 
 def expire_waivers() -> None:
     for waiver in Waiver.objects.filter(ended_at=None, last_day__lt=timezone.localdate()):
         with transaction.atomic():
-            Waiver.objects.filter(pk=waiver.pk).update(ended_at=timezone.now())
+            waivers.end([waiver], Waiver.Ending.EXPIRED)
             _restate_project(waiver.project)
 
 

@@ -1,6 +1,7 @@
 """Open findings over time, laid out as a small stacked chart."""
 
 from collections import Counter
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -29,12 +30,12 @@ class Day(NamedTuple):
     bars: list[Bar]
 
 
-def open_findings(checkouts: QuerySet[Checkout]) -> list[Day]:
-    """How many were open at the end of each recent day, oldest first."""
+def open_findings(checkouts: QuerySet[Checkout], only: Mapping[str, str] | None = None) -> list[Day]:
+    """How many were open at the end of each recent day, oldest first. `only` filters the episodes."""
     today = timezone.localdate()
     dates = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     episodes = Episode.objects.filter(
-        Q(ended=None) | Q(ended__gt=dates[0]), access.within(checkouts, "finding__checkout")
+        Q(ended=None) | Q(ended__gt=dates[0]), access.within(checkouts, "finding__checkout"), **(only or {})
     )
     counts: dict[date, Counter[str]] = {day: Counter() for day in dates}
     for severity, began, ended, count in episodes.values_list("severity", "began", "ended").annotate(

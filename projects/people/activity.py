@@ -6,6 +6,7 @@ from memoryhub.files.paths import printable
 from projects.models import Activity, Project
 
 SHELL = "the command line"
+HUB = "MemoryHub"
 
 
 def log(actor: User | str, action: str, detail: str, project: Project | None = None, url: str = "") -> None:

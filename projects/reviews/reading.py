@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from django.utils import timezone
-
 from memoryhub.audit.engine import audit
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.policy import Policy
@@ -20,8 +18,9 @@ from memoryhub.runtimes.prompt import Prompt, text_of
 from memoryhub.runtimes.survey import Survey
 from projects import findings
 from projects.checkouts.masking import Masker
-from projects.models import Checkout, Finding, KnownSecret, Review, Waiver
-from projects.models.findings import OFF
+from projects.findings import waivers
+from projects.models import Checkout, Finding, KnownSecret, Review
+from projects.models.findings import OFF, RANKS
 
 _DIFF_LINES = 2000
 _TELLING_LINE = 16
@@ -102,20 +101,22 @@ class Reading:
         project = self.checkout.project_id
         levels = findings.levels_for(project)
         policy = Policy({rule: None if level == OFF else Severity(level) for rule, level in levels.items()})
-        waivers = Waiver.objects.filter(project=project, ended_at=None, last_day__gte=timezone.localdate())
-        waived = set(waivers.values_list("fingerprint", flat=True))
+        in_force = waivers.in_force(project)
         excerpt = findings.excerpts(self._survey, self._masker)  # Masked for every role, as in the audit.
         rows = []
-        for reported in audit(self._survey, policy):
+        for reported in audit(self._survey):
+            if (judged := policy.apply(reported)) is None:
+                continue
             row = findings.as_row(reported, self._survey.workspace)
-            row.checkout, row.severity = self.checkout, row.rule_severity
-            row.state = Finding.State.WAIVED if row.fingerprint in waived else Finding.State.OPEN
+            row.checkout, row.severity = self.checkout, str(judged.severity)
+            row.waiver = waivers.covering(row, in_force)
+            row.state = Finding.State.WAIVED if row.waiver else Finding.State.OPEN
             row.message, row.fix, row.decoded = (
                 self.hide(text.replace(f"{ROOT}/", "")) for text in (row.message, row.fix, row.decoded)
             )
             row.name, row.context = self.hide(row.name), excerpt(reported)
             rows.append(row)
-        return rows
+        return sorted(rows, key=lambda row: -RANKS[row.severity])
 
     @property
     def errors(self) -> list[Finding]:

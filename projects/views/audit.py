@@ -1,5 +1,6 @@
 """The fleet-wide audit: findings, the auto-load matrix and exports. These pages read the index alone."""
 
+import os
 from itertools import groupby
 
 from django.db.models import Count, Q, QuerySet
@@ -16,6 +17,7 @@ from memoryhub.runtimes.survey import Reach
 from projects import findings, rendering
 from projects.findings import trend
 from projects.models import AppSummary, Checkout, Finding, Folder, ScanStatus
+from projects.models.findings import RANKS
 from projects.models.projects import UNCHECKED
 from projects.people import access
 from projects.web.common import download, page_by_ids, query, wants_fragment
@@ -36,27 +38,44 @@ _PER_PAGE = 25  # A finding is tall, with its excerpt.
 _SETTING = "setting"  # In a URL, the reach of a finding that has none.
 
 
-def _filtered(request: HttpRequest, checkouts: QuerySet[Checkout]) -> QuerySet[Finding]:
-    project, state, reach = (query(request, name) for name in ("project", "state", "reach"))
-    # A project asked for by its key shows even when it is archived.
-    if project:
-        named = access.named(access.visible_checkouts(request), project)
-        checkouts = named if named.exists() else checkouts.filter(key__icontains=project)
-    rows = Finding.objects.filter(access.within(checkouts))
+def _chosen(request: HttpRequest, checkouts: QuerySet[Checkout]) -> QuerySet[Checkout]:
+    """A project asked for by its key shows even when it is archived."""
+    if not (project := query(request, "project")):
+        return checkouts
+    named = access.named(access.visible_checkouts(request), project)
+    return named if named.exists() else checkouts.filter(key__icontains=project)
+
+
+def _kinds(request: HttpRequest) -> dict[str, str]:
+    """The filters on what a finding is, which hold for its past too."""
+    wanted = {name: value for name in ("rule", "reach") if (value := query(request, name))}
+    return wanted | {"reach": ""} if wanted.get("reach") == _SETTING else wanted
+
+
+def _filtered(request: HttpRequest, chosen: QuerySet[Checkout]) -> QuerySet[Finding]:
+    rows = Finding.objects.filter(access.within(chosen), **_kinds(request))
+    state, severity = query(request, "state"), query(request, "severity")
     if state != "any":
         rows = rows.filter(state=state if state in Finding.State.values else Finding.State.OPEN)
-    if reach:
-        rows = rows.filter(reach="" if reach == _SETTING else reach)
-    return rows.filter(
-        **{name: query(request, name) for name in ("rule", "severity") if query(request, name)}
-    )
+    return rows.filter(severity=severity) if severity else rows
+
+
+def _summary(request: HttpRequest, chosen: QuerySet[Checkout]) -> dict[str, object]:
+    """The counters and the trend, under the same filters as the list."""
+    counts = _filtered(request, chosen).order_by().values_list("rank").annotate(Count("pk"))
+    by_rank, severity = dict(counts), query(request, "severity")
+    kinds = {f"finding__{name}": value for name, value in _kinds(request).items()}
+    return chosen.aggregate(project_count=Count("pk"), unchecked=Count("pk", filter=UNCHECKED)) | {
+        "counts": {name: by_rank.get(rank, 0) for name, rank in RANKS.items()},
+        "trend": trend.open_findings(chosen, kinds | ({"severity": severity} if severity else {})),
+    }
 
 
 def finding_list(request: HttpRequest) -> HttpResponse:
     findings.expire_waivers()
     group = query(request, "group") if query(request, "group") in _GROUPINGS else "severity"
     order, heading = _GROUPINGS[group]
-    checkouts = access.current_checkouts(request)
+    checkouts = _chosen(request, access.current_checkouts(request))
     ids = _filtered(request, checkouts).order_by(*order).values_list("pk", flat=True)
     page = page_by_ids(request, ids, Finding.objects.select_related("checkout").only(*_LISTED), _PER_PAGE)
     hashes = {finding.secret_hash for finding in page if finding.secret_hash}
@@ -72,13 +91,12 @@ def finding_list(request: HttpRequest) -> HttpResponse:
         "is_filtered": any(
             query(request, name) for name in ("project", "state", "reach", "rule", "severity")
         ),
-    }
+    } | _summary(request, checkouts)
     if wants_fragment(request):
-        return render(request, "audit/_findings.html", context)
-    context |= checkouts.aggregate(project_count=Count("pk"), unchecked=Count("pk", filter=UNCHECKED)) | {
+        return render(request, "audit/_findings.html", context | {"is_fragment": True})
+    context |= {
         "tab": "findings",
         "scan": ScanStatus.current(),
-        "trend": trend.open_findings(checkouts),
         "rules": sorted(RULES),
         "severities": list(Severity),
         "reaches": [*Reach, _SETTING],
@@ -103,7 +121,9 @@ def matrix(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest, form: str) -> HttpResponse:
     if form not in ("csv", "json", "sarif"):
         raise Http404("Findings are exported as csv, json or sarif.")
-    rows = list(_filtered(request, access.current_checkouts(request)).select_related("checkout"))
+    findings.expire_waivers()
+    chosen = _chosen(request, access.current_checkouts(request))
+    rows = list(_filtered(request, chosen).select_related("checkout"))
     reported = [
         Reported(
             rule=row.rule,
@@ -115,15 +135,19 @@ def export(request: HttpRequest, form: str) -> HttpResponse:
             message=row.message,
             fix=row.fix,
             fingerprint=row.fingerprint,
+            manifests=tuple(os.path.join(row.checkout.path, manifest) for manifest in row.manifests),
             decoded=row.decoded,
         )
         for row in rows
     ]
+    more: dict[str, list[str | None]] = {"state": [row.state for row in rows]}
+    for name in ("first_seen", "reopened_at", "closed_at"):
+        more[name] = [(moment := getattr(row, name)) and moment.isoformat() for row in rows]
     if form == "csv":
-        return download(as_csv(reported).encode(), "findings.csv", "text/csv; charset=utf-8")
+        return download(as_csv(reported, more).encode(), "findings.csv", "text/csv; charset=utf-8")
     folders = Folder.objects.filter(kind=Folder.Kind.WORKSPACES).values_list("path", flat=True)
     roots = [folder for folder in folders if any(is_within(row.path, folder) for row in rows)]
-    text = as_json(reported) if form == "json" else as_sarif(reported, roots)
+    text = as_json(reported, more=more) if form == "json" else as_sarif(reported, roots)
     return download(text.encode(), f"findings.{form}", "application/json")
 
 

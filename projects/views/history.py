@@ -51,6 +51,11 @@ def revision(request: HttpRequest, ref: str, number: int) -> HttpResponse:
     shown = _revision(checkout, number)
     name, view = shown.file.name, query(request, "view")
     content, before = shown.content, shown.content_before
+    if not checkout.can_edit and shown.file.is_manifest:
+        # No prompt shows most of a manifest, and masking knows nothing of a channel's credentials.
+        return render(
+            request, "history/revision.html", {"checkout": checkout, "name": name, "revision": shown}
+        )
     if not checkout.can_edit:
         masker = look.mask if look else Masker.of(checkout)
         content, before, look = content and masker.cover(content), before and masker.cover(before), None

@@ -10,7 +10,8 @@ from django.utils.safestring import SafeString
 
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Budget
-from projects.models import AppSummary, Review
+from projects.checkouts.masking import free_text_masker
+from projects.models import AppSummary, Checkout, Review
 from projects.web import presenting
 from projects.web.templatetags.markup import markup
 
@@ -85,6 +86,15 @@ def ago(moment: datetime | None) -> str:
 def visible(text: object) -> SafeString:
     """Text from a workspace, with its hidden characters shown."""
     return presenting.visible(printable(str(text)))
+
+
+@register.simple_tag(takes_context=True)
+def masked(context: template.RequestContext, text: object, checkout: Checkout) -> SafeString:
+    """What someone typed, or a machine reported. It may repeat a secret that only the project gives away."""
+    maskers = vars(context.request).setdefault("maskers", {})  # One query for a whole list.
+    if text and checkout.project_id not in maskers:
+        maskers[checkout.project_id] = free_text_masker(checkout)
+    return visible(maskers[checkout.project_id](str(text)) if text else "")
 
 
 @register.filter

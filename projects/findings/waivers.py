@@ -1,0 +1,67 @@
+"""What a waiver covers, and when it ends. It never comes back, even if the finding does."""
+
+from collections.abc import Iterable
+
+from django.utils import timezone
+
+from memoryhub.runtimes.survey import Reach
+from projects.models import Finding, Waiver
+from projects.models.findings import RANKS
+
+Ending = Waiver.Ending
+SCOPE = ("severity", "rule_severity", "reach", "exposed")
+# A setting has no reach, and is in force.
+_REACH_RANKS = {reach: rank for rank, reach in enumerate(reversed(("", *Reach)))}
+
+
+def in_force(project_id: int) -> dict[str, list[Waiver]]:
+    """By fingerprint. Clones can differ in the file that a finding is about, and each text has its own."""
+    found: dict[str, list[Waiver]] = {}
+    for waiver in Waiver.objects.filter(
+        project=project_id, ended_at=None, last_day__gte=timezone.localdate()
+    ):
+        found.setdefault(waiver.fingerprint, []).append(waiver)
+    return found
+
+
+def scope_of(finding: Finding) -> dict[str, str | None]:
+    return {field: getattr(finding, field) for field in SCOPE}
+
+
+def outgrown_by(waiver: Waiver, finding: Finding) -> Ending | None:
+    """How a finding with its fingerprint goes beyond what was waived, if it does."""
+    if waiver.severity:
+        if any(RANKS[getattr(finding, name)] > RANKS[getattr(waiver, name)] for name in SCOPE[:2]):
+            return Ending.SEVERITY
+        if _REACH_RANKS[finding.reach] > _REACH_RANKS[waiver.reach]:
+            return Ending.REACH
+    is_comparable = waiver.exposed is not None and finding.exposed is not None
+    return Ending.TEXT if is_comparable and waiver.exposed != finding.exposed else None
+
+
+def covering(finding: Finding, waivers: dict[str, list[Waiver]]) -> Waiver | None:
+    """`waivers` are those in force."""
+    return next((w for w in waivers.get(finding.fingerprint, ()) if not outgrown_by(w, finding)), None)
+
+
+def complete(waiver: Waiver, finding: Finding) -> None:
+    """Release 0.1.0 did not store what a waiver covered, so that is what it is first seen to cover."""
+    lacking = {} if waiver.severity else scope_of(finding)
+    if waiver.exposed is None and finding.exposed is not None:
+        lacking["exposed"] = finding.exposed
+    for field, value in lacking.items():
+        setattr(waiver, field, value)
+    waiver.save(update_fields=list(lacking))
+
+
+def ending_for(waiver: Waiver, left: Finding) -> Ending | None:
+    """Why it ends, now that it no longer covers `left`. Another clone may still have the waived text."""
+    ending = Ending.GONE if left.closed_at else outgrown_by(waiver, left)
+    others = waiver.findings.filter(checkout__project=waiver.project_id).exclude(pk=left.pk)
+    return None if ending in (Ending.GONE, Ending.TEXT) and others.exists() else ending
+
+
+def end(waivers: Iterable[Waiver], ending: Ending) -> int:
+    """Counts those that were still in force. The project's findings must then be restated."""
+    rows = Waiver.objects.filter(pk__in=[waiver.pk for waiver in waivers], ended_at=None)
+    return rows.update(ended_at=timezone.now(), ending=ending)
