@@ -9,15 +9,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from memoryhub.audit.hit import counted
+from memoryhub.audit.hit import counted, listing
 from memoryhub.curation.repairs import REPAIRS
 from memoryhub.files.errors import Conflict, HubError
 from projects import findings
 from projects.checkouts.looking import OutOfReach
 from projects.edits import repairing
+from projects.findings import waivers
 from projects.index.indexing import fresh_look
 from projects.models import Finding, Role
 from projects.operations import erasing
@@ -26,6 +28,8 @@ from projects.views.audit import explained
 from projects.web import presenting
 from projects.web.common import announce, edit_by, query
 from projects.web.forms import ShownForm, Verbatim, cleaned
+
+WAIVER_TERMS = "It ends after its last day, when the text changes, or when the severity or reach rises."
 
 
 class WaiverForm(forms.Form):
@@ -57,18 +61,31 @@ def _log(request: HttpRequest, action: str, about: Finding, lead: str = "") -> N
     activity.log(access.user_of(request), action, detail, about.checkout.project, about.get_absolute_url())
 
 
+def _scope(shown: Finding) -> str:
+    return salted_hmac("memoryhub.waiver", str(waivers.scope_of(shown)), algorithm="sha256").hexdigest()
+
+
+def _obstacle_to_waiving(request: HttpRequest, shown: Finding) -> str:
+    """A waiver is for what its author saw."""
+    if shown.state == Finding.State.CLOSED:
+        return "Nothing was waived: this finding is gone."
+    if cleaned(ShownForm(request.POST))["base"] not in ("", _scope(shown)):
+        return "Nothing was waived: this finding changed after the page showed it. Read it again."
+    return ""
+
+
 def finding(request: HttpRequest, number: int) -> HttpResponse:
     with suppress(OutOfReach):
         fresh_look(_finding(request, number).checkout)
     findings.expire_waivers()
     shown = _finding(request, number, Role.REVIEWER if request.method == "POST" else Role.VIEWER)
     form = WaiverForm(request.POST or None, initial={"last_day": timezone.localdate() + timedelta(days=90)})
+    if form.is_valid() and (obstacle := _obstacle_to_waiving(request, shown)):
+        form.add_error(None, obstacle)
     if form.is_valid():
         findings.waive(shown, access.user_of(request), **form.cleaned_data)
         _log(request, "waived", shown)
-        messages.success(
-            request, "Waived. The waiver lapses on its last day, or when the offending text changes."
-        )
+        messages.success(request, f"Waived. {WAIVER_TERMS}")
         return redirect(shown)
     copies = Finding.objects.filter(
         checkout__in=access.visible_checkouts(request), secret_hash=shown.secret_hash
@@ -77,6 +94,7 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
         "finding": shown,
         "checkout": shown.checkout,
         "form": form,
+        "scope": _scope(shown),
         "repair": REPAIRS.get(shown.repair),
         "waivers": shown.checkout.project.waivers.filter(fingerprint=shown.fingerprint),
         "copies": copies.exclude(pk=shown.pk).select_related("checkout")[:50] if shown.secret_hash else [],
@@ -88,9 +106,11 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, number: int) -> HttpResponse:
     shown = _finding(request, number, Role.REVIEWER)
-    findings.withdraw_waiver(shown)
-    _log(request, "withdrew", shown, "the waiver of ")
-    messages.success(request, "The waiver is withdrawn.")
+    if findings.withdraw_waiver(shown):
+        _log(request, "withdrew", shown, "the waiver of ")
+        messages.success(request, "The waiver is withdrawn.")
+    else:
+        messages.info(request, "This finding has no waiver now, so nothing was withdrawn.")
     return redirect(shown)
 
 
@@ -134,16 +154,27 @@ def erase(request: HttpRequest) -> HttpResponse:
         try:
             pasted = (cleaned(EraseForm(request.POST))["secret"] or "").strip()
             secret = erasing.secret_of(shown) if shown and not pasted else pasted
-            count, revoked = erasing.erase(secret, access.user_of(request))
+            erasure = erasing.erase_counting(secret, access.user_of(request))
         except HubError as refusal:
             error = refusal
         else:
-            versions = counted(count, "stored version")
-            activity.log(access.user_of(request), "erased", f"a secret from {versions}")
-            messages.success(
-                request, f"Erased from {versions}. Backups, git history and transcripts may still have it."
+            places = listing(
+                counted(count, noun)
+                for count, noun in ((erasure.versions, "stored version"), (erasure.records, "other record"))
+                if count
             )
-            if revoked:
+            if not places:
+                messages.warning(request, "Nothing was erased: MemoryHub has not stored this text.")
+                return redirect(shown or "erase")
+            activity.log(access.user_of(request), "erased", f"a secret from {places}")
+            words = f"Erased from {places}. Backups, git history and transcripts may still have it."
+            if erasure.still_in:
+                messages.warning(
+                    request, f"The secret is still in {listing(erasure.still_in)}. Redact it there. {words}"
+                )
+            else:
+                messages.success(request, words)
+            if revoked := erasure.revoked:
                 messages.warning(
                     request,
                     f"Revoked {counted(revoked, 'deploy approval')} whose text held it."
