@@ -1,7 +1,8 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_save
+from django.db import transaction
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 
 
 class ProjectsConfig(AppConfig):
@@ -9,6 +10,29 @@ class ProjectsConfig(AppConfig):
 
     def ready(self) -> None:
         post_save.connect(_log_admin_change, sender="admin.LogEntry")
+        from django.contrib.auth.models import User
+
+        # Django's admin and the shell change these too.
+        for sender in ("auth.User", "projects.Grant"):
+            post_save.connect(_check_edits, sender=sender)
+        post_delete.connect(_check_edits, sender="projects.Grant")
+        m2m_changed.connect(_check_edits, sender=User.groups.through)
+        pre_delete.connect(_withhold_edits, sender="auth.User")
+
+
+def _check_edits(**details: Any) -> None:
+    """Once the change is whole: a move between two groups takes one role before it gives the other."""
+    from projects.checkouts import pending
+
+    transaction.on_commit(pending.refuse_unauthorised, robust=True)
+
+
+def _withhold_edits(instance: Any, **details: Any) -> None:
+    """They go with the account, and their lines must not stay in other people's later edits."""
+    from projects.checkouts import pending
+    from projects.models import PendingEdit
+
+    pending.refuse_all(PendingEdit.objects.filter(author=instance))
 
 
 def _log_admin_change(instance: Any, created: bool, **details: Any) -> None:

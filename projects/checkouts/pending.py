@@ -11,9 +11,11 @@ from memoryhub.files.write import History, Written, no_history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
 from projects.models import Blob, Checkout, PendingEdit
-from projects.people import activity
+from projects.people import access, activity
 
 State = PendingEdit.State
+_LOST_ROLE = "Its author may no longer edit this project."
+_BUILT_ON_ANOTHER = "It changes lines of an earlier edit, which will not be applied."
 
 
 def waiting(checkout: Checkout) -> QuerySet[PendingEdit]:
@@ -35,6 +37,61 @@ def expected(look: Look, path: str) -> bytes | None:
         elif (merged := merge(edit.content_before or b"", edit.content, data or b"")).clean:
             data = merged.data
     return data
+
+
+@transaction.atomic
+def discard(edit: PendingEdit) -> None:
+    """The rest of its change goes too, or text could leave its old place without reaching its new one."""
+    change = edit.checkout.pending_edits.filter(batch=edit.batch, state=edit.state)
+    if edit.state == State.WAITING:
+        refuse(edit, "")
+        change = edit.checkout.pending_edits.filter(batch=edit.batch, state=State.REFUSED, detail="")
+    change.delete()
+
+
+def refuse_unauthorised() -> None:
+    """An edit is applied on its author's authority, so it ends with their role or their account."""
+    edits = PendingEdit.objects.filter(state=State.WAITING).select_related("author", "checkout")
+    for edit in {(each.author_id, each.checkout_id): each for each in edits}.values():
+        if not access.may_edit(edit.author, edit.checkout):
+            refuse_all(edit.checkout.pending_edits.filter(author=edit.author))
+
+
+def refuse_all(edits: QuerySet[PendingEdit]) -> None:
+    with transaction.atomic():
+        while edit := edits.filter(state=State.WAITING).last():
+            refuse(edit, _LOST_ROLE)
+            detail = f"an edit by {edit.author}, who may no longer edit"
+            activity.log(activity.HUB, "withheld", detail, edit.checkout.project)
+
+
+def refuse(edit: PendingEdit, reason: str) -> None:
+    """Withhold a whole change, and take its lines out of the later edits that began on it."""
+    change = list(waiting(edit.checkout).filter(batch=edit.batch))
+    waiting(edit.checkout).filter(batch=edit.batch).update(state=State.REFUSED, detail=reason)
+    for part in reversed(change):
+        later = waiting(edit.checkout).filter(name=part.name, pk__gt=part.pk)
+        for pk in list(later.values_list("pk", flat=True)):
+            # One that is refused changes those after it, so each is read at its turn.
+            if (dependent := later.filter(pk=pk).first()) and not _take_out(part, dependent):
+                refuse(dependent, _BUILT_ON_ANOTHER)
+
+
+def _take_out(gone: PendingEdit, later: PendingEdit) -> bool:
+    """False, with nothing changed, if the later edit cannot do without the other."""
+    texts = []
+    for text in (later.content_before, later.content):
+        if text == gone.content:
+            texts.append(gone.content_before)
+        elif text is None:
+            texts.append(None)
+        elif (merged := merge(gone.content or b"", gone.content_before or b"", text)).clean:
+            texts.append(merged.data)
+        else:
+            return False
+    later.before_id, later.after_id = (None if text is None else Blob.keep(text) for text in texts)
+    later.save(update_fields=["before", "after"])
+    return True
 
 
 class Queue:

@@ -2,12 +2,13 @@
 
 import secrets
 from datetime import timedelta
+from typing import cast
 
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import Group, User
 from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
@@ -38,9 +39,32 @@ def _place(project: Project | None) -> str:
 def grant(actor: User | str, holder: User | Group, role: Role, project: Project | None) -> None:
     user, group = (holder, None) if isinstance(holder, User) else (None, holder)
     given, _ = Grant.objects.update_or_create(
-        project=project, user=user, group=group, defaults={"role": role}
+        project=project, user=user, group=group, carried_with=None, defaults={"role": role}
     )
     activity.log(actor, "granted", f"{role.label.lower()} in {_place(project)} to {given.holder}", project)
+
+
+def lacking_in(project: Project, origin: Project) -> list[Grant]:
+    """The roles in `origin` whose holders were not granted as much in `project`."""
+    own = Grant.objects.filter(Q(project=project) | Q(project=None), carried_with=None)
+    return [
+        given
+        for given in origin.grants.select_related("user", "group")
+        if not own.filter(user=given.user_id, group=given.group_id, role__gte=given.role).exists()
+    ]
+
+
+@transaction.atomic
+def carry_roles(admin: User, origin: Project, project: Project, carrier: Checkout | None = None) -> None:
+    """They are given beside any lower role. With a `carrier`, they last while that is in the project."""
+    for given in lacking_in(project, origin):
+        if carrier is None:
+            grant(admin, given.user or cast(Group, given.group), Role(given.role), project)
+            continue
+        kept = project.grants.create(
+            user=given.user, group=given.group, role=given.role, carried_with=carrier
+        )
+        activity.log(admin, "granted", f"a role to {kept}", project)
 
 
 @transaction.atomic

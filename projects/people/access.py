@@ -11,9 +11,10 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest
 
-from projects.models import ApiToken, Checkout, Grant, Project, Role
+from projects.models import ApiToken, Checkout, Grant, Machine, Project, Role
 
 _NOT_FOUND = "There is no such project, or you have no role in it."
+OWNERS_ROLE = Role.EDITOR  # In the checkouts on their own machine, whichever project those are in.
 _TOKEN_CEILINGS = {
     ApiToken.Scope.GATE: 0,
     ApiToken.Scope.SYNC: 0,
@@ -53,6 +54,7 @@ class _Holder(NamedTuple):
     user: User
     grants: QuerySet[Grant]
     everywhere: int  # The role held in every project.
+    machines: frozenset[str] = frozenset()  # Their own, where that gives them more than `everywhere`.
 
 
 def _holder(request: HttpRequest) -> _Holder:
@@ -61,13 +63,26 @@ def _holder(request: HttpRequest) -> _Holder:
     known: _Holder | None = getattr(request, "role_holder", None)
     if known and known.user is user:
         return known
-    grants, everywhere = Grant.objects.none(), int(Role.REVIEWER)
-    if not user.is_superuser:
-        groups = list(User.groups.through.objects.filter(user=user.pk).values_list("group", flat=True))
-        grants = Grant.objects.filter(Q(user=user.pk) | Q(group__in=groups) if groups else Q(user=user.pk))
-        everywhere = max(grants.filter(project=None).values_list("role", flat=True), default=0)
-    request.role_holder = holder = _Holder(user, grants, everywhere)  # type: ignore[attr-defined]
+    request.role_holder = holder = _holder_for(user)  # type: ignore[attr-defined]
     return holder
+
+
+def _holder_for(user: User) -> _Holder:
+    if user.is_superuser:
+        return _Holder(user, Grant.objects.none(), Role.REVIEWER)
+    groups = list(User.groups.through.objects.filter(user=user.pk).values_list("group", flat=True))
+    grants = Grant.objects.filter(Q(user=user.pk) | Q(group__in=groups) if groups else Q(user=user.pk))
+    everywhere = max(grants.filter(project=None).values_list("role", flat=True), default=0)
+    owned = Machine.objects.filter(owner=user.pk).values_list("name", flat=True)
+    return _Holder(user, grants, everywhere, frozenset(owned if everywhere < OWNERS_ROLE else ()))
+
+
+def may_edit(user: User, checkout: Checkout) -> bool:
+    """Apart from any request, as when an edit of theirs is about to be applied."""
+    holder = _holder_for(user)
+    is_granted = holder.grants.filter(project=checkout.project_id, role__gte=Role.EDITOR).exists()
+    is_editor = holder.everywhere >= Role.EDITOR or is_granted or checkout.machine in holder.machines
+    return user.is_active and is_editor
 
 
 def _ceiling(request: HttpRequest, for_gate: bool) -> int:
@@ -88,13 +103,18 @@ def visible_checkouts(
     return _permitted(request, Checkout.objects.all(), need, for_gate)
 
 
+def granted_checkouts(request: HttpRequest) -> QuerySet[Checkout]:
+    """Those whose whole project it may see. Owning a clone shows none of the others' reviews or activity."""
+    return _permitted(request, Checkout.objects.all(), Role.VIEWER, for_gate=False, with_own=False)
+
+
 def current_checkouts(request: HttpRequest, need: Role = Role.VIEWER) -> QuerySet[Checkout]:
     """Those that fleet-wide pages count."""
     return _permitted(request, _CURRENT.all(), need, for_gate=False)
 
 
 def _permitted(
-    request: HttpRequest, checkouts: QuerySet[Checkout], need: Role, for_gate: bool
+    request: HttpRequest, checkouts: QuerySet[Checkout], need: Role, for_gate: bool, with_own: bool = True
 ) -> QuerySet[Checkout]:
     token = token_of(request)
     if need > _ceiling(request, for_gate):
@@ -104,11 +124,14 @@ def _permitted(
     holder = _holder(request)
     if holder.everywhere >= need:
         return checkouts
-    return checkouts.filter(project__in=holder.grants.filter(role__gte=need).values("project"))
+    granted = Q(project__in=holder.grants.filter(role__gte=need).values("project"))
+    # The gate speaks for the whole project.
+    is_owner = holder.machines and with_own and not for_gate and need <= OWNERS_ROLE
+    return checkouts.filter(granted | Q(machine__in=holder.machines) if is_owner else granted)
 
 
 def roles_in(request: HttpRequest, projects: Iterable[int], *, for_gate: bool = False) -> dict[int, int]:
-    """By project, the highest `need` for which `visible_checkouts` has its checkouts, or 0."""
+    """By project, the role that the request has in all of it, or 0."""
     ceiling, token = _ceiling(request, for_gate), token_of(request)
     roles = dict.fromkeys(projects, 0)
     limit = token.project_id if token else None
@@ -124,8 +147,20 @@ def roles_in(request: HttpRequest, projects: Iterable[int], *, for_gate: bool = 
 
 def note_roles(request: HttpRequest, checkouts: Collection[Checkout], *, for_gate: bool = False) -> None:
     roles = roles_in(request, (checkout.project_id for checkout in checkouts), for_gate=for_gate)
+    ceiling, token = _ceiling(request, for_gate), token_of(request)
+    owned = _holder(request).machines if ceiling and not for_gate else ()
     for checkout in checkouts:
-        checkout.role = roles[checkout.project_id]
+        checkout.role = checkout.project_role = roles[checkout.project_id]
+        if checkout.machine in owned and (token.project_id if token else None) in (None, checkout.project_id):
+            checkout.role = max(checkout.role, min(OWNERS_ROLE, ceiling))
+
+
+def require_project_role(checkout: Checkout, need: Role) -> None:
+    """For a change to what all checkouts of an admitted one's project share."""
+    if checkout.project_role < need:
+        raise PermissionDenied(
+            f"This needs the {need.label.lower()} role in the whole of {checkout.project}."
+        )
 
 
 def may_be_viewer(request: HttpRequest) -> bool:

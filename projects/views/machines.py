@@ -7,6 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from projects.checkouts.pending import discard as discard_edit
+from projects.checkouts.pending import refuse_unauthorised
 from projects.models import Machine, PendingEdit, Role
 from projects.operations import machines
 from projects.operations.machines import joining
@@ -57,7 +59,9 @@ def join(request: HttpRequest, ref: str) -> HttpResponse:
     if posted["separate"]:
         joining.separate(checkout, admin)
         messages.success(
-            request, "It is a project of its own again, with the roles and decisions that it had."
+            request,
+            "It is a project of its own again, with its old roles and decisions."
+            " Roles that were carried over have ended.",
         )
         return redirect(checkout)
     target, error = None, None
@@ -85,6 +89,7 @@ def join(request: HttpRequest, ref: str) -> HttpResponse:
 @require_safe
 def pending(request: HttpRequest, ref: str) -> HttpResponse:
     checkout = access.checkout_for(request, ref, Role.EDITOR)
+    refuse_unauthorised()
     page = page_of(request, checkout.pending_edits.select_related("before", "after", "author"))
     edits = [(edit, presenting.diff(edit.content_before, edit.content)) for edit in page]
     return render(request, "machines/pending.html", {"checkout": checkout, "page": page, "edits": edits})
@@ -92,10 +97,9 @@ def pending(request: HttpRequest, ref: str) -> HttpResponse:
 
 @require_POST
 def discard(request: HttpRequest, ref: str, number: int) -> HttpResponse:
-    """The rest of its change goes too, or text could leave its old place without reaching its new one."""
     checkout = access.checkout_for(request, ref)
     edit = get_object_or_404(checkout.pending_edits, pk=number)
-    checkout.pending_edits.filter(batch=edit.batch, state=edit.state).delete()
+    discard_edit(edit)
     activity.log(access.user_of(request), "discarded", f"an edit by {edit.author}", checkout.project)
     messages.success(request, "Discarded. If the machine had just fetched it, it is applied all the same.")
     return redirect("pending", checkout.ref)

@@ -21,24 +21,29 @@ def labels(path: str = "mirror") -> "Prefetch[Any]":
     return Prefetch(path, Mirror.objects.defer("layout").select_related("machine"))
 
 
-@transaction.atomic
-def spoken_for(token: ApiToken, name: str) -> Machine:
-    """A name belongs to the first user who syncs it, and a token to the first machine that uses it."""
+def require_may_speak_for(token: ApiToken, name: str) -> None:
+    """It writes nothing, so it can be asked before a request's body is read."""
     if not re.fullmatch(MACHINE_NAME, name):
         raise HubError("A machine's name has up to 63 letters, digits, dots, dashes and underscores.")
     if token.scope not in (Scope.SYNC, Scope.WRITE, Scope.FULL) or token.project_id:
         raise PermissionDenied("A sync needs a token with the sync scope, and no limit to one project.")
-    if not token.machine:
-        ApiToken.objects.filter(pk=token.pk, machine="").update(machine=name)
-        token.refresh_from_db(fields=["machine"])
-    if token.machine != name:
+    if token.machine not in ("", name):
         raise PermissionDenied(f"This token speaks only for {token.machine}. Create another for {name}.")
-    owner_name = token.user.get_username()
-    machine, is_new = Machine.objects.get_or_create(
-        name=name, defaults={"owner": token.user, "owner_name": owner_name}
-    )
-    if machine.owner_id != token.user_id:
+    if Machine.objects.filter(name=name).exclude(owner=token.user_id).exists():
         raise PermissionDenied(f"The machine {name} is another user's. Choose another --machine.")
+
+
+@transaction.atomic
+def spoken_for(token: ApiToken, name: str) -> Machine:
+    """A name belongs to the first user who syncs it, and a token to the first machine that uses it."""
+    token.refresh_from_db(fields=["machine"])
+    require_may_speak_for(token, name)
+    if not token.machine:
+        token.machine = name
+        token.save(update_fields=["machine"])
+    machine, is_new = Machine.objects.get_or_create(
+        name=name, defaults={"owner": token.user, "owner_name": token.user.get_username()}
+    )
     if is_new:
         activity.log(token.user, "added", f"the machine {name}")
     return machine
@@ -48,7 +53,7 @@ def spoken_for(token: ApiToken, name: str) -> Machine:
 def forget(machine: Machine, actor: User) -> None:
     """Its projects keep their history. The name stays its owner's, or another could inherit those."""
     checkouts = Checkout.objects.filter(machine=machine.name)
-    checkouts.update(state=Checkout.State.UNREGISTERED, stamps={})
+    checkouts.mark_stale(state=Checkout.State.UNREGISTERED)
     PendingEdit.objects.filter(checkout__in=checkouts, state=PendingEdit.State.WAITING).update(
         state=PendingEdit.State.REFUSED, detail="The hub has forgotten this machine."
     )

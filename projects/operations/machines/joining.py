@@ -5,8 +5,9 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 
 from memoryhub.files.errors import HubError
-from projects import findings
-from projects.models import Checkout, Grant, Project
+from projects import findings, people
+from projects.checkouts import pending
+from projects.models import Checkout, Project
 from projects.people import activity
 from projects.reviews import statuses
 
@@ -37,12 +38,9 @@ def join(checkout: Checkout, project: Project, admin: User, *, keep_roles: bool)
     old = checkout.project
     if old == project:
         raise HubError("These two are one project already.")
-    for grant in old.grants.all() if keep_roles else ():
-        holder = {"user_id": grant.user_id, "group_id": grant.group_id}
-        if not project.grants.filter(**holder).exists():
-            kept = Grant.objects.create(project=project, role=grant.role, **holder)
-            activity.log(admin, "granted", f"a role to {kept}", project)
-    _move(checkout, project, checkout.joined_from or old)
+    if keep_roles and project != checkout.joined_from:
+        people.carry_roles(admin, old, project, checkout)
+    _move(checkout, project, checkout.joined_from or old, admin)
     activity.log(admin, "joined", f"{checkout.title} to this project", project)
 
 
@@ -51,13 +49,15 @@ def separate(checkout: Checkout, admin: User) -> None:
     if checkout.joined_from is None:
         raise HubError("This checkout was never joined to another project.")
     activity.log(admin, "separated", f"{checkout.title} from this project", checkout.project)
-    _move(checkout, checkout.joined_from, None)
+    _move(checkout, checkout.joined_from, None, admin)
 
 
-def _move(checkout: Checkout, project: Project, origin: Project | None) -> None:
+def _move(checkout: Checkout, project: Project, origin: Project | None, admin: User) -> None:
+    for grant in checkout.project.grants.filter(carried_with=checkout):
+        people.revoke(admin, grant)
     checkout.project, checkout.joined_from = project, None if origin == project else origin
-    checkout.stamps = {}  # The project's values for its apps decide what loads.
-    checkout.save(update_fields=["project", "joined_from", "stamps"])
+    checkout.mark_stale("project", "joined_from")  # The project's values for its apps decide what loads.
+    pending.refuse_unauthorised()
     checkout.app_summaries.update(review_status="never-reviewed")
     findings.restate(checkout)
     statuses.restate(checkout)

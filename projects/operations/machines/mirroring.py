@@ -6,7 +6,7 @@ from django.utils import timezone
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import HubError
-from memoryhub.files.paths import is_within
+from memoryhub.files.paths import ancestors
 from memoryhub.files.source import MAX_MEMORY_BYTES, is_folder
 from memoryhub.sync import messages
 from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload, UploadAnswer, Wanted
@@ -14,6 +14,7 @@ from memoryhub.sync.snapshot import Layout, Snapshot
 from projects import findings
 from projects.checkouts import history
 from projects.checkouts.backends.machine import snapshot_of
+from projects.checkouts.pending import refuse_unauthorised
 from projects.index.indexing import fresh_look
 from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role, Step
 from projects.models.history import digest_of
@@ -34,6 +35,7 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
     rows = machine.mirrors.select_related("checkout").defer("layout", "checkout__stamps")
     mirrors = {(mirror.home, mirror.key): mirror for mirror in rows}
     here = [mirror for place, mirror in mirrors.items() if place in offered]
+    folders, homes = {folder.rstrip("/") or "/" for folder in offer.folders}, set(offer.homes)
     with transaction.atomic():
         now = timezone.now()
         Machine.objects.filter(pk=machine.pk).update(contact_at=now)
@@ -42,9 +44,10 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
             contact_at=now
         )
         for place, mirror in mirrors.items():
-            if place not in offered and mirror.digest and _was_searched(mirror, offer):
+            if place not in offered and mirror.digest and _was_searched(mirror, folders, homes):
                 _note_gone(mirror)
 
+    refuse_unauthorised()
     edits, more = _edits_for(machine, here) if offer.accepts_edits else ({}, False)
     wanted = []
     for (home, key), digest in offered.items():
@@ -59,14 +62,14 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
     return OfferAnswer(wanted=wanted, more_edits=more)
 
 
-def _was_searched(mirror: Mirror, offer: Offer) -> bool:
+def _was_searched(mirror: Mirror, folders: set[str], homes: set[str]) -> bool:
     if mirror.checkout and mirror.checkout.state == State.ACTIVE:
-        return any(is_within(mirror.checkout.path, folder) for folder in offer.folders)
-    return mirror.home in offer.homes
+        return not folders.isdisjoint(ancestors(mirror.checkout.path))
+    return mirror.home in homes
 
 
 def _note_gone(mirror: Mirror) -> None:
-    Checkout.objects.filter(mirror=mirror).update(state=State.UNREACHABLE, stamps={})
+    Checkout.objects.filter(mirror=mirror).mark_stale(state=State.UNREACHABLE)
     Mirror.objects.filter(pk=mirror.pk).update(layout="", digest="")
     mirror.blobs.clear()
 
@@ -114,6 +117,8 @@ def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
         for outcome in upload.outcomes:
             _settle(checkout, outcome)
         _place(checkout, layout)
+        if mirror.digest != layout.digest:
+            mirror.unchanged_until = mirror.contact_at
         mirror.checkout, mirror.digest, mirror.contact_at = checkout, layout.digest, timezone.now()
         mirror.layout, mirror.accepts_edits = (
             layout.model_dump_json(exclude_defaults=True),
@@ -158,7 +163,7 @@ def _checkout_for(machine: Machine, layout: Layout) -> Checkout:
 
 def _place(checkout: Checkout, layout: Layout) -> None:
     exists = layout.named_path is not None and is_folder(Snapshot(layout, {}), layout.named_path)
-    Checkout.objects.filter(pk=checkout.pk).update(
+    Checkout.objects.filter(pk=checkout.pk).mark_stale(
         state=State.ACTIVE if layout.root else State.STORE_ONLY if exists else State.ORPHANED,
         path=layout.root or layout.named_path or checkout.path,
         has_store=layout.has_store,
@@ -166,7 +171,6 @@ def _place(checkout: Checkout, layout: Layout) -> None:
         repository=layout.repository,
         remote=layout.remote or checkout.remote * (layout.root is None),
         other_stores=layout.workspace.other_stores,
-        stamps={},
     )
     checkout.refresh_from_db()
 

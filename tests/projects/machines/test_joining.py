@@ -6,6 +6,7 @@ from projects.models import (
     Grant,
     Role,
 )
+from tests.projects.machines.laptop import EDIT, Laptop, save
 from tests.world import (
     HEADER,
     git,
@@ -38,3 +39,53 @@ def test_clones_are_offered_for_joining_and_only_an_admin_joins_them(world, lapt
     assert there.checkout.project_id == own_project
     lead.post(f"{there.url}join/", {"to": here.key, "keep_roles": "on"})
     assert Grant.objects.get(project=here.checkout.project).role == Role.EDITOR
+
+
+@pytest.fixture
+def clones(world, laptop, db):
+    """Of one repository, on the laptops of two teammates."""
+    other = Laptop(world.top / "other", "other", "mate")
+    mine, theirs = (each.project(store={"MEMORY.md": HEADER}) for each in (laptop, other))
+    laptop.sync(edits=True)
+    other.sync(edits=True)
+    return mine, theirs, other
+
+
+def join(lead, project, target, **options):
+    return lead.post(f"{project.url}join/", {"to": target.key, **options})
+
+
+def test_carried_roles_end_when_the_clones_are_separated(clones, laptop, lead):
+    mine, theirs, other = clones
+    join(lead, mine, theirs, keep_roles="on")
+    save(laptop.browser, theirs, HEADER + "- from a teammate\n")
+    lead.post(f"{mine.url}join/", {"separate": ""})
+    other.sync(edits=True)
+    assert theirs.index.read_text() == HEADER
+    assert laptop.browser.get(theirs.url).status_code == 404
+    assert other.browser.get(mine.url).status_code == 404
+    assert laptop.browser.get(mine.url + EDIT).status_code == 200
+
+
+def test_a_role_is_carried_beside_a_lower_one_which_outlasts_it(clones, laptop, lead):
+    mine, theirs, _ = clones
+    Grant.objects.create(project=theirs.checkout.project, user=laptop.user, role=Role.VIEWER)
+    join(lead, mine, theirs, keep_roles="on")
+    assert laptop.browser.get(theirs.url + EDIT).status_code == 200
+    lead.post(f"{mine.url}join/", {"separate": ""})
+    assert [grant.role for grant in theirs.checkout.project.grants.filter(user=laptop.user)] == [Role.VIEWER]
+
+
+def test_an_owner_keeps_their_own_checkout_and_gains_nothing_else(clones, laptop, lead):
+    mine, theirs, _ = clones
+    join(lead, mine, theirs)
+    owner = laptop.browser
+    assert mine.key in owner.get("/").text and theirs.key not in owner.get("/").text
+    save(owner, mine, HEADER + "- my own\n")
+    laptop.sync(edits=True)
+    assert mine.index.read_text() == HEADER + "- my own\n"
+    assert owner.get(theirs.url).status_code == 404
+    assert theirs.key not in owner.get(mine.url).text
+    assert "joined" not in words(owner.get("/activity/"))
+    people = words(lead.get("/people/"))
+    assert "Set aside" in people and "Editor Every project" not in people

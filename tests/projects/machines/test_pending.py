@@ -1,10 +1,13 @@
 """Edits that wait for another machine."""
 
 import pytest
+from django.contrib.auth.models import User
 
+from memoryhub import __version__
 from projects.models import (
     PendingEdit,
     Revision,
+    Role,
 )
 from tests.projects.machines.laptop import EDIT, move_to_topic, save
 from tests.world import (
@@ -12,6 +15,7 @@ from tests.world import (
     entries,
     field,
     form_fields,
+    made_up_secret,
     manifest,
     words,
     write,
@@ -98,3 +102,62 @@ def test_a_step_that_is_undone_while_it_waits_leaves_nothing(laptop, editor):
     laptop.sync(edits=True)
     assert [path.name for path in project.store.iterdir()] == ["MEMORY.md"]
     assert project.index.read_text() == HEADER + entries(3)
+
+
+LOSSES = {
+    "role": lambda user: user.grants.all().delete(),
+    "lower role": lambda user: user.grants.update(role=Role.VIEWER),
+    "disabled account": lambda user: User.objects.filter(pk=user.pk).update(is_active=False),
+    "deleted account": lambda user: user.delete(),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_an_edit_ends_with_its_authors_rights_and_later_ones_go_on(laptop, editor, lead, loss):
+    project = laptop.project(store={"MEMORY.md": "- one\n"})
+    laptop.sync(edits=True)
+    save(editor, project, "- one\n- the leaver's\n")
+    save(lead, project, "- one\n- the leaver's\n- the lead's\n")
+    LOSSES[loss](User.objects.get(username="editor"))
+    laptop.sync(edits=True)
+    assert project.index.read_text() == "- one\n- the lead's\n"
+
+
+def test_a_role_that_comes_back_does_not_bring_the_edit_back(
+    laptop, editor, django_capture_on_commit_callbacks
+):
+    project = laptop.project(store={"MEMORY.md": "- one\n"})
+    laptop.sync(edits=True)
+    save(editor, project, "- two\n")
+    user = User.objects.get(username="editor")
+    with django_capture_on_commit_callbacks(execute=True):
+        user.grants.all().delete()
+    user.grants.create(role=Role.EDITOR)
+    laptop.sync(edits=True)
+    assert project.index.read_text() == "- one\n"
+    assert "may no longer edit" in words(editor.get(f"{project.url}pending/"))
+
+
+def test_a_discarded_line_leaves_the_editor_and_the_edits_after_it(laptop, editor):
+    project = laptop.project(store={"MEMORY.md": "- one\n"})
+    laptop.sync(edits=True)
+    for text in ("- one\n- mistake\n", "- one\n- mistake\n- kept\n", "- one\n- worse mistake\n- kept\n"):
+        save(editor, project, text)
+    editor.post(f"{project.url}pending/{PendingEdit.objects.first().pk}/discard/")
+    page = editor.get(project.url + EDIT).text
+    assert "- kept" in page and "mistake" not in page
+    assert "changes lines of an earlier edit" in words(editor.get(f"{project.url}pending/"))
+    laptop.sync(edits=True)
+    assert project.index.read_text() == "- one\n- kept\n"
+
+
+def test_no_text_is_searched_for_secrets_under_the_write_lock(laptop, editor, viewer):
+    project = laptop.project(store={"MEMORY.md": "- one\n"})
+    laptop.sync(edits=True)
+    save(editor, project, f"- one\n- {(secret := made_up_secret())}\n")
+    queued = PendingEdit.objects.get().after
+    assert queued.scanned_by == ""
+    laptop.sync(edits=True)
+    assert secret not in viewer.get("/inbox/").text
+    queued.refresh_from_db()
+    assert (queued.scanned_by, len(queued.secret_spans)) == (__version__, 1)
