@@ -16,8 +16,10 @@ from memoryhub.runtimes.keys import KEY_PATTERN
 from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
 
-_MOST_PATHS = 50_000
+MOST_PATHS = 50_000
 _MOST_RUNTIMES = 100
+# It stops at the first bad item, or a short message could cost a million errors.
+FEW_ENOUGH = Field(max_length=MOST_PATHS, fail_fast=True)
 
 
 def _known_problem(name: str) -> str:
@@ -49,7 +51,8 @@ class Node(Message):
     size: Number = 0
     modified_ns: Number = 0
     digest: Digest | None = None  # Of a file's content, if that is sent.
-    entries: list[tuple[Name, bool, bool]] | None = None  # Of a folder, if an adapter listed it.
+    # Of a folder, if an adapter listed it.
+    entries: Annotated[list[tuple[Name, bool, bool]], Field(fail_fast=True)] | None = None
     problem: ProblemName | None = None  # Why it could not be read or listed.
 
 
@@ -76,13 +79,15 @@ class Layout(Message):
     is_git: bool = False
     repository: Line = ""
     remote: Line = ""
-    files: Annotated[list[Path], Field(max_length=_MOST_PATHS)] = []
-    links: Annotated[dict[Path, Path], Field(max_length=_MOST_PATHS)] = {}
-    nodes: Annotated[dict[Path, Node], Field(max_length=_MOST_PATHS)] = {}  # By real path.
-    absent: Annotated[dict[Path, ProblemName], Field(max_length=_MOST_PATHS)] = {}  # By the path asked for.
+    files: Annotated[list[Path], FEW_ENOUGH] = []
+    links: Annotated[dict[Path, Path], FEW_ENOUGH] = {}
+    nodes: Annotated[dict[Path, Node], FEW_ENOUGH] = {}  # By real path.
+    absent: Annotated[dict[Path, ProblemName], FEW_ENOUGH] = {}  # By the path asked for.
     # With their defaults, these two leave the digest as 0.1.0 works it out.
-    stores: Annotated[list[SentStore], Field(max_length=_MOST_RUNTIMES)] = []
-    runtimes: Annotated[list[Id], Field(max_length=_MOST_RUNTIMES)] = list(FIRST_RUNTIMES)  # Those surveyed.
+    stores: Annotated[list[SentStore], Field(max_length=_MOST_RUNTIMES, fail_fast=True)] = []
+    runtimes: Annotated[list[Id], Field(max_length=_MOST_RUNTIMES, fail_fast=True)] = list(
+        FIRST_RUNTIMES
+    )  # Those surveyed.
 
     @property
     def workspace(self) -> Workspace:

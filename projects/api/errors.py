@@ -18,6 +18,8 @@ from projects.edits.editing import NoSuchFile
 from projects.people import access, tokens
 
 logger = logging.getLogger(__name__)
+_LONGEST_DETAIL = 4000
+_MOST_CAUSES = 10
 
 
 class Error(Schema):
@@ -26,6 +28,9 @@ class Error(Schema):
 
 def failure(status: int, detail: str) -> JsonResponse:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    detail = (
+        detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}…"
+    )  # It may quote the request.
     return JsonResponse({"detail": printable(detail)}, status=status, headers=headers)
 
 
@@ -45,8 +50,12 @@ def answer(request: HttpRequest, error: Exception) -> JsonResponse:
         case HttpError():
             return failure(error.status_code, str(error))
         case ValidationError():
-            causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors)
-            return failure(422, " ".join(causes))
+            shown = error.errors[:_MOST_CAUSES]
+            causes = [
+                f"{'.'.join(str(part)[:100] for part in each['loc'])}: {each['msg']}." for each in shown
+            ]
+            more = len(error.errors) - len(shown)
+            return failure(422, " ".join([*causes, *([f"And {more:,} more."] if more else [])]))
         case RequestDataTooBig():
             return failure(413, "The request's body is over the size limit.")
         case SuspiciousOperation():
