@@ -6,6 +6,8 @@
   const area = form.querySelector("textarea[name=text]");
   const base = form.querySelector("input[type=hidden][name=base]");
   const earlier = form.querySelector("[name=saved_text]");
+  // By this the server knows what the last save wrote, even if its answer was lost.
+  const editorId = form.querySelector("[name=editor_id]");
   const backdrop = form.querySelector(".backdrop");
   const pane = form.querySelector(".editor-pane");
   const live = document.getElementById("live");
@@ -53,6 +55,7 @@
   // Each tab keeps its draft under a key of its own, so that none overwrites another's.
   const keyPrefix = `draft:${form.dataset.draftKey}\n`;
   const ownKey = keyPrefix + Date.now() + Math.random();
+  if (savedText !== null) editorId.value = ownKey.slice(keyPrefix.length); // A duplicated tab is another editor.
 
   function withStorage(action) {
     try {
@@ -79,6 +82,7 @@
       if (target.dataset.draft === "restore") {
         if (isDirty() && !confirm("Replace the text in the editor with the kept draft?")) return;
         [area.value, base.value, earlier.value] = [kept.text, kept.base, kept.earlier];
+        editorId.value = kept.editorId ?? editorId.value;
         onEdit();
       }
       if (target.dataset.draft) forget();
@@ -89,7 +93,7 @@
     drawLines();
     document.getElementById("draft-state").textContent = isDirty() ? "Unsaved changes" : "Saved";
     withStorage((storage) => {
-      if (isDirty()) storage[ownKey] = JSON.stringify({ text: area.value, base: base.value, earlier: earlier.value });
+      if (isDirty()) storage[ownKey] = JSON.stringify({ text: area.value, base: base.value, earlier: earlier.value, editorId: editorId.value });
       else storage.removeItem(ownKey);
     });
     clearTimeout(previewTimer);

@@ -27,7 +27,9 @@ document.addEventListener("htmx:beforeSwap", ({ detail: { isError, requestConfig
 // Signing in again in another tab changes the token, and the cookie has the current one.
 document.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
   const token = document.cookie.match(/(?:^|; )memoryhub_csrf=(\w+)/)?.[1];
-  if (token && parameters.csrfmiddlewaretoken) parameters.csrfmiddlewaretoken = token;
+  if (!token || !parameters.csrfmiddlewaretoken) return;
+  parameters.page_token = parameters.csrfmiddlewaretoken; // By this the server knows a repeat.
+  parameters.csrfmiddlewaretoken = token;
 });
 
 // The end of a scan reloads the page, but not over a link that was just followed, or over typed text.

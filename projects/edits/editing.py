@@ -1,8 +1,11 @@
 """Changing a project's files. Everything here goes through the safe write and into history."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from django.db import DatabaseError
 
 from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import Conflict, HubError, WriteError
@@ -19,7 +22,7 @@ from memoryhub.sync.writable import PLACEHOLDER, once_written, plain_path
 from projects.checkouts import history, pending
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
-from projects.models import Revision
+from projects.models import Blob, Revision, SavedDraft
 from projects.models.history import digest_of
 
 
@@ -134,15 +137,26 @@ class Draft(NamedTuple):
     overrule: str | None = None  # The digest of a version whose clashing lines the draft is to replace.
 
 
-def save(file: Target, draft: Draft, edit: Edit) -> Written:
-    base = file.base(draft.base) if draft.overrule is None else _base_if_known(file, draft)
-    if draft.saved_text is not None:
-        base = file.encode(draft.saved_text, base)
+def save(file: Target, draft: Draft, edit: Edit, editor_id: str = "") -> Written:
+    """`editor_id` names an open editor, whose last save may have landed without its getting the answer."""
+    editor = digest_of(f"{edit.author.pk}:{file.look.checkout.pk}:{editor_id!r}:{file.path!r}".encode())
+    landed = SavedDraft.objects.filter(pk=editor, base=draft.base).first() if editor_id else None
+    overrule = None if landed and landed.overrule == draft.overrule else draft.overrule
+    base: bytes | None
+    if landed:
+        base = landed.blob.content
+    else:
+        base = file.base(draft.base) if overrule is None else _base_if_known(file, draft)
+        if draft.saved_text is not None:
+            base = file.encode(draft.saved_text, base)
     data = mine = file.encode(draft.text, base)
-    if draft.overrule is not None:
-        theirs = file.base(draft.overrule)
+    if overrule is not None:
+        theirs = file.base(overrule)
         data, base = mine if theirs is None else merge(base or b"", mine, theirs).data, theirs
     written = file.write(data, base, edit)
+    if editor_id:
+        with suppress(DatabaseError):  # The file is written, and the answer must say so.
+            SavedDraft(editor, base=draft.base, overrule=draft.overrule, blob_id=Blob.keep(mine)).save()
     return replace(written, merged=written.merged or data != mine)
 
 

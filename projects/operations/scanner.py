@@ -24,6 +24,8 @@ _REST_FACTOR = 5  # Rest this many times as long as a pass took, so that a large
 
 
 def start() -> None:
+    with suppress(DatabaseError):  # Before the first page, which would call an old index current.
+        ScanStatus.report(requested=True)
     threading.Thread(target=_run, name="scanner", daemon=True).start()
     delivering.start()  # In a thread of its own, so that a slow receiver never delays a scan.
 

@@ -1,5 +1,6 @@
 """The editor. Whatever goes wrong, the response holds the draft."""
 
+import secrets
 from typing import Any
 
 from django import forms
@@ -24,11 +25,13 @@ from projects.web import presenting
 from projects.web.common import announce, edit_by, open_project, outcome, query, wants_fragment
 from projects.web.file_rows import file_row
 from projects.web.forms import Line, Pressed, Verbatim, cleaned
+from projects.web.repeats import harmless
 
 
 class DraftForm(forms.Form):
     text = Verbatim()
     base = Line(64)
+    editor_id = Line(100)
     saved_text = Verbatim()
     overrule = Verbatim()
     preview = Pressed()
@@ -91,6 +94,7 @@ def _pending_page(request: HttpRequest, target: Target) -> HttpResponse | None:
     return None
 
 
+@harmless
 @require_POST
 def live(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     """The meters, the cut, the rendering and the prompt of an unsaved draft."""
@@ -111,7 +115,7 @@ def _save(request: HttpRequest, target: Target) -> HttpResponse:
         return _page(request, target, draft, pane=pane)
     result: dict[str, Any]
     try:
-        written = editing.save(target, draft, edit_by(request))
+        written = editing.save(target, draft, edit_by(request), form.cleaned_data["editor_id"])
     except Conflict as conflict:
         result = _conflict(target, conflict, draft.text, draft.base)
     except (HubError, DatabaseError) as error:
@@ -154,6 +158,7 @@ def _conflict(target: Target, conflict: Conflict, text: str, base: str) -> dict[
 
 def _page(request: HttpRequest, target: Target, draft: Draft, **extra: Any) -> HttpResponse:
     form = {"text": draft.text, "base": draft.base, "is_unsaved": request.method == "POST"}
+    form["editor_id"] = request.POST.get("editor_id") or secrets.token_hex(16)
     return render(request, "files/edit.html", _draft_context(target, draft) | form | extra)
 
 

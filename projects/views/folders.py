@@ -11,6 +11,7 @@ from projects.operations.demo import add_demo
 from projects.people import access, activity
 from projects.web.forms import FolderForm
 from projects.web.htmx import htmx_of
+from projects.web.repeats import harmless
 
 
 def folder_list(request: HttpRequest) -> HttpResponse:
@@ -47,6 +48,7 @@ def load_demo(request: HttpRequest) -> HttpResponse:
     return redirect("projects")
 
 
+@harmless
 def scan(request: HttpRequest) -> HttpResponse:
     """Asks for a scan, or reports on one to the page that is waiting for it."""
     if request.method == "POST" and (

@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryhub.files.errors import HubError
@@ -19,6 +20,7 @@ from projects import inbox
 from projects.checkouts.looking import Look, OutOfReach
 from projects.edits import patches, steps
 from projects.edits.reverting import revert as revert_line
+from projects.inbox.lines import lines_of, text_of
 from projects.index.indexing import fresh_look
 from projects.models import Checkout, InboxItem, MemoryFile, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
@@ -26,8 +28,10 @@ from projects.people import access
 from projects.web.common import query, wants_fragment
 from projects.web.forms import DAMAGED, Line, Numbers, Pressed, cleaned
 from projects.web.inbox_cards import cards, visible_items
+from projects.web.repeats import took_effect
 
 PAGE_SIZE = 20
+_QUOTED_WIDTH = 80
 
 
 class NewsForm(forms.Form):
@@ -69,6 +73,7 @@ def page(request: HttpRequest) -> HttpResponse:
     ids = list(_filtered(request).values_list("pk", flat=True))
     shown = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     drawn = cards(request, list(shown))
+    scan = ScanStatus.current()
     context = {
         "page": shown,
         "cards": drawn,
@@ -76,7 +81,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "project": query(request, "project"),
         "can_accept": any(card.checkout.can_review for card in drawn),
         "unchecked": access.current_checkouts(request).filter(UNCHECKED).count(),
-        "scan": ScanStatus.current(),
+        "scan": scan,
+        "is_looking": scan.busy or scan.checked_at is None,
     }
     return render(request, "inbox/inbox.html", context)
 
@@ -88,7 +94,7 @@ def news(request: HttpRequest) -> HttpResponse:
     items = (
         _filtered(request).filter(pk__gt=max(asked["after"], default=0)).exclude(revision__in=asked["shown"])
     )
-    return JsonResponse({"count": items.count()})
+    return JsonResponse({"count": items.count()} | ({"looking": True} if ScanStatus.current().busy else {}))
 
 
 def _file(checkout: Checkout, name: str) -> MemoryFile:
@@ -110,12 +116,24 @@ def changes(request: HttpRequest, ref: str, name: str) -> HttpResponse:
 
 
 def _answer(
-    request: HttpRequest, file: MemoryFile | None, level: int, message: str, step: Step | None = None
+    request: HttpRequest,
+    file: MemoryFile | None,
+    level: int,
+    message: str,
+    step: Step | None = None,
+    follows: str = "",
 ) -> HttpResponse:
     """With JavaScript the one card is redrawn, so that the rest of the page stays where it is."""
     posted = cleaned(PlaceForm(request.POST))
+    if level != messages.ERROR:
+        took_effect(request, reverse("inbox"))
     if file and wants_fragment(request):
-        context = {"message": message, "level": messages.DEFAULT_TAGS[level], "step": step}
+        context = {
+            "message": message,
+            "level": messages.DEFAULT_TAGS[level],
+            "step": step,
+            "follows": follows,
+        }
         return render(request, "inbox/_card.html", context | _card_of(request, file, whole=posted["whole"]))
     messages.add_message(request, level, f"{message} Undo is on the project’s page." if step else message)
     place = {name: posted[name] for name in ("project", "page") if posted[name]}
@@ -169,20 +187,36 @@ def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         posted = cleaned(RevertForm(request.POST))
         if posted["undo"]:
             steps.undo(look, get_object_or_404(checkout.steps, pk=posted["undo"][0]), access.user_of(request))
-            level, message = messages.SUCCESS, "The revert is undone."
+            message = "The revert is undone."
         else:
-            step = _revert(request, look, file, posted["line"])
-            level, message = messages.SUCCESS, "Reverted the line."
+            step, line = _revert(request, look, file, posted["line"])
+            message = f"Reverted {line}"
             if patches.is_tracked_area(look, look.workspace.path_of(file.name) or ""):
                 message += " It ships only once it is committed."
+        level = messages.SUCCESS
+        if pending_note := look.backend.pending_note:
+            level, message = messages.INFO, f"{pending_note} Until then, the file is as it is shown."
     except HubError as error:
         level, message = messages.ERROR, str(error)
     _index_again(checkout)
-    return _answer(request, file, level, message, step)
+    return _answer(request, file, level, message, step, _own_last_write(request, file))
 
 
-def _revert(request: HttpRequest, look: Look, file: MemoryFile, numbers: list[int]) -> Step:
+def _own_last_write(request: HttpRequest, file: MemoryFile) -> str:
+    """The versions before and after it. A page that shows the first may accept the second."""
+    latest = list(inbox.versions().filter(file=file)[:2])
+    is_own = len(latest) == 2 and latest[0].author_id == request.user.pk
+    return f"{latest[1].pk}-{latest[0].pk}" if is_own else ""
+
+
+def _revert(request: HttpRequest, look: Look, file: MemoryFile, numbers: list[int]) -> tuple[Step, str]:
+    """Also says which line it was, in words."""
     reviewed, shown, old, new = numbers
     versions = inbox.versions().filter(file=file)
     base = get_object_or_404(versions, pk=reviewed) if reviewed else None
-    return revert_line(look, base, get_object_or_404(versions, pk=shown), (old, new), access.user_of(request))
+    version = get_object_or_404(versions, pk=shown)
+    step = revert_line(look, base, version, (old, new), access.user_of(request))
+    holder = version if new else base
+    line = lines_of(look.mask(text_of(holder.content if holder else None)))[(new or old) - 1].strip()
+    quoted = f"“{Truncator(line).chars(_QUOTED_WIDTH)}”" if line else "which is blank"
+    return step, f"{'line' if new else 'the removal of line'} {new or old}, {quoted}."

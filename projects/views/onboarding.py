@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import urlencode
 
 from memoryhub.audit.catalog import RULES
@@ -23,6 +24,7 @@ from projects.operations.onboarding import Found
 from projects.people import access
 from projects.web import presenting
 from projects.web.forms import Line, Several, Verbatim, cleaned
+from projects.web.repeats import took_effect
 
 MAX_PROJECTS = 200  # Django takes a thousand fields in one form.
 _OPEN_UP_TO = 3  # With more projects than this, each starts folded.
@@ -195,6 +197,7 @@ def _create(request: HttpRequest, found: Found, proposals: list[Proposal], plans
     outcomes = onboarding.apply(found, proposals, shown, access.user_of(request))
     done = [outcome for outcome in outcomes if not outcome.refusal and outcome.proposal.plan.changes]
     if done:
+        took_effect(request, reverse("projects"))
         files = sum(len(outcome.proposal.plan.changes) for outcome in done)
         where = f"{len(done)} project{'s' * (len(done) > 1)}"
         messages.success(request, f"Created {files} file{'s' * (files > 1)} in {where}.")

@@ -17,6 +17,7 @@ from projects.models import Activity, Grant, Invitation, Project, Role
 from projects.people import access, activity
 from projects.web.common import page_of, query
 from projects.web.forms import ActionForm, cleaned
+from projects.web.repeats import took_effect
 
 
 class RoleForm(forms.Form):
@@ -69,6 +70,7 @@ def people_page(request: HttpRequest) -> HttpResponse:
         return redirect(request.get_full_path())
     if invite_form.is_valid():
         link = request.build_absolute_uri(people.invite(admin, **invite_form.cleaned_data))
+        took_effect(request)
     grants = Grant.objects.select_related("user", "group", "project").prefetch_related("project__checkouts")
     if ref:
         grants = grants.filter(Q(project=people.project_by_key(ref)) | Q(project=None))
@@ -114,9 +116,11 @@ def reset_link(request: HttpRequest, number: int) -> HttpResponse:
 def activity_log(request: HttpRequest) -> HttpResponse:
     entries = Activity.objects.select_related("project")
     if ref := query(request, "project"):
-        entries = entries.filter(project=access.checkout_for(request, ref, Role.VIEWER).project)
+        checkout = access.checkout_for(request, ref, Role.VIEWER)
+        access.require_project_role(checkout, Role.VIEWER)
+        entries = entries.filter(project=checkout.project)
     elif not access.user_of(request).is_superuser:
-        entries = entries.filter(project__in=access.visible_checkouts(request).values("project"))
+        entries = entries.filter(project__in=access.granted_checkouts(request).values("project"))
     for word in query(request, "q").split()[:10]:
         entries = entries.filter(
             Q(actor__icontains=word) | Q(action__icontains=word) | Q(detail__icontains=word)

@@ -14,6 +14,7 @@ from projects import people
 from projects.models import ApiToken, Project
 from projects.people import access, tokens
 from projects.web.common import page_of
+from projects.web.repeats import took_effect
 
 
 class TokenForm(forms.Form):
@@ -54,6 +55,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         name, scope, project, days = (form.cleaned_data[f] for f in ("name", "scope", "project", "days"))
         # Shown in this answer alone. A redirect would have to keep it in a cookie or the session.
         created = tokens.create(access.user_of(request), name, scope, project, days)
+        took_effect(request)
     ended = Q(revoked_at__isnull=False) | Q(expires_at__lte=timezone.now()) | Q(user__is_active=False)
     rows = _manageable(request).annotate(has_ended=Case(When(ended, then=True), default=False))
     page = page_of(request, rows.select_related("user", "project").order_by("has_ended", "-pk"))

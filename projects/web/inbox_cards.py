@@ -74,23 +74,23 @@ def cards(request: HttpRequest, ids: Sequence[int], *, whole: bool = False) -> l
     items = list(related.filter(pk__in=ids).only(*_DRAWN))
     checkouts = [item.file.checkout for item in items]
     access.note_roles(request, checkouts)
-    maskers = _maskers([checkout.pk for checkout in checkouts if not checkout.can_edit])
+    maskers = _maskers({checkout.project_id for checkout in checkouts})
     wanted = [pk for item in items for pk in item.finding_ids]
     findings = list(Finding.objects.filter(pk__in=wanted, state=Finding.State.OPEN).only(*_DRAWN_OF_FINDINGS))
     result = []
     for item in items:
         checkout, own = item.file.checkout, set(item.finding_ids)
-        result.append(_card(item, [f for f in findings if f.pk in own], maskers.get(checkout.pk), whole))
+        result.append(_card(item, [f for f in findings if f.pk in own], maskers[checkout.project_id], whole))
     return result
 
 
-def _maskers(checkouts: list[int]) -> dict[int, Masker]:
-    """`Masker.of` for several checkouts, in one query."""
-    values: dict[int, list[str]] = {checkout: [] for checkout in checkouts}
-    known = KnownSecret.objects.filter(checkout__in=checkouts).order_by("-id")
-    for checkout, value in known.values_list("checkout", "value"):
-        values[checkout].append(value)
-    return {checkout: Masker(found) for checkout, found in values.items()}
+def _maskers(projects: set[int]) -> dict[int, Masker]:
+    """`Masker.of` for several projects, in one query."""
+    values: dict[int, list[str]] = {project: [] for project in projects}
+    known = KnownSecret.objects.filter(checkout__project__in=projects)
+    for project, value in known.values_list("checkout__project", "value"):
+        values[project].append(value)
+    return {project: Masker(found) for project, found in values.items()}
 
 
 def _text(blob: Blob | None, masker: Masker | None) -> str:
@@ -99,10 +99,13 @@ def _text(blob: Blob | None, masker: Masker | None) -> str:
     return masker.stored(blob) if masker else blob.text
 
 
-def _card(item: InboxItem, findings: list[Finding], masker: Masker | None, whole: bool) -> Card:
+def _card(item: InboxItem, findings: list[Finding], masker: Masker, whole: bool) -> Card:
     base = item.file.reviewed.blob if item.file.reviewed else None
     old, new = (lines_of(_text(blob, masker)) for blob in (base, item.revision.blob))
-    changes = list(line_changes(old, new))
+    compared = (old, new)
+    if item.file.checkout.can_edit:  # A revert names a change of the real text.
+        compared = (lines_of(_text(base, None)), lines_of(_text(item.revision.blob, None)))
+    changes = list(line_changes(*compared))
     most, widest = (MAX_ROWS, None) if whole else (_MOST_ROWS, _WIDEST)
     lines = list(
         islice(_with_cut(_excerpt(old, new, changes, set(item.pushed_lines)), item.cut_line), most + 1)

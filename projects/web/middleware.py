@@ -15,6 +15,7 @@ from projects.edits.editing import NoSuchFile
 from projects.people.access import SharedKey
 from projects.web.errors import error_page
 from projects.web.htmx import htmx_of
+from projects.web.repeats import had_no_effect
 
 
 def address_behind_proxy(request: HttpRequest) -> str:
@@ -42,6 +43,7 @@ class SignInRequired(LoginRequiredMiddleware):
         # A redirect would put the sign-in page inside a fragment, or drop a posted draft.
         if htmx_of(request) or "text" in request.POST:
             return error_page(request, "You are signed out", "Sign in again in another tab, then retry.", 401)
+        had_no_effect(request)
         return super().handle_no_permission(request, view_func)
 
 

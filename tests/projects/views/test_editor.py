@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError
 
 from projects.models import Blob, Revision
-from tests.world import HEADER, entries, field, manifest, words, write
+from tests.world import HEADER, entries, field, form_fields, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
@@ -178,3 +178,23 @@ def test_another_files_version_cannot_serve_as_a_base(world, editor):
     response = Editing(editor, project).post("- b\n", base=other.checkout.files.get().blob_id)
     assert "Not saved" in response.text
     assert "their private line" not in response.text
+
+
+@pytest.mark.parametrize("agent", ["", "- the agent's\n"])
+def test_a_save_whose_answer_was_lost_is_replaced_by_its_rewording(world, editor, agent):
+    project = world.scanned(store={"MEMORY.md": "- one\n"})
+    url, htmx = f"{project.url}edit/store/MEMORY.md", {"HX-Request": "true"}
+    opened = form_fields(editor.get(url))
+    editor.post(url, opened | {"text": "- one\n- deploy on Friday\n"}, headers=htmx)
+    project.append(agent)
+    editor.post(url, opened | {"text": "- one\n- never deploy on Friday\n"}, headers=htmx)
+    assert project.index.read_text() == f"- one\n- never deploy on Friday\n{agent}"
+
+
+def test_two_tabs_on_one_version_keep_each_others_lines(world, editor):
+    project = world.scanned(store={"MEMORY.md": "- one\n"})
+    url = f"{project.url}edit/store/MEMORY.md"
+    tabs = [form_fields(editor.get(url)) for _ in range(2)]
+    for number, opened in enumerate(tabs):
+        editor.post(url, opened | {"text": f"- one\n- from tab {number}\n"})
+    assert sorted(project.index.read_text().splitlines()) == ["- from tab 0", "- from tab 1", "- one"]

@@ -9,7 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from projects.checkouts import history
 from projects.inbox.lines import line_changes, reverted
 from projects.index import scanning
-from projects.models import Activity, Blob, Grant, InboxItem, Role
+from projects.index.indexing import fresh_look
+from projects.models import Activity, Blob, Grant, InboxItem, Role, ScanStatus
 from projects.models.history import digest_of
 from projects.operations import erasing
 from tests.world import HEADER, entries, field, made_up_secret, manifest, words, write
@@ -57,7 +58,8 @@ def test_the_first_index_is_a_baseline_and_later_files_are_changes(world, lead):
     change(project, "new\n", "new.md")
     page = lead.get("/inbox/")
     assert sorted(diff(page)) == [("del", "old"), ("ins", "new")]
-    assert all(part in words(page) for part in ("New file", "Deleted", "Agents already load this text"))
+    assert all(part in words(page) for part in ("New file", "Deleted", "on-demand"))
+    assert "Agents already load" not in words(page)
     lead.post("/inbox/accept/", {"all": "", "shown": shown(lead)})
     scanning.scan()
     assert listed(lead) == []
@@ -202,7 +204,7 @@ def test_a_file_that_is_not_utf8_is_shown_but_not_reverted(shop, lead):
     assert "not UTF-8" in words(revert(lead, shop, f"0-{shown(lead)[0]}-0-6"))
 
 
-def test_a_viewer_sees_no_secret_and_no_digest(world, viewer, editor):
+def test_nobody_sees_a_secret_or_a_digest(world, viewer, editor):
     gone, added, password = made_up_secret(), made_up_secret(), made_up_secret()[-14:] + "7q"
     store = {"MEMORY.md": START + f"- key {gone}\n", "db.md": f"The database password is {password}\n"}
     project = world.scanned(store=store)
@@ -212,7 +214,7 @@ def test_a_viewer_sees_no_secret_and_no_digest(world, viewer, editor):
         assert "- try ••••••••" in page and '<button class="revert' not in page
         hidden = (gone, added, password, digest_of(project.index.read_bytes()))
         assert not any(value in page for value in hidden)
-        assert added in editor.get(url).text
+        assert not any(value in editor.get(url).text for value in hidden)
 
 
 def test_a_viewer_cannot_read_a_secret_in_hidden_characters(shop, viewer):
@@ -300,3 +302,58 @@ def test_a_manifest_in_history_is_no_change(world, lead):
     history.record(project.checkout, "workspace/app.yaml", manifest().encode())
     change(project, START)
     assert listed(lead) == ["shop: MEMORY.md"]
+
+
+def test_an_editor_reverts_a_change_inside_a_masked_secret(world, editor):
+    old, new = made_up_secret(), made_up_secret()
+    project = world.scanned(store={"MEMORY.md": START + f"- key {old}\n"})
+    change(project, START + f"- key {new}\n")
+    answer = revert(editor, project, button(editor, "changed line 6"))
+    assert old in project.index.read_text()
+    assert "Reverted line 6, “- key ••••••••”" in words(answer) and new not in answer.text
+
+
+def test_the_notice_of_a_revert_names_its_line_below_the_rows(shop, editor):
+    change(shop, START.replace("- use bun\n", "") + "- push to main\n")
+    answer = revert(editor, shop, button(editor, "removed line 3"))
+    assert "Reverted the removal of line 3, “- use bun”" in words(answer)
+    assert answer.text.index("push to main") < answer.text.index("Reverted the removal")
+
+
+def test_a_pinned_yaml_file_is_memory(world, lead):
+    files = {"app.yaml": manifest("project_memory: facts.yaml"), "facts.yaml": "port: 80\n"}
+    project = world.scanned(files=files)
+    for port in (81, 82):
+        write(project.root / "facts.yaml", f"port: {port}\n")
+        scanning.check_known()
+        assert diff(lead.get("/inbox/")) == [("del", "port: 80"), ("ins", f"port: {port}")]
+    (project.root / "facts.yaml").unlink()
+    scanning.check_known()
+    assert diff(lead.get("/inbox/")) == [("del", "port: 80")]
+
+
+def test_an_empty_inbox_says_so_only_once_it_has_looked(world, lead):
+    world.project(store={"MEMORY.md": START})
+    assert "Not checked yet" in words(lead.get("/inbox/"))
+    world.scan()
+    ScanStatus.report(requested=True)  # As a server does when it starts.
+    page = words(lead.get("/inbox/"))
+    assert "Looking for changes" in page and "Nothing to review" not in page
+    assert lead.get("/inbox/news/").json()["looking"]
+    scanning.scan()
+    assert "Nothing to review" in words(lead.get("/inbox/"))
+
+
+def test_one_change_traces_only_its_own_file(world, lead):
+    def queries_for_one_append(count):
+        topics = {f"t{n}.md": "- a\n" for n in range(count)}
+        project = world.scanned(f"p{count}", store={"MEMORY.md": START, **topics})
+        for name in topics:
+            write(project.store / name, "- b\n")
+        change(project, START + "- one\n")
+        with CaptureQueriesContext(connection) as captured:
+            project.append("- two\n")
+            fresh_look(project.checkout)
+        return len(captured)
+
+    assert queries_for_one_append(2) >= queries_for_one_append(20)
