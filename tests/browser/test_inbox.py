@@ -22,7 +22,7 @@ def test_reading_reverting_and_accepting_by_keyboard(world, page):
         cards = page.locator(".change")
         expect(cards.first).to_contain_text("A credential is in the text")
         cards.first.get_by_role("button", name="Revert added line 4").click()
-        expect(cards.first.locator("ins")).to_have_text(["- keep this"])
+        expect(cards.first.locator(".line:not(.reverted) ins")).to_have_text(["- keep this"])
         assert shop.index.read_text() == START + "- keep this\n"
         expect(cards.first).to_be_focused()
         page.keyboard.press("a")
