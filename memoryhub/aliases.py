@@ -73,6 +73,10 @@ NAMES = {
         "unknown_app": "memoryhub.audit.rules.digitorn.loading",
     },
     "memoryhub.audit.rules.paths": {"developer_notes_loaded": "memoryhub.audit.rules.digitorn.loading"},
+    "memoryhub.files.git": {
+        "committed": "memoryhub.files.git.retired",
+        "patch": "memoryhub.files.git.retired",
+    },
     "memoryhub.markdown.links": {"unclosed_fence": "memoryhub.markdown.fences"},
     "memoryhub.runtimes.pizzapi": {"JS_SPACE": "memoryhub.files.text"},
     "memoryhub.runtimes.pizzapi.keys": {

@@ -1,18 +1,27 @@
 """Edits to a git workspace that are not committed yet, and so do not ship."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
-from memoryhub.files import git
-from memoryhub.files.errors import HubError
-from memoryhub.files.paths import is_within
+from django.contrib.auth.models import User
+
+from memoryhub.files.git import changes
+from memoryhub.files.git.changes import State
+from memoryhub.files.git.repository import Repository
+from memoryhub.files.git.running import GitError
 from memoryhub.files.source import read_or_none
 from projects.checkouts.looking import Look
+from projects.checkouts.work_tree import names_in_git
 
 
 def is_tracked_area(look: Look, path: str) -> bool:
-    root = look.backend.work_tree(look)
-    return bool(root and is_within(look.survey.source.resolve(path), root))
+    """Whether a change to this file is one to commit. Where git cannot say, it is."""
+    root, names = names_in_git(look, [path])
+    if not names or changes.is_nested(root, names[path]):
+        return False
+    try:
+        return not Repository(root).ignored([names[path]])
+    except GitError:
+        return True
 
 
 def edited_paths(look: Look) -> list[str]:
@@ -24,24 +33,26 @@ def edited_paths(look: Look) -> list[str]:
     return [path for name in sorted({file.name for file in edited}) if (path := look.workspace.path_of(name))]
 
 
-def uncommitted(look: Look, paths: Iterable[str]) -> bytes:
+def states(look: Look, paths: Iterable[str]) -> dict[str, State]:
+    """What git says of those `paths` that lie in its work tree. Raises `GitError`."""
+    root, names = names_in_git(look, paths)
+    found = changes.states(Repository(root), set(names.values()))
+    return {path: found[name] for path, name in names.items()}
+
+
+def uncommitted(look: Look, paths: Iterable[str], author: User | None = None) -> bytes:
     """A patch from the current commit to the disk. Empty if the two agree."""
-    return b"".join(_patch(look, path) for path in paths if is_tracked_area(look, path))
+    root, names = names_in_git(look, paths)
+    for path in names:
+        read_or_none(look.survey.source, path)  # git must not hand out what the hub refuses to read.
+    name, address = (author.get_username(), author.email) if author else ("MemoryHub", "")
+    return changes.patch_of(Repository(root), set(names.values()), name, address)
 
 
 def pending(look: Look, paths: Iterable[str]) -> list[str]:
-    """Those of `paths` that differ from the current commit. Where git cannot say, that is all of them."""
-    differing = []
-    for path in paths:
-        with suppress(HubError):
-            if not uncommitted(look, [path]):
-                continue
-        differing.append(path)
-    return differing
-
-
-def _patch(look: Look, path: str) -> bytes:
-    source = look.survey.source
-    relative = look.workspace.short(source.resolve(path))
-    now = read_or_none(source, path)
-    return git.patch(relative, git.committed(look.workspace.root or "", relative), now)
+    """Those of `paths` that are still to commit. Where git cannot say, that is all of them."""
+    paths = list(paths)
+    try:
+        return [path for path, state in states(look, paths).items() if state is State.UNCOMMITTED]
+    except GitError:
+        return list(names_in_git(look, paths)[1])

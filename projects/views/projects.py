@@ -8,8 +8,10 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from memoryhub.files.errors import HubError
+from memoryhub.files.git.changes import State
 from memoryhub.runtimes.registry import RUNTIMES
-from projects.checkouts.looking import OutOfReach
+from projects.checkouts.looking import Look, OutOfReach
 from projects.edits import patches, relinking
 from projects.index.indexing import fresh_look
 from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus, Step
@@ -38,6 +40,11 @@ _VIEWS = {
     "orphaned": ("Orphaned stores", Q(state=Checkout.State.ORPHANED)),
     "archived": ("Archived", Q(project__archived_at__isnull=False)),
     "unregistered": ("Unregistered", Q(state=Checkout.State.UNREGISTERED)),
+}
+_NOT_TO_COMMIT = {
+    State.IGNORED: "git ignores {}",
+    State.LEFT_OUT: "{} is outside the sparse checkout",
+    State.NESTED: "{} belongs to another repository",
 }
 
 
@@ -100,7 +107,6 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
     revisions = Revision.objects.filter(file__checkout=checkout).select_related("file")
     deletions = revisions.filter(file__blob=None, action=Revision.Action.DELETED)[:50]
     others = access.current_checkouts(request, Role.EDITOR)
-    edited = patches.edited_paths(look) if checkout.can_edit else []
     stores = store_rows(look, access.current_checkouts(request))
     context = {
         "checkout": checkout,
@@ -117,9 +123,16 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
         "findings": checkout.findings.filter(state=Finding.State.OPEN)[:8],
         "deleted": list({revision.file_id: revision for revision in reversed(deletions)}.values()),
         "recent": revisions.exclude(action=Revision.Action.SEEN)[:6],
-        "uncommitted": [look.workspace.short(path) for path in patches.pending(look, edited)],
     }
-    return render(request, "projects/project.html", context)
+    return render(request, "projects/project.html", context | _git_status(look))
+
+
+def _git_status(look: Look) -> dict[str, object]:
+    try:
+        states = patches.states(look, patches.edited_paths(look) if look.checkout.can_edit else [])
+    except HubError as error:
+        return {"git_problem": error}
+    return {"uncommitted": [look.workspace.short(p) for p in states if states[p] is State.UNCOMMITTED]}
 
 
 @require_POST
@@ -145,8 +158,17 @@ def patch(request: HttpRequest, ref: str) -> HttpResponse:
     if name := request.GET.get("file"):
         path = look.workspace.path_of(name)
         paths = [path] if path and (path in paths or look.document(name)) else []
-    content = patches.uncommitted(look, paths)
+    try:
+        content = patches.uncommitted(look, paths, access.user_of(request))
+    except HubError as error:
+        messages.error(request, f"No patch was made. {error}")
+        return redirect(look.checkout)
     if not content:
-        messages.info(request, "There is nothing to commit: the files match the current commit.")
+        states = patches.states(look, paths).items()
+        reasons = [
+            _NOT_TO_COMMIT[s].format(look.workspace.short(p)) for p, s in states if s in _NOT_TO_COMMIT
+        ]
+        why = "; ".join(reasons) or "the files match the current commit"
+        messages.info(request, f"There is nothing to commit: {why}.")
         return redirect(look.checkout)
     return download(content, f"{look.checkout.name}-memory.patch", "text/x-diff")

@@ -1,0 +1,131 @@
+"""Questions that git answers from its own records. Names are relative to the root."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from memoryhub.files.git.running import GitError, as_records, literally, records, run
+from memoryhub.files.paths import ancestors
+
+_INDEX_ENTRY = re.compile(
+    r"(?P<tag>\S) \d+ (?P<id>\w+) \d\t(?P<name>[^\0]*)\0"
+    # What --debug adds has no promised format.
+    r"(?:.*\n *mtime: (?P<seconds>\d+):(?P<nanoseconds>\d+)\n(?:.*\n)*? *size: (?P<size>\d+).*\n)?"
+)
+
+
+class Committed(NamedTuple):
+    mode: str
+    kind: str  # blob, tree, or commit for a submodule.
+    id: str
+
+
+class Staged(NamedTuple):
+    id: str
+    is_skipped: bool  # git does not expect it on the disk.
+    modified_ns: int  # This and `size` are the file's, when git last found it unchanged.
+    size: int
+
+
+class IgnoreRule(NamedTuple):
+    origin: str
+    line: str
+
+
+class Layout(NamedTuple):
+    hash_name: str
+    git_dir: str
+    objects: str
+    attributes: str
+    head: str  # Empty before the first commit.
+
+
+class Repository:
+    """For one short look: it keeps its answers. Every question can raise `GitError`."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    @cached_property
+    def layout(self) -> Layout:
+        paths = ("--git-dir", "--git-path", "objects", "--git-path", "info/attributes")
+        asked = ("rev-parse", "--show-object-format", *paths, "--verify", "--quiet", "HEAD")
+        answers = os.fsdecode(run(self.root, *asked, allowed=(0, 1))).split("\n")
+        if len(answers) > len(Layout._fields) + 1 or answers[0] not in ("sha1", "sha256"):
+            raise GitError(
+                f"git could not say where {self.root} keeps its commits. It must be 2.32 or later."
+            )
+        git_dir, objects, attributes = (os.path.join(self.root, path) for path in answers[1:4])
+        return Layout(answers[0], git_dir, objects, attributes, answers[4])
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """From every configuration file, with its includes. A name with no value is true."""
+        pairs = (record.partition("\n") for record in records(run(self.root, "config", "--list", "-z")))
+        return {name: value if has_value else "true" for name, has_value, value in pairs}
+
+    def committed(self, names: Iterable[str]) -> dict[str, Committed]:
+        return self.tree(self.layout.head, names) if self.layout.head else {}
+
+    def tree(self, tree: str, names: Iterable[str] = ()) -> dict[str, Committed]:
+        """The entries with these names, or else those at the top."""
+        listed = (
+            r.partition("\t") for r in records(run(self.root, "ls-tree", "-z", tree, *literally(names)))
+        )
+        return {name: Committed(*fields.split()) for fields, _, name in listed}
+
+    def blob(self, blob: str) -> bytes:
+        return run(self.root, "cat-file", "blob", blob)
+
+    def size_of(self, blob: str) -> int:
+        return int(run(self.root, "cat-file", "-s", blob))
+
+    def staged(self, names: Collection[str]) -> dict[str, Staged]:
+        """What the index has. A sparse index has one entry, with a final slash, for a folder that is left out."""
+        if not names:
+            return {}
+        is_sparse = self.settings.get("index.sparse", "").lower() in ("true", "yes", "on", "1")
+        # To expand a sparse index, git would write trees.
+        scope = ["--sparse"] if is_sparse else literally(names)
+        listed = os.fsdecode(run(self.root, "ls-files", "-z", "-t", "--stage", "--debug", *scope))
+        return {
+            entry["name"]: Staged(
+                entry["id"],
+                entry["tag"] == "S",
+                int(entry["seconds"] or 0) * 10**9 + int(entry["nanoseconds"] or 0),
+                int(entry["size"] or -1),
+            )
+            for entry in _INDEX_ENTRY.finditer(listed)
+        }
+
+    def left_out(self, names: Collection[str]) -> set[str]:
+        """Those that are absent because git keeps them off the disk, as in a sparse checkout."""
+        absent = [name for name in names if not os.path.lexists(os.path.join(self.root, name))]
+        skipped = {name for name, entry in self.staged(absent).items() if entry.is_skipped}
+        in_folder = [name for name in absent if any(f"{above}/" in skipped for above in ancestors(name))]
+        return skipped.intersection(absent) | (self.committed(in_folder).keys() if in_folder else set())
+
+    def ignored(self, names: Collection[str]) -> dict[str, IgnoreRule]:
+        """Those that git neither tracks nor would add."""
+        if not names:
+            return {}
+        # It takes no :(literal). The "./" keeps a leading colon from being read as magic.
+        given = as_records(f"./{name}" for name in names)
+        asked = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+        fields = records(run(self.root, *asked, given=given, allowed=(0, 1)))
+        rules = {
+            name.removeprefix("./"): IgnoreRule(origin, line)
+            for origin, line, pattern, name in zip(*(fields[n::4] for n in range(4)), strict=True)
+            if not pattern.startswith("!")
+        }
+        tracked = self.staged(rules)
+        return {name: rule for name, rule in rules.items() if name not in tracked}
+
+    def last_author(self, names: Iterable[str] = ()) -> str:
+        """Of the newest commit, or the newest that changed one of `names`, as `Name <address>`."""
+        if not self.layout.head:
+            return ""
+        asked = ("rev-list", "-1", "--encoding=UTF-8", "--format=%an <%ae>", self.layout.head)
+        return run(self.root, *asked, *literally(names)).decode(errors="replace").partition("\n")[2].strip()
