@@ -26,7 +26,7 @@ from projects.inbox import weighing
 from projects.index import search, stamps
 from projects.index.apps import summary_of
 from projects.models import AppSummary, Checkout, Finding, Review, Revision, SearchText, Watch
-from projects.reviews import statuses
+from projects.reviews import commits, statuses
 
 logger = logging.getLogger(__name__)
 _RECAP_WIDTH = 300
@@ -104,7 +104,7 @@ def read(seen: Look) -> Reading:
     checkout.set_budget(survey.fullest)
     checkout.changed_at = max(times, default=None)
     edition = seen.backend.edition(seen)
-    watched = stamps.worth_keeping(survey) if edition is None else {}
+    watched = stamps.worth_keeping(survey) | commits.follow(seen, apps) if edition is None else {}
     checkout.stamps = {stamps.WATCHED: len(watched)} if edition is None else {"edition": edition}
     checkout.indexed_by, checkout.problem = __version__, ""
     checkout.remote = seen.backend.remote(seen)

@@ -238,7 +238,10 @@ class AppSummary(Metered):
     class ReviewStatus(models.TextChoices):
         NEVER = "never-reviewed", "Never reviewed"
         WAITING = "waiting"
+        CHANGES_REQUESTED = "changes-requested", "Changes requested"
         APPROVED = "approved"
+        UNCOMMITTED = "uncommitted", "Approved, not committed"
+        REVOKED = "revoked"
         DRIFTED = "drifted"
         UNKNOWN = "unknown", "Not comparable"  # It has reviews, but this checkout gives no digest.
 
@@ -255,7 +258,7 @@ class AppSummary(Metered):
     worst = models.ForeignKey("Finding", null=True, on_delete=models.SET_NULL, related_name="+")
     worst_rank = models.IntegerField(default=0)
     digest = models.CharField(max_length=64, blank=True)  # Of its bundle; empty if it cannot be frozen.
-    review_status = models.CharField(max_length=16, choices=ReviewStatus, default=ReviewStatus.NEVER)
+    review_status = models.CharField(max_length=20, choices=ReviewStatus, default=ReviewStatus.NEVER)
 
     class Meta:
         ordering = ["manifest"]

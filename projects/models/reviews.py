@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from memoryhub.runtimes.registry import RUNTIMES
 from projects.models.history import Blob
-from projects.models.projects import Project
+from projects.models.projects import AppSummary, Project
 
 
 class Review(models.Model):
@@ -34,6 +34,10 @@ class Review(models.Model):
     requested_at = models.DateTimeField(auto_now_add=True)
     commit = models.CharField(max_length=64, blank=True)
     commit_author = models.CharField(max_length=500, blank=True)  # As git has it: Name <address>.
+    # For a request in the site: who the checkout says wrote it, one to a line, in the same form.
+    known_authors = models.TextField(blank=True, default="")
+    # How the bundle differs from what `commit` gives the app, as a masked diff or a reason. Empty if it does not.
+    uncommitted = models.TextField(blank=True, default="")
     approver_name = models.CharField(max_length=150, blank=True)
     approved_at = models.DateTimeField(null=True)  # Kept after a revocation.
 
@@ -48,6 +52,12 @@ class Review(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("review", args=[self.pk])
+
+    @property
+    def status(self) -> str:
+        """As pages show it: an approval of uncommitted text lets no commit through."""
+        is_uncommitted = self.state == self.State.APPROVED and self.uncommitted
+        return AppSummary.ReviewStatus.UNCOMMITTED if is_uncommitted else self.state
 
     @property
     def runtime_name(self) -> str:

@@ -55,7 +55,7 @@ _TEXT_FIELDS: dict[type[models.Model], tuple[str, ...]] = {
     Delivery: ("text", "details"),
     Finding: ("message", "fix", "context", "decoded"),
     PendingEdit: ("note", "detail"),
-    Review: ("name", "commit_author"),
+    Review: ("name", "commit_author", "known_authors", "uncommitted"),
     ReviewNote: ("text",),
     Revision: ("note",),
     Waiver: ("reason",),

@@ -16,7 +16,7 @@ from projects import webhooks
 from projects.checkouts.masking import remember_names
 from projects.models import Blob, Checkout, Review, ReviewFile, ReviewNote, ReviewPolicy, Role
 from projects.people import access, activity
-from projects.reviews import statuses
+from projects.reviews import commits, statuses
 from projects.reviews.reading import Reading
 
 MAX_COMMENT = 10_000
@@ -45,9 +45,18 @@ def review_for(request: HttpRequest, number: int, need: Role) -> tuple[Checkout,
 
 
 def request_review(
-    checkout: Checkout, frozen: Frozen, user: User, commit: str = "", author: str = ""
+    checkout: Checkout,
+    frozen: Frozen,
+    user: User,
+    commit: str = "",
+    author: str = "",
+    *,
+    origin: commits.Origin | None = None,
 ) -> Review:
-    """Asking again for a digest gives the review that it has, whatever became of that."""
+    """Asking again for a digest gives the review that it has, whatever became of that.
+
+    The gate gives `commit` and `author`. The site gives the `origin` that it found in its own checkout.
+    """
     project, bundle, author = checkout.project, frozen.bundle, mask(printable(author))[:_NAME_WIDTH]
     with transaction.atomic():
         review, is_new = project.reviews.get_or_create(
@@ -61,10 +70,11 @@ def request_review(
                 "requester_name": user.get_username(),
             },
         )
-        # Or having someone open it in the site first would let the commit's author approve.
-        if (commit or author) and not review.commit_author and review.state != State.APPROVED:
-            review.commit, review.commit_author = commit, author
-            review.save(update_fields=["commit", "commit_author"])
+        if origin and origin.commit and not (review.commit or review.commit_author):
+            commits.record(review, origin)
+            _restate(review, reindex=bool(origin.uncommitted))  # The index then watches for a commit.
+        elif commit or author:
+            _note_gates_commit(review, commit, author)
         if not is_new:
             return review
         ReviewFile.objects.bulk_create(
@@ -77,19 +87,39 @@ def request_review(
     return review
 
 
+def _note_gates_commit(review: Review, commit: str, author: str) -> None:
+    """The first author that a gate names counts too, or opening the review in the site would let them approve."""
+    known = review.known_authors.splitlines()
+    is_first = not review.commit_author or review.commit_author in known
+    is_now_committed = review.uncommitted and commit not in ("", review.commit)
+    if is_now_committed or (is_first and review.state != State.APPROVED):
+        if is_now_committed:
+            review.uncommitted = ""
+            review.known_authors = "\n".join(known if is_first else [*known, review.commit_author])
+        review.commit, review.commit_author = commit or review.commit, author
+        review.save(update_fields=["commit", "commit_author", "known_authors", "uncommitted"])
+        _restate(review)
+
+
 def conflict_of_interest(review: Review, user: User) -> str:
     """Why this user cannot approve; empty if they can."""
-    name, _, address = review.commit_author.casefold().removesuffix(">").rpartition("<")
-    # An account need not have an address, and GitHub's private ones read 123+login@….
-    mailbox = address.partition("@")[0]
-    spellings = {part.strip() for part in (name, address, mailbox, *mailbox.split("+"))} - {""}
     if user.pk == review.requester_id:
         why = "You requested this review"
-    elif not spellings.isdisjoint({user.get_username().casefold(), user.email.casefold()}):
+    elif _is_author(user, review.commit_author):
         why = "You wrote this review's commit"
+    elif any(_is_author(user, author) for author in review.known_authors.splitlines()):
+        why = "You wrote the text of this review, or a commit that has it"
     else:
         return ""
     return "" if ReviewPolicy.allows_self_approval() else f"{why}, so another reviewer must approve it."
+
+
+def _is_author(user: User, author: str) -> bool:
+    name, _, address = author.casefold().removesuffix(">").rpartition("<")
+    # An account need not have an address, and GitHub's private ones read 123+login@….
+    mailbox = address.partition("@")[0]
+    spellings = {part.strip() for part in (name, address, mailbox, *mailbox.split("+"))} - {""}
+    return not spellings.isdisjoint({user.get_username().casefold(), user.email.casefold()})
 
 
 def obstacle(review: Review, reading: Reading) -> str:
@@ -166,7 +196,12 @@ def _note(review: Review, user: User | str, kind: ReviewNote.Kind, text: str) ->
 
 def _record(review: Review, user: User | str, action: str) -> None:
     activity.log(user, action, mask(str(review)), review.project, review.get_absolute_url())
+    # Its maps may tell the hub where the workdir lies in its own checkout.
+    _restate(review, reindex=bool(review.layout["maps"]))
+
+
+def _restate(review: Review, *, reindex: bool = False) -> None:
     for checkout in review.project.checkouts.all():
         statuses.restate(checkout)
-    if review.layout["maps"]:  # They may tell the hub where the workdir lies in its own checkout.
-        review.project.checkouts.update(stamps={})
+    if reindex:
+        review.project.checkouts.mark_stale()

@@ -40,27 +40,29 @@ def digest_of_app(look: Look, reader: Reader) -> str:
 
 
 def status_of(digest: str, states: dict[str, str]) -> str:
-    """`states` has each of the app's reviews, by digest."""
+    """`states` has the status of each of the app's reviews, by digest."""
     if not states:
         return Status.NEVER
     if not digest:
         return Status.UNKNOWN
-    if states.get(digest) in (State.APPROVED, State.WAITING):
+    if digest in states:
         return Status(states[digest])
-    return Status.WAITING if {State.APPROVED, State.REVOKED}.isdisjoint(states.values()) else Status.DRIFTED
+    if not {State.APPROVED, State.REVOKED, Status.UNCOMMITTED}.isdisjoint(states.values()):
+        return Status.DRIFTED
+    return Status.WAITING if State.WAITING in states.values() else Status.CHANGES_REQUESTED
 
 
 def restate(checkout: Checkout) -> None:
-    """It reads no file."""
+    """Update each app's review status from stored digests."""
     states: dict[str, dict[str, str]] = {}
     reviews = Review.objects.filter(project=checkout.project_id)
-    for manifest, digest, state in reviews.values_list("manifest", "digest", "state"):
-        states.setdefault(manifest, {})[digest] = state
+    for review in reviews.only("manifest", "digest", "state", "uncommitted"):
+        states.setdefault(review.manifest, {})[review.digest] = review.status
     for app in checkout.app_summaries.filter(manifest__in=states) if states else ():
         if (status := status_of(app.digest, states[app.manifest])) != app.review_status:
             app.review_status = status
             app.save(update_fields=["review_status"])
-            if status == Status.DRIFTED:
+            if status in (Status.DRIFTED, Status.REVOKED):
                 announce_drift(checkout.project, app.name, app.manifest, app.digest, app.get_absolute_url())
 
 

@@ -17,6 +17,7 @@ from memoryhub.runtimes.prompt import Origin, Prompt
 from projects import findings, reviews
 from projects.models import Checkout, Review, ReviewPolicy, Role
 from projects.people import access, activity
+from projects.reviews import commits
 from projects.reviews.reading import Reading
 from projects.reviews.statuses import freeze_app
 from projects.views.findings import WaiverForm
@@ -87,6 +88,12 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
         "error": error,
         "draft": cleaned(DecisionForm(request.POST))["text"],
         "changes": [(d, presenting.text_diff(d.before or "", d.after or "")) for d in reading.differences],
+        "uncommitted": hide(shown.uncommitted),
+        "other_authors": [
+            hide(author.removesuffix(" <>"))
+            for author in shown.known_authors.splitlines()
+            if author != shown.commit_author
+        ],
         "prompts": [_shown(prompt, reading) for prompt in reading.prompts],
         "findings": [(finding, by_print.get(finding.fingerprint)) for finding in reading.findings],
         "notes": [(note, hide(note.text)) for note in shown.notes.all()],
@@ -143,7 +150,10 @@ def _act(request: HttpRequest, number: int, action: str, need: Role) -> HttpResp
         return response
     if action not in _SAID:
         return redirect(f"{shown.get_absolute_url()}#conversation")
-    messages.success(request, _SAID[action])
+    if action == "approve" and shown.uncommitted:
+        messages.warning(request, "Approved. The gate passes only once this text is committed.")
+    else:
+        messages.success(request, _SAID[action])
     return redirect(shown)
 
 
@@ -180,10 +190,11 @@ def request_review(request: HttpRequest, ref: str, manifest: str) -> HttpRespons
         raise Http404("This project has no such manifest. It may have been moved or deleted.")
     try:
         frozen = freeze_app(look, reader)
+        origin = commits.origin_of(look, frozen)  # Without it, the author could approve.
     except HubError as refusal:
         messages.error(request, f"No review was opened. {refusal}")
         return redirect("app", ref, manifest)
-    return redirect(reviews.request_review(look.checkout, frozen, access.user_of(request)))
+    return redirect(reviews.request_review(look.checkout, frozen, access.user_of(request), origin=origin))
 
 
 @require_POST

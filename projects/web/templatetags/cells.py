@@ -28,7 +28,7 @@ def finding_counts(checkout: Checkout) -> SafeString:
 
 @register.simple_tag
 def app_statuses(checkout: Checkout, apps: Sequence[tuple[str, str]]) -> SafeString:
-    """From each app's name and review status. One that has drifted is never among those left out."""
+    """From each app's name and review status. One that is drifted or revoked is never left out."""
     is_known = checkout.is_readable and not checkout.problem
     pieces = [
         markup(
@@ -37,7 +37,7 @@ def app_statuses(checkout: Checkout, apps: Sequence[tuple[str, str]]) -> SafeStr
             review_status(status) if is_known else "",
         )
         for index, (name, status) in enumerate(apps)
-        if index < _MOST_APPS or status == AppSummary.ReviewStatus.DRIFTED
+        if index < _MOST_APPS or status in (AppSummary.ReviewStatus.DRIFTED, AppSummary.ReviewStatus.REVOKED)
     ]
     if len(apps) > _MOST_APPS:
         pieces.append(

@@ -16,7 +16,9 @@ from projects.web.templatetags.markup import markup
 
 register = template.Library()
 _PATH_WIDTH = 34
-_REVIEW_ICONS = {"approved": "check"} | dict.fromkeys(("drifted", "revoked", "changes-requested"), "warning")
+_REVIEW_ICONS = {"approved": "check"} | dict.fromkeys(
+    ("drifted", "revoked", "changes-requested", "uncommitted"), "warning"
+)
 _UNITS = (("y", 365 * 86_400), ("mo", 30 * 86_400), ("d", 86_400), ("h", 3600), ("min", 60))
 
 

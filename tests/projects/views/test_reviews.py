@@ -145,6 +145,9 @@ def test_the_status_on_the_project_list_and_in_the_matrix(world, shop, editor, r
     assert status() == ["never-reviewed"]
     review = from_site(editor, shop)
     assert status() == ["waiting"]
+    act(reviewer, review, "request-changes")
+    assert status() == after(NOTES, "Be kinder.\n") == ["changes-requested"]
+    after(NOTES, "Be kind.\n")
     act(reviewer, review, "approve")
     from_ci(shop, {NOTES: "A pull request.\n"})
     assert status() == ["approved"]
@@ -154,7 +157,7 @@ def test_the_status_on_the_project_list_and_in_the_matrix(world, shop, editor, r
     write(shop.root / NOTES, "Be kind.\n")
     assert after("app.yaml", manifest()) == ["approved"]
     act(reviewer, review, "revoke")
-    assert status() == ["drifted"]
+    assert status() == ["revoked"]
 
 
 def test_the_hub_borrows_a_reviews_map(world, editor, reviewer):

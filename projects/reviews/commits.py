@@ -1,0 +1,116 @@
+"""How a review that is requested in the site stands to the commit of the hub's own checkout."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from memoryhub.curation.bundles.bundle import TOP, Bundle
+from memoryhub.curation.bundles.freezing import Frozen, freeze
+from memoryhub.files.errors import HubError
+from memoryhub.files.git import changes
+from memoryhub.files.git.commit_source import CommitSource
+from memoryhub.files.git.repository import Repository
+from memoryhub.files.git.running import GitError
+from memoryhub.files.git.scratch import scratch_for
+from memoryhub.files.paths import printable
+from memoryhub.files.recording import Recording
+from memoryhub.files.source import Disk, stat_or_none
+from projects.checkouts.looking import Look
+from projects.models import AppSummary, Review, Revision
+from projects.reviews import statuses
+from projects.reviews.reading import Reading
+
+_AUTHOR_WIDTH = 300
+
+
+class Origin(NamedTuple):
+    """All of it is masked."""
+
+    commit: str = ""
+    commit_author: str = ""
+    authors: tuple[str, ...] = ()  # The commit's, and whoever last changed the app's files.
+    uncommitted: str = ""  # As `Review.uncommitted`.
+
+
+class _FromCommit(Reading):
+    committed: Bundle
+
+    @cached_property
+    def _before(self) -> Bundle:
+        return self.committed
+
+
+def origin_of(look: Look, frozen: Frozen) -> Origin:
+    """Empty where there is no commit to ask about. Raises `GitError`."""
+    root = look.backend.work_tree(look)
+    if not root or not (repository := Repository(root)).layout.head:
+        return Origin()
+    names = [*frozen.bundle.files, *frozen.bundle.links]
+    states = changes.states(repository, frozen.bundle.files.keys())
+    unchanged = {name for name, state in states.items() if state is changes.State.COMMITTED}
+    authors = [repository.last_author(), repository.last_author(names)]
+    authors += _editors(look, states.keys() - unchanged)
+    shown = [" ".join(printable(look.mask(author)).split())[:_AUTHOR_WIDTH] for author in authors]
+    difference = printable(look.mask(_difference(look, repository, frozen, unchanged)))
+    return Origin(repository.layout.head, shown[0], tuple(dict.fromkeys(filter(None, shown))), difference)
+
+
+def _editors(look: Look, names: Iterable[str]) -> list[str]:
+    """Of each file, whoever last saved it in the hub, if that is still its text."""
+    revisions = Revision.objects.filter(file__checkout=look.checkout)
+    latest = (revisions.filter(file__name=f"workspace/{name}").first() for name in sorted(names))
+    return [f"{revision.author_name} <>" for revision in latest if revision and revision.author_name]
+
+
+def _difference(look: Look, repository: Repository, frozen: Frozen, unchanged: set[str]) -> str:
+    """Freezes the app as the gate would in a fresh checkout of the commit."""
+    bundle, root = frozen.bundle, repository.root
+    maps = {**bundle.maps, **{path: TOP for path in (root, look.workspace.agent_root) if path}}
+    try:
+        with scratch_for(repository) as scratch:
+            source = Recording(CommitSource(repository, scratch, look.disk, unchanged))
+            committed = freeze(source, root, bundle.manifest, maps)
+    except GitError:
+        raise
+    except HubError as error:
+        return f"In the commit: {error}\n"
+    if committed.digest == frozen.digest:
+        return ""
+    reading = _FromCommit(look.checkout, bundle, None, always_mask=True)
+    reading.committed = committed.bundle
+    return reading.diff_text or "In the commit, the app has another checksum.\n"
+
+
+def record(review: Review, origin: Origin) -> None:
+    authors = dict.fromkeys([*review.known_authors.splitlines(), *origin.authors])
+    review.commit, review.commit_author = origin.commit, origin.commit_author
+    review.known_authors, review.uncommitted = "\n".join(authors), origin.uncommitted
+    review.save(update_fields=["commit", "commit_author", "known_authors", "uncommitted"])
+
+
+def follow(look: Look, apps: list[AppSummary]) -> dict[str, str]:
+    """Note which uncommitted reviews a commit now has. While one waits, returns stamps that a commit changes."""
+    root = look.backend.work_tree(look)
+    if not apps or not root:
+        return {}
+    current = {(app.manifest, app.digest) for app in apps}
+    candidates = Review.objects.filter(project=look.checkout.project_id).exclude(uncommitted="")
+    waiting = [review for review in candidates.defer("layout") if (review.manifest, review.digest) in current]
+    watched, repository = Recording(Disk()), Repository(root)
+    for review in waiting:
+        with suppress(HubError):  # It stays uncommitted, which is what was last known.
+            stat_or_none(watched, repository.layout.git_dir)
+            _catch_up(look, review, Repository(root).layout.head)  # Asked after the stamp, to miss nothing.
+    return watched.stamps if any(review.uncommitted for review in waiting) else {}
+
+
+def _catch_up(look: Look, review: Review, head: str) -> None:
+    reader = look.app(review.manifest)
+    if reader is None or head in ("", review.commit):
+        return
+    origin = origin_of(look, statuses.freeze_app(look, reader))
+    if not origin.uncommitted:
+        record(review, origin)
+        for checkout in review.project.checkouts.all():
+            statuses.restate(checkout)
