@@ -16,12 +16,18 @@ from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.pizzapi.memory import memory_prompt
+from memoryhub.runtimes.pizzapi.stores import RECAPS
 
 Context = ServerRequestContext[Any]
 
 _OFFERED = [name for name in SIGNATURES if name != "latest_recap"]
 _READ_ONLY = ("memory_read", "memory_list")
-_INTRODUCTION = "These tools keep this project's memory, which its other agents and its people share."
+_INTRODUCTION = (
+    "These tools keep this project's memory, which its other agents and its people share. When you learn a "
+    "durable fact about the project, call `memory_save`. Before you stop, record where the work stands with "
+    "`recap`. The memory index comes last. If it is cut off here, call `memory_list` before you start work."
+)
+_RECAP_BYTES = 1200  # Some clients keep only 2,048 characters, and all but the index must lie within them.
 _ASK_FOR_RECAP = "In one sentence, say what is done and what comes next. Record it with the `recap` tool."
 _PROMPTS = [
     types.Prompt(name="memory", description="Show the memory files and the part of the index that loads."),
@@ -86,17 +92,21 @@ def _server(tools: Tools) -> Server[Any]:
 
 
 def _instructions(tools: Tools) -> str:
-    """What PizzaPi would append to its prompt, and the latest recap. A bad file must not stop the server."""
-    prompt = memory_prompt(tools.source, tools.store)
-    text = _INTRODUCTION + prompt.text
+    """The latest recap, then what PizzaPi would append to its prompt. A bad file must not stop the server."""
+    prompt, text = memory_prompt(tools.source, tools.store), _INTRODUCTION
     if not prompt.text:
         text += f"\n\nThe index was not loaded: it {prompt.candidates[0].reason}."
     try:
         if recap := tools.latest_recap()["recap"]:
-            text += f"\n\nThe latest recap:\n{recap}"
+            text += f"\n\nThe latest recap:\n{_shortened(recap)}"
     except HubError as error:
         text += f"\n\nThe latest recap was not loaded: {printable(str(error))}"
-    return text
+    return text + prompt.text
+
+
+def _shortened(recap: str) -> str:
+    kept = printable(recap).encode()[:_RECAP_BYTES].decode(errors="ignore")
+    return kept if kept == printable(recap) else f"{kept}… (`memory_read` has the rest, in {RECAPS}.)"
 
 
 def _describe(name: str) -> types.Tool:

@@ -52,7 +52,7 @@ def test_a_client_drives_every_tool_and_prompt(box, mode):
     async def script(client):
         assert injected in client.instructions
         assert "fact 201" not in client.instructions
-        assert client.instructions.endswith("from the shell")
+        assert "from the shell" in client.instructions[:2048]
         assert {tool.name: tool.input_schema["required"] for tool in (await client.list_tools()).tools} == {
             "memory_save": ["summary"],
             "memory_append": ["topic", "text"],
@@ -103,3 +103,16 @@ def test_bad_files_and_calls_leave_the_server_running(box):
 
     connected(box, script)
     assert sorted(map(int, (box.store / "t.md").read_text().split())) == list(range(20))
+
+
+def test_a_client_that_keeps_2048_characters_gets_what_matters(box):
+    box.write(box.store / "MEMORY.md", {"text": "".join(f"- fact {n} {'x' * 90}\n" for n in range(150))})
+    box.run("recap", "Half way. " + "🧵 and more " * 500, "--workspace", box.workspace)
+
+    async def script(client):
+        kept = client.instructions.encode()[:2048].decode(errors="ignore")
+        for part in ("`memory_save`", "`memory_list`", "Half way.", "in recaps.md", "- fact 0 "):
+            assert part in kept
+        assert "- fact 149 " in client.instructions
+
+    connected(box, script)
