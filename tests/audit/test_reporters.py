@@ -38,4 +38,24 @@ def test_sarif_has_relative_paths_and_fingerprints(project):
     for result, finding in zip(run["results"], findings, strict=True):
         assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "secret"
         assert result["level"] == finding.severity
-        assert list(result["partialFingerprints"].values()) == [finding.fingerprint]
+        assert result["partialFingerprints"]["memoryhub/v1"] == finding.fingerprint
+
+
+def results_of(findings):
+    return json.loads(as_sarif(findings, []))["runs"][0]["results"]
+
+
+def test_github_can_follow_an_alert_whose_line_moves(project):
+    def hashes(findings):
+        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results_of(findings)]
+
+    keys = f"{key(1)}\n{key(2)}\n"
+    before = hashes(findings := project.add({INDEX: keys}).findings())
+    assert hashes(project.add({INDEX: f"# Notes\n\n{keys}More.\n"}).findings()) == before
+    assert len(set(hashes(findings * 2))) == 4
+
+
+def test_a_sarif_message_has_no_placeholder_and_no_link(project):
+    (finding,) = project.add({INDEX: key()}).findings()
+    (result,) = results_of([replace(finding, message="{{env.X}} {0}", fix=r"\[a](b) c\d")])
+    assert result["message"]["text"] == r"{{{{env.X}}}} {{0}} \\\[a\](b) c\d"

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -19,6 +21,7 @@ def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequen
     used: dict[str, str] = {}
     order = {rule: index for index, rule in enumerate(RULES)}
     results = []
+    seen: Counter[tuple[str, str]] = Counter()
     for finding in findings:
         above = [root for root in bases if is_within(finding.path, root)]
         base = max(above, key=len, default=os.path.dirname(finding.path))
@@ -28,6 +31,9 @@ def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequen
         if finding.line:
             place["region"] = {"startLine": finding.line}
         decoded = f" It reads: {finding.decoded}" if finding.decoded else ""
+        seen[finding.path, finding.fingerprint] += 1
+        # GitHub follows an alert by this one alone. A real hash of the line would help to guess a secret in it.
+        line_hash = f"{finding.fingerprint}:{seen[finding.path, finding.fingerprint]}"
         results.append(
             {
                 "ruleId": finding.rule,
@@ -35,7 +41,10 @@ def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequen
                 "level": finding.severity,
                 "message": {"text": _plain(f"{finding.message} {finding.fix}{decoded}")},
                 "locations": [{"physicalLocation": place}],
-                "partialFingerprints": {"memoryhub/v1": finding.fingerprint},
+                "partialFingerprints": {
+                    "memoryhub/v1": finding.fingerprint,
+                    "primaryLocationLineHash": line_hash,
+                },
                 "properties": {"project": finding.project, "reach": finding.reach},
             }
         )
@@ -68,5 +77,6 @@ def _uri(path: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """In a SARIF message, brackets make a link. Messages quote text that anyone may have written."""
-    return text.replace("[", "\\[").replace("]", "\\]")
+    """In a SARIF message, brackets make a link and braces a placeholder. Anyone may have written the text."""
+    escaped = re.sub(r"(\\*)([][]?)", lambda m: f"{m[1] * 2}\\{m[2]}" if m[2] else m[0], text)
+    return escaped.replace("{", "{{").replace("}", "}}")
