@@ -14,6 +14,7 @@ from projects.models import Delivery, Webhook
 from projects.people import access
 from projects.web.common import page_of
 from projects.web.forms import ActionForm, cleaned
+from projects.webhooks import delivering
 
 
 def _validate_address(address: str) -> None:
@@ -83,6 +84,7 @@ def webhook(request: HttpRequest) -> HttpResponse:
             page = page_of(request, Delivery.objects.all())
             is_sending = any(each.state == each.State.WAITING and not each.attempts for each in page)
             context = {"form": form, "webhook": current, "page": page, "is_sending": is_sending}
+            context["held_until"] = delivering.held_until()
             return render(request, "webhook.html", context)
         webhooks.configure(form.cleaned_data["url"], form.cleaned_data["hub_url"], user)
         messages.success(request, "Saved. Send a test to check it.")

@@ -5,7 +5,9 @@ import json
 import logging
 import threading
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.error import URLError
@@ -24,7 +26,10 @@ logger = logging.getLogger(__name__)
 State = Delivery.State
 TIMEOUT_SECONDS = 10.0
 RETRY_SECONDS = (5, 30, 120, 600, 1800, 2 * 3600, 6 * 3600, 12 * 3600)
+PACE_SECONDS = 1.0  # Between two messages. Slack takes about one a second.
 _POLL_SECONDS = 1
+_TOO_MANY = f"HTTP {HTTPStatus.TOO_MANY_REQUESTS}."
+_USUAL_HOLD_SECONDS = 60
 _CLAIMED_FOR = timedelta(minutes=1)  # After that, a message whose sender died is sent again.
 _KEPT_FOR = timedelta(days=30)
 
@@ -54,10 +59,10 @@ def _run() -> None:
 
 def deliver_due() -> None:
     """No transaction is open while a receiver is waited for, so it holds up nobody else."""
-    if not Webhook.objects.exists():
+    if not Webhook.objects.exists() or held_until():
         return
     webhooks.announce_new_errors()
-    due = Delivery.objects.filter(state=State.WAITING, due_at__lte=timezone.now()).order_by("due_at", "pk")
+    due = Delivery.objects.filter(state=State.WAITING, due_at__lte=timezone.now()).order_by("pk")
     # Both are read anew each time, since an admin may change the address meanwhile.
     while (delivery := due.first()) and (webhook := Webhook.objects.first()):
         # Claimed first: after a restart of the database, two processes can lead for a moment.
@@ -65,6 +70,15 @@ def deliver_due() -> None:
             due_at=timezone.now() + _CLAIMED_FOR
         ):
             _record(delivery, _post(webhook, _body(delivery, webhook.hub_url)))
+        if held_until() or not due.exists():
+            return
+        time.sleep(PACE_SECONDS)
+
+
+def held_until() -> datetime | None:
+    """After a 429, nothing is sent until the message that got it is due again."""
+    refused = Delivery.objects.filter(state=State.WAITING, due_at__gt=timezone.now(), result=_TOO_MANY)
+    return refused.order_by("-due_at").values_list("due_at", flat=True).first()
 
 
 def _record(delivery: Delivery, outcome: _Outcome) -> None:
@@ -72,6 +86,9 @@ def _record(delivery: Delivery, outcome: _Outcome) -> None:
     changes: dict[str, Any] = {"attempts": delivery.attempts + 1, "result": printable(outcome.result)}
     if outcome.delivered:
         changes["state"] = State.DELIVERED
+    elif outcome.result == _TOO_MANY:  # Nothing is wrong with the message, so it spends no retry.
+        wait = min(outcome.wait or _USUAL_HOLD_SECONDS, RETRY_SECONDS[-1])
+        changes |= {"attempts": delivery.attempts, "due_at": now + timedelta(seconds=wait)}
     elif delivery.attempts < len(RETRY_SECONDS):
         wait = max(RETRY_SECONDS[delivery.attempts], min(outcome.wait, RETRY_SECONDS[-1]))
         changes["due_at"] = now + timedelta(seconds=wait)
@@ -116,7 +133,7 @@ def _post(webhook: Webhook, body: bytes) -> _Outcome:
     }
     try:
         with _opener().open(Request(webhook.url, body, headers), timeout=TIMEOUT_SECONDS) as response:
-            status, wait = response.status, response.headers.get("Retry-After", "")[:9]
+            status, wait = response.status, response.headers.get("Retry-After", "")
     except OSError as error:
         cause = error.reason if isinstance(error, URLError) else error
         return _Outcome(False, f"No answer: {getattr(cause, 'strerror', None) or cause}.")
@@ -125,7 +142,19 @@ def _post(webhook: Webhook, body: bytes) -> _Outcome:
     except ValueError:
         return _Outcome(False, "The address cannot be used.")
     note = " Redirects are not followed." if 300 <= status < 400 else ""
-    return _Outcome(200 <= status < 300, f"HTTP {status}.{note}", int(wait) if wait.isdecimal() else 0)
+    return _Outcome(200 <= status < 300, f"HTTP {status}.{note}", _seconds_in(wait))
+
+
+def _seconds_in(retry_after: str) -> int:
+    """It is a number of seconds, or a date. 0 if it is neither."""
+    if (value := retry_after.strip()).isdecimal():
+        return max(1, int(value[:9]))
+    try:
+        moment = parsedate_to_datetime(value)
+        left = moment.replace(tzinfo=moment.tzinfo or UTC) - timezone.now()
+    except (ValueError, OverflowError):
+        return 0
+    return max(1, int(left.total_seconds()) + 1)
 
 
 def _opener() -> OpenerDirector:

@@ -1,6 +1,7 @@
 import hmac
 import socket
 from datetime import timedelta
+from email.utils import format_datetime
 
 import pytest
 from django.contrib.auth.models import User
@@ -25,6 +26,7 @@ def set_address(url):
 @pytest.fixture
 def receiver(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(delivering, "PACE_SECONDS", 0)
     with receiving() as receiver:
         set_address(receiver.url)
         yield receiver
@@ -98,6 +100,39 @@ def test_a_retry_waits_as_asked_and_keeps_its_id(receiver):
     set_address(receiver.url)
     assert sent(receiver) == first
     assert Delivery.objects.get().state == "delivered"
+
+
+@pytest.mark.parametrize("retry_after", ["3600", "a date", "soon", None])
+def test_a_429_holds_the_whole_queue_and_spends_no_retry(receiver, lead, retry_after):
+    start = timezone.now()
+    wait = timedelta(hours=1) if retry_after in ("3600", "a date") else timedelta(minutes=1)
+    value = format_datetime(start + wait + timedelta(seconds=1)) if retry_after == "a date" else retry_after
+    receiver.status, receiver.headers = 429, {"Retry-After": value} if value else {}
+    for text in "ab":
+        webhooks.announce("test", text)
+    assert [each["text"] for each in sent(receiver)] == ["a"]
+    assert start + wait <= delivering.held_until() <= timezone.now() + wait + timedelta(seconds=2)
+    webhooks.announce("test", "c")
+    assert sent(receiver) == []
+    assert "asked for a pause until" in words(lead.get("/webhook/"))
+    for _ in range(len(delivering.RETRY_SECONDS) + 1):
+        let_time_pass()
+        assert len(sent(receiver)) == 1
+    receiver.status = 200
+    let_time_pass()
+    assert [each["text"] for each in sent(receiver)] == ["a", "b", "c"]
+    assert set(Delivery.objects.values_list("state", "attempts")) == {("delivered", 1)}
+
+
+def test_there_is_a_pause_between_any_two_messages(receiver, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(delivering, "PACE_SECONDS", 7)
+    monkeypatch.setattr(
+        delivering.time, "sleep", lambda seconds: pauses.append((seconds, receiver.inbox.qsize()))
+    )
+    for text in "abc":
+        webhooks.announce("test", text)
+    assert (len(sent(receiver)), pauses) == (3, [(7, 1), (7, 2)])
 
 
 @pytest.mark.parametrize("status", [302, 307])
