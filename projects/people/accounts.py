@@ -2,10 +2,13 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 
+from axes.utils import reset as reset_attempts
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from memoryhub.files.errors import HubError
@@ -13,8 +16,23 @@ from projects.models import SetupLink
 from projects.people import activity
 
 
+def _admins() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True)
+
+
 def has_admin() -> bool:
-    return User.objects.filter(is_superuser=True, is_active=True).exists()
+    return _admins().exists()
+
+
+def require_another_admin(leaving: Iterable[User]) -> None:
+    """Before these users lose their admin status, or their accounts."""
+    if has_admin() and not _admins().exclude(pk__in=[user.pk for user in leaving]).exists():
+        raise HubError("That would leave the hub with no admin. Make someone else an admin first.")
+
+
+def lift_lock_out(user: User) -> None:
+    """At every address."""
+    reset_attempts(username=user.get_username())
 
 
 def new_setup_path() -> str | None:
