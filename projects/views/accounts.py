@@ -43,7 +43,13 @@ class ResetPassword(PasswordResetConfirmView):
     extra_context = {"heading": "Choose a new password", "button": "Set it"}
     success_url = reverse_lazy("login")
 
+    def get_user(self, uidb64: str) -> Any:
+        """A disabled account could not sign in with the new password."""
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
     def form_valid(self, form: Any) -> HttpResponse:
+        accounts.lift_lock_out(form.user)
         _note_new_password(self.request, form.user)
         return super().form_valid(form)
 

@@ -107,6 +107,9 @@ def uninvite(request: HttpRequest, number: int) -> HttpResponse:
 def reset_link(request: HttpRequest, number: int) -> HttpResponse:
     access.require_admin(request)
     user = get_object_or_404(User, pk=number)
+    if not user.is_active:
+        messages.error(request, f"The account {user} is disabled, so a new password would not let them in.")
+        return redirect("people")
     link = request.build_absolute_uri(people.reset_path(access.user_of(request), user))
     return render(request, "people/reset_link.html", {"link": link, "person": user})
 

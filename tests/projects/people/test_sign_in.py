@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import reverse
 
 from projects.people import accounts
 from tests.server import PASSWORD
@@ -41,3 +42,26 @@ def test_a_draft_comes_back_when_the_session_or_form_has_expired(world, csrf, st
     assert response.status_code == status
     assert "my &lt;draft&gt;" in response.text
     assert project.index.read_text() == HEADER
+
+
+def reset_link(lead, user):
+    return lead.post(reverse("reset-link", args=[user.pk]), follow=True).context.get("link")
+
+
+def test_a_reset_lifts_the_lock_out_of_that_account_only(client, lead):
+    user, _ = (accounts.add_user(name, PASSWORD, admin=False) for name in ("someone", "other"))
+    for name in ["someone", "other"] * 5:
+        client.post("/login/", {"username": name, "password": "wrong"})
+    new = PASSWORD[::-1]
+    client.post(client.get(reset_link(lead, user)).url, {"new_password1": new, "new_password2": new})
+    assert client.post("/login/", {"username": "someone", "password": new}).url == "/"
+    assert Client().post("/login/", {"username": "other", "password": PASSWORD}).status_code == 429
+
+
+def test_a_disabled_account_gets_no_reset(client, lead):
+    user = accounts.add_user("someone", PASSWORD, admin=False)
+    earlier = reset_link(lead, user)
+    User.objects.filter(pk=user.pk).update(is_active=False)
+    assert reverse("reset-link", args=[user.pk]) not in lead.get(reverse("people")).text
+    assert reset_link(lead, user) is None
+    assert "has expired" in client.get(earlier, follow=True).text
