@@ -44,12 +44,12 @@ def command(
         setup_path = accounts.new_setup_path()
         from memoryhub.wsgi import application
 
-    from waitress.server import create_server
+    from memoryhub.cli.http_server import server_for
 
     # Django decides whether to believe a proxy's headers.
-    server = create_server(
+    server = server_for(
         application,
-        sockets=[listener],
+        listener,
         threads=8,
         ident="MemoryHub",
         max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
