@@ -54,6 +54,7 @@ class Wanted(Message):
     digest: Annotated[str, Field(max_length=64)]  # Of the layout that the hub has; empty if it has none.
     contents: list[str]  # The digests of this checkout's files that the hub has.
     edits: list[Edit] = []
+    path: str = ""  # Where the hub last heard that its workspace is.
 
 
 class OfferAnswer(Message):

@@ -1,7 +1,7 @@
 """One machine's exchanges with a hub. The hub says what it lacks, so nothing here tracks what was sent."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from memoryhub.files.recording import has_changed
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.discovery import discover
 from memoryhub.runtimes.homes import HomesByArea
+from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.workspace import Workspace
 from memoryhub.sync.applying import apply
 from memoryhub.sync.capturing import Capture, capture
@@ -76,6 +77,7 @@ class Session:
         self._progress = progress
         self._workspaces: dict[Place, Workspace] = {}
         self._searched_all = True
+        self._recalled: dict[Place, str] = {}  # Where the hub says that a store's workspace was.
         self.captures: dict[Place, Capture] = {}
 
     def look(self, *, mend: bool = False) -> list[str]:
@@ -99,6 +101,8 @@ class Session:
             if printable(name + workspace.home) != name + workspace.home:
                 problems.append(f"{printable(name)} is left out, because its name is not UTF-8.")
                 continue
+            if place in self._recalled and not (workspace.root or workspace.named_path):
+                workspace = replace(workspace, named_path=self._recalled[place])
             self._workspaces[place] = workspace
             old = known.get(place) if before.get(place) == workspace else None
             try:
@@ -131,6 +135,9 @@ class Session:
 
         for _ in range(_MOST_ROUNDS):
             answer = ask("offer", self._offer(), OfferAnswer)
+            if self._recall_paths(answer.wanted):
+                report.problems = self.look(mend=self._choice.accepts_edits)
+                answer = ask("offer", self._offer(), OfferAnswer)
             for done, wanted in enumerate(answer.wanted):
                 self._progress("Sending", done, len(answer.wanted))
                 if (wanted.home, wanted.key) in self.captures:
@@ -143,6 +150,16 @@ class Session:
         if self._choice.receipts and not report.problems:
             self._choice.receipts.drop_old()
         return report
+
+    def _recall_paths(self, wanted: Sequence[Wanted]) -> bool:
+        """Learn where unsearched workspaces were, or a store sent without its own would pass for an orphan."""
+        known = len(self._recalled)
+        for each in wanted:
+            workspace = self._workspaces.get(place := (each.home, each.key))
+            is_unplaced = workspace and not (workspace.root or workspace.named_path)
+            if is_unplaced and _is_path_of(each.key, each.path):
+                self._recalled[place] = each.path
+        return len(self._recalled) > known
 
     def _offer(self) -> Offer:
         choice, captures = self._choice, self.captures
@@ -188,6 +205,11 @@ class Session:
             for edit, receipt in zip(wanted.edits, receipts, strict=True):
                 kept.note_heard(edit, receipt.outcome)
                 report.edits.append((workspace, edit, receipt.outcome))
+
+
+def _is_path_of(key: str, path: str) -> bool:
+    """The hub may ask only about the folder that a key names, and never through a link."""
+    return printable(path) == path and key_of(path) == key and Disk().resolve(path) == path
 
 
 def _batches(contents: Mapping[str, bytes]) -> Iterator[dict[str, str]]:

@@ -53,8 +53,9 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
             wanted.append(Wanted(home=home, key=key, digest="", contents=[]))
         elif digest and known and (digest != known.digest or known.pk in edits):
             held = list(known.blobs.values_list("digest", flat=True))
+            waiting, path = edits.get(known.pk, []), known.checkout.path if known.checkout else ""
             wanted.append(
-                Wanted(home=home, key=key, digest=known.digest, contents=held, edits=edits.get(known.pk, []))
+                Wanted(home=home, key=key, digest=known.digest, contents=held, edits=waiting, path=path)
             )
     return OfferAnswer(wanted=wanted, more_edits=more)
 

@@ -268,3 +268,26 @@ def test_no_page_or_action_asks_the_hubs_disk_about_a_machines_paths(laptop, lea
     assert [path for path in asked if path.startswith(str(laptop.top))] == []
     waiting = set(PendingEdit.objects.values_list("name", flat=True))
     assert waiting >= {"store/MEMORY.md", "store/old.md", "store/ports.md", "workspace/.digitorn.md"}
+
+
+def test_syncing_only_stores_calls_a_workspace_gone_only_if_it_is(laptop, lead):
+    def after_a_sync():
+        updated = laptop.sync(everything=True, workspaces=False).updated
+        rules = [finding.rule for finding in project.checkout.findings.filter(state="open")]
+        return updated, project.checkout.state, rules, "is gone" in words(lead.get(project.url))
+
+    project = laptop.project(store={"MEMORY.md": "- a fact\n"})
+    laptop.sync()
+    assert after_a_sync() == (1, "store-only", [], False)
+    assert after_a_sync() == (0, "store-only", [], False)
+    project.root.rename(laptop.top / "away")
+    assert after_a_sync() == (1, "orphaned", ["orphaned-store"], True)
+
+
+def test_a_machine_looks_at_no_other_path_that_the_hub_names(laptop):
+    project = laptop.project(store={"MEMORY.md": "- a fact\n"})
+    laptop.sync()
+    type(project.checkout).objects.update(path=str(laptop.data))
+    laptop.sync(everything=True, workspaces=False)
+    assert laptop.requests[-1][0] == "upload"
+    assert str(laptop.data) not in str(laptop.requests)
