@@ -20,6 +20,7 @@ _TASKS = {
     "Build": ("build",),
 }
 _ORDER = ("Package manager", *_TASKS, "Top-level folders")
+_FACT_LINE = re.compile(rf"- (?:{'|'.join(_ORDER)})(?: \(\w+\))?: ")
 _NODE_LOCKS = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
@@ -66,14 +67,26 @@ class Facts(NamedTuple):
 
 def is_fact(line: str) -> bool:
     """Whether a line has the form of `Fact.line`."""
-    return line.startswith(tuple(f"- {label}: " for label in _ORDER))
+    return _FACT_LINE.match(line) is not None
 
 
 def facts_of(source: Source, root: str) -> Facts:
     repository = _Repository(source, root)
-    for read in (_task_runners, _node, _python, _others, _layout):
+    found: list[tuple[Fact, str]] = []
+    languages = set()
+    for language, marks, read in _READERS:
+        repository.facts = []
         read(repository)
-    return Facts(sorted(repository.facts, key=lambda fact: _ORDER.index(fact.label)), repository.problems)
+        found += [(fact, language) for fact in repository.facts]
+        if language and (repository.facts or any(map(repository.has, marks))):
+            languages.add(language)
+    found.sort(key=lambda pair: _ORDER.index(pair[0].label))
+    # Among several languages, one's tool would pass for the whole project's.
+    facts = [
+        fact._replace(label=f"{fact.label} ({language})") if language and len(languages) > 1 else fact
+        for fact, language in found
+    ]
+    return Facts(facts, repository.problems)
 
 
 class _Repository:
@@ -176,21 +189,33 @@ def _python(repository: _Repository) -> None:
             repository.add(label, f"{manager} run {command}" if manager else command, origin)
 
 
-def _others(repository: _Repository) -> None:
+def _rust(repository: _Repository) -> None:
     if not {"package", "workspace"}.isdisjoint(repository.parsed("Cargo.toml", tomllib.loads)):
         repository.add("Package manager", "cargo", "Cargo.toml")
         repository.add("Test", "cargo test", "Cargo.toml")
         repository.add("Build", "cargo build", "Cargo.toml")
+
+
+def _go(repository: _Repository) -> None:
     if re.search(r"^module\s", repository.text("go.mod") or "", re.MULTILINE):
         repository.add("Test", "go test ./...", "go.mod")
         repository.add("Build", "go build ./...", "go.mod")
     for name in filter(repository.has, (".golangci.yml", ".golangci.yaml", ".golangci.toml")):
         repository.add("Lint", "golangci-lint run", name)
+
+
+def _jvm(repository: _Repository) -> None:
     if repository.has("gradlew"):
         repository.add("Test", "./gradlew test", "gradlew")
     if repository.has("pom.xml"):
         repository.add("Test", "./mvnw test" if repository.has("mvnw") else "mvn test", "pom.xml")
+
+
+def _ruby(repository: _Repository) -> None:
     repository.manager({"Gemfile.lock": "bundler"})
+
+
+def _php(repository: _Repository) -> None:
     repository.manager({"composer.lock": "composer"})
 
 
@@ -205,3 +230,17 @@ def _layout(repository: _Repository) -> None:
         more = f" and {len(folders) - _MAX_FOLDERS} more" if len(folders) > _MAX_FOLDERS else ""
         listed = ", ".join(f"`{name}/`" for name in folders[:_MAX_FOLDERS])
         repository.facts.append(Fact("Top-level folders", listed + more))
+
+
+# A language, the files that show it to be in use even where they give no fact, and what reads its facts.
+_READERS: tuple[tuple[str, tuple[str, ...], Callable[[_Repository], None]], ...] = (
+    ("", (), _task_runners),
+    ("JavaScript", ("package.json", "deno.json", "deno.jsonc"), _node),
+    ("Python", ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile"), _python),
+    ("Rust", (), _rust),
+    ("Go", (), _go),
+    ("JVM", ("build.gradle", "build.gradle.kts"), _jvm),
+    ("Ruby", ("Gemfile",), _ruby),
+    ("PHP", ("composer.json",), _php),
+    ("", (), _layout),
+)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memoryhub.curation.onboarding.facts import facts_of
+from memoryhub.curation.onboarding.facts import facts_of, is_fact
 from memoryhub.files.confined import Bounds, Confined
 from memoryhub.files.source import Disk
 from tests.world import write
@@ -66,3 +66,26 @@ def test_a_link_out_of_the_repository_is_not_read(tmp_path):
     write(tmp_path / "other.json", SCRIPTS)
     (root / "package.json").symlink_to(tmp_path / "other.json")
     assert read(root, {}) == ([], ["package.json lies outside the project, so no facts come from it."])
+
+
+@pytest.mark.parametrize(
+    ("files", "labels"),
+    [
+        ({"Cargo.toml": "[package]\n"}, ["Package manager", "Test", "Build"]),
+        (
+            {"package.json": '{"scripts": {"build": "vite build"}}', "Cargo.toml": "[workspace]\n"},
+            ["Package manager (Rust)", "Test (Rust)", "Build (JavaScript)", "Build (Rust)"],
+        ),
+        (
+            {"package.json": "{}", "Gemfile.lock": "", "Makefile": "test:\n"},
+            ["Package manager (Ruby)", "Test"],
+        ),
+        ({"uv.lock": "", "yarn.lock": ""}, ["Package manager (JavaScript)", "Package manager (Python)"]),
+    ],
+)
+def test_among_several_languages_each_fact_names_its_own(tmp_path, files, labels):
+    for name, content in files.items():
+        write(tmp_path / name, content)
+    found = facts_of(Disk(), str(tmp_path)).found
+    assert [fact.label for fact in found] == labels
+    assert all(is_fact(fact.line) for fact in found)
