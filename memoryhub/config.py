@@ -3,12 +3,14 @@
 import os
 import re
 import secrets
+from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
+from memoryhub.files.typed_paths import NO_HOME, needs_home, real_spelling, user_home
 
 
 class BadSetting(HubError):
@@ -17,10 +19,17 @@ class BadSetting(HubError):
 
 def data_dir() -> Path:
     if named := os.environ.get("MEMORYHUB_HOME"):
-        return Path(named).expanduser().resolve()
+        if (expanded := os.path.expanduser(named)).startswith("~"):
+            raise BadSetting(
+                f"MEMORYHUB_HOME is {named}, but that home folder is not known. Give a full path."
+            )
+        return Path(real_spelling(expanded))
     from platformdirs import user_data_path
 
-    return user_data_path("memoryhub").resolve()
+    with suppress(RuntimeError):  # With no home, some releases raise this, and others leave the ~.
+        if (usual := user_data_path("memoryhub")).is_absolute() or user_home() != NO_HOME:
+            return Path(real_spelling(str(usual)))
+    return Path(NO_HOME, "memoryhub")  # Enough for a command that only keeps out of it.
 
 
 def bounds(home: Path, allowed: tuple[str, ...] = ()) -> Bounds:
@@ -30,6 +39,8 @@ def bounds(home: Path, allowed: tuple[str, ...] = ()) -> Bounds:
 
 def prepare_data_dir() -> Path:
     home = data_dir()
+    if needs_home(str(home)):
+        raise BadSetting("There is no home folder for MemoryHub's data. Set MEMORYHUB_HOME, or HOME.")
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if home.stat().st_mode & 0o077:

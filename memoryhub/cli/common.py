@@ -5,13 +5,23 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
 from memoryhub.files.source import Disk
+from memoryhub.files.typed_paths import real_spelling
 from memoryhub.runtimes.workspace import KEYED_AREA
 
-FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
+
+class _Folder(click.Path):
+    """A key hashes a path, so it matters how that is spelled."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return real_spelling(os.fsdecode(super().convert(value, param, ctx)))
+
+
+FOLDER = _Folder(exists=True, file_okay=False, resolve_path=True)
 _HOMES = "homes"
 
 

@@ -16,6 +16,7 @@ from memoryhub.curation.bundles.freezing import freeze
 from memoryhub.files import git
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
+from memoryhub.files.typed_paths import real_spelling
 
 _ASK = "Run this again with --request to open a review."
 _VERDICTS = {
@@ -59,7 +60,7 @@ def command(
 ) -> None:
     """Exit 0 only if the prompt of the app in MANIFEST is approved. The token is in MEMORYHUB_TOKEN."""
     hub, disk = Hub(address, timeout), Disk()
-    folder = disk.resolve(os.path.dirname(manifest) or ".")
+    folder = real_spelling(os.path.dirname(manifest) or ".")
     repository = git.enclosing_git_root(disk, folder)
     root = root or repository or folder
     name = os.path.normpath(os.path.join(_inside(root, folder), os.path.basename(manifest)))
@@ -93,7 +94,7 @@ def _map(root: str, pair: str) -> tuple[str, str]:
         raise Failure("--map takes DEPLOY_PATH=DIR, such as --map /srv/shop=.")
     if not os.path.isdir(folder):
         raise Failure(f"--map names {folder}, which is not a folder.")
-    return os.path.normpath(deployed), _inside(root, os.path.realpath(folder))
+    return os.path.normpath(deployed), _inside(root, real_spelling(folder))
 
 
 def _report(name: str, answer: dict[str, Any]) -> str:

@@ -15,6 +15,7 @@ from memoryhub.cli.common import FOLDER, write_exactly
 from memoryhub.curation.tools import ToolError, Tools
 from memoryhub.files.confined import Confined
 from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, describe_size
+from memoryhub.files.typed_paths import needs_home
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.keys import default_home, git_root, session_root
 from memoryhub.runtimes.pizzapi.stores import find_home
@@ -54,6 +55,8 @@ def _open(workspace: str | None, home: str | None, allowed: tuple[str, ...] | No
     disk = Disk()
     root = session_root(workspace) if workspace else _default_root()
     store = Workspace(key_of(root), find_home(disk, home) if home else os.path.abspath(default_home())).store
+    if needs_home(store):
+        raise Failure("There is no home folder for PizzaPi's memory. Set HOME, or give --pizzapi-home.")
     # The store may be reached through links, and its index is often a link into the repository.
     roots = (disk.resolve(store), disk.resolve(root))
     return Tools(Confined(disk, roots, config.bounds(config.data_dir(), allowed or ())), store)

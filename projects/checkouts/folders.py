@@ -12,6 +12,7 @@ from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within, moved, printable
 from memoryhub.files.source import Disk
+from memoryhub.files.typed_paths import real_spelling
 from memoryhub.runtimes.discovery import Discovery, discover
 from memoryhub.runtimes.homes import HomesByArea, with_own_homes
 from memoryhub.runtimes.registry import STORE_KINDS
@@ -97,7 +98,7 @@ def checked_path(typed: str, kind: str) -> str:
     disk, path = Disk(), os.path.expanduser(typed)
     if not os.path.isabs(path):
         raise HubError(f"{printable(typed)} is not an absolute path. Start it with / or ~.")
-    path = disk.resolve(path)
+    path = real_spelling(path)
     if printable(path) != path:
         raise HubError(f"{printable(path)} has a name that is not UTF-8.")
     if config.bounds(settings.DATA_DIR).forbids(path):

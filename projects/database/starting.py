@@ -1,6 +1,8 @@
 """What a process does to the database before it uses it."""
 
 import os
+import sqlite3
+from contextlib import closing
 
 from django.conf import settings
 from django.core.management import call_command
@@ -13,9 +15,24 @@ from projects.models.keys import KeyFingerprint
 
 
 def migrate() -> None:
+    if connection.vendor == "sqlite":
+        _require_trigrams()
     with Lock("migrate") as lock:  # Two first starts must not both create the tables.
         lock.wait()
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _require_trigrams() -> None:
+    """Also for a database that has its tables, where every write to the search index would fail."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as trial:
+            trial.execute("CREATE VIRTUAL TABLE trial USING fts5(text, tokenize='trigram')")
+    except sqlite3.OperationalError as error:
+        raise BadSetting(
+            f"Search needs SQLite 3.34 or later with FTS5, for its trigram tokenizer. This Python has SQLite "
+            f"{sqlite3.sqlite_version} ({error}). Use another Python, or PostgreSQL with "
+            "MEMORYHUB_DATABASE_URL."
+        ) from None
 
 
 def require_shared_key() -> None:

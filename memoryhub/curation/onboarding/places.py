@@ -10,6 +10,7 @@ from memoryhub.files.confined import TEXT_SUFFIXES
 from memoryhub.files.errors import Problem, WriteError
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import is_folder, stat_or_none
+from memoryhub.files.typed_paths import needs_home
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.dialect import Block
@@ -154,6 +155,8 @@ def _for_path(survey: Survey, path: str) -> Outlook:
         return Outlook(State.SKIPPED, f"{name} goes through a folder that does not exist.")
     if stat_or_none(source, path):
         return Outlook(State.PRESENT, f"{name} exists.", (path,))
+    if needs_home(real):
+        return Outlook(State.BLOCKED, "HOME is not set, so there is no home folder for its store.")
     # Asked of the disk, since a store's parents lie outside what a project may read.
     above = next(each for each in ancestors(os.path.dirname(real)) if os.path.lexists(each))
     if not os.path.isdir(above):

@@ -3,11 +3,12 @@
 import os
 
 from memoryhub.files.text import JS_SPACE
+from memoryhub.files.typed_paths import real_spelling, user_home
 
 
 def session_root(start: str) -> str:
     """The root of a session started in a folder."""
-    start = os.path.realpath(start)
+    start = real_spelling(start)
     return git_root(start) or start
 
 
@@ -25,4 +26,4 @@ def git_root(start: str) -> str:
 
 
 def default_home() -> str:
-    return os.path.expanduser("~/.pizzapi")
+    return os.path.join(user_home(), ".pizzapi")
