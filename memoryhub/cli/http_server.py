@@ -5,6 +5,7 @@ import socket
 import time
 from typing import Any
 
+from waitress.channel import HTTPChannel
 from waitress.server import TcpWSGIServer
 
 MOST_CONNECTIONS = 500
@@ -14,8 +15,10 @@ _SPARE = 8  # The listener and the trigger count too, and a closed connection go
 
 
 class _Server(TcpWSGIServer):
+    active_channels: dict[int, HTTPChannel]  # type: ignore[assignment]  # Its stubs say one channel.
+
     def readable(self) -> bool:
-        """Asked in each round of the loop. At its limit waitress stops accepting, however idle the rest are."""
+        """Asked in each round. At its limit waitress stops accepting, however idle the rest are."""
         excess = len(self.active_channels) + _SPARE - self.adj.connection_limit
         if excess > 0:
             quiet_since = time.time() - _IDLE_SECONDS

@@ -152,7 +152,7 @@ class Session:
         return report
 
     def _recall_paths(self, wanted: Sequence[Wanted]) -> bool:
-        """Learn where unsearched workspaces were, or a store sent without its own would pass for an orphan."""
+        """Learn where unsearched workspaces were. A store with no path would pass for an orphan."""
         known = len(self._recalled)
         for each in wanted:
             workspace = self._workspaces.get(place := (each.home, each.key))

@@ -36,7 +36,7 @@ class Review(models.Model):
     commit_author = models.CharField(max_length=500, blank=True)  # As git has it: Name <address>.
     # For a request in the site: who the checkout says wrote it, one to a line, in the same form.
     known_authors = models.TextField(blank=True, default="")
-    # How the bundle differs from what `commit` gives the app, as a masked diff or a reason. Empty if it does not.
+    # How the bundle differs from that of `commit`, as a masked diff or a reason. Empty if it does not.
     uncommitted = models.TextField(blank=True, default="")
     approver_name = models.CharField(max_length=150, blank=True)
     approved_at = models.DateTimeField(null=True)  # Kept after a revocation.

@@ -88,7 +88,7 @@ def request_review(
 
 
 def _note_gates_commit(review: Review, commit: str, author: str) -> None:
-    """The first author that a gate names counts too, or opening the review in the site would let them approve."""
+    """A gate's first author counts too, or opening the review in the site would let them approve."""
     known = review.known_authors.splitlines()
     is_first = not review.commit_author or review.commit_author in known
     is_now_committed = review.uncommitted and commit not in ("", review.commit)

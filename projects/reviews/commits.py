@@ -90,7 +90,7 @@ def record(review: Review, origin: Origin) -> None:
 
 
 def follow(look: Look, apps: list[AppSummary]) -> dict[str, str]:
-    """Note which uncommitted reviews a commit now has. While one waits, returns stamps that a commit changes."""
+    """Note which reviews are committed by now. While one is not, returns stamps that a commit changes."""
     root = look.backend.work_tree(look)
     if not apps or not root:
         return {}

@@ -84,8 +84,7 @@ def webhook(request: HttpRequest) -> HttpResponse:
             page = page_of(request, Delivery.objects.all())
             is_sending = any(each.state == each.State.WAITING and not each.attempts for each in page)
             context = {"form": form, "webhook": current, "page": page, "is_sending": is_sending}
-            context["held_until"] = delivering.held_until()
-            return render(request, "webhook.html", context)
+            return render(request, "webhook.html", {**context, "held_until": delivering.held_until()})
         webhooks.configure(form.cleaned_data["url"], form.cleaned_data["hub_url"], user)
         messages.success(request, "Saved. Send a test to check it.")
     return redirect("webhook")

@@ -96,7 +96,8 @@ def test_converted_line_endings_are_no_change(root, attributes, setting, stored)
     git(root, "config", *setting.split("="))
     (root / "docs/a.md").unlink()
     git(root, "checkout", "docs/a.md")
-    assert (text := (root / "docs/a.md").read_bytes()).count(b"\r\n") == 20
+    text = (root / "docs/a.md").read_bytes()
+    assert text.count(b"\r\n") == 20
     assert (state_of(root, "docs/a.md"), patch_for(root, "docs/a.md")) == (State.COMMITTED, b"")
 
     write(root / "docs/a.md", text.replace(b"line 7", b"seven"))

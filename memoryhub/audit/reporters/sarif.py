@@ -32,7 +32,7 @@ def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequen
             place["region"] = {"startLine": finding.line}
         decoded = f" It reads: {finding.decoded}" if finding.decoded else ""
         seen[finding.path, finding.fingerprint] += 1
-        # GitHub follows an alert by this one alone. A real hash of the line would help to guess a secret in it.
+        # GitHub follows an alert by this one alone. A hash of the line could give a secret away.
         line_hash = f"{finding.fingerprint}:{seen[finding.path, finding.fingerprint]}"
         results.append(
             {

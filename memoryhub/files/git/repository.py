@@ -83,7 +83,7 @@ class Repository:
         return int(run(self.root, "cat-file", "-s", blob))
 
     def staged(self, names: Collection[str]) -> dict[str, Staged]:
-        """What the index has. A sparse index has one entry, with a final slash, for a folder that is left out."""
+        """What the index has. In a sparse one, a folder that is left out is one entry, ending in a slash."""
         if not names:
             return {}
         is_sparse = self.settings.get("index.sparse", "").lower() in ("true", "yes", "on", "1")
