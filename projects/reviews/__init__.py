@@ -70,9 +70,10 @@ def request_review(
                 "requester_name": user.get_username(),
             },
         )
-        if origin and origin.commit and not (review.commit or review.commit_author):
+        if origin and not (review.commit or review.commit_author):
             commits.record(review, origin)
-            _restate(review, reindex=bool(origin.uncommitted))  # The index then watches for a commit.
+            # The index then watches for a commit.
+            _restate(review, reindex=bool(origin.uncommitted or not origin.commit))
         elif commit or author:
             _note_gates_commit(review, commit, author)
         if not is_new:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from memoryhub.curation.bundles.bundle import TOP, Bundle
 from memoryhub.curation.bundles.freezing import Frozen, freeze
 from memoryhub.files.errors import HubError
@@ -22,6 +24,8 @@ from projects.reviews import statuses
 from projects.reviews.reading import Reading
 
 _AUTHOR_WIDTH = 300
+# One has no commit if it is older than the first, or than this check.
+_AWAITS_A_COMMIT = ~Q(uncommitted="") | (Q(commit="", commit_author="") & ~Q(state=Review.State.APPROVED))
 
 
 class Origin(NamedTuple):
@@ -90,19 +94,19 @@ def record(review: Review, origin: Origin) -> None:
 
 
 def follow(look: Look, apps: list[AppSummary]) -> dict[str, str]:
-    """Note which reviews are committed by now. While one is not, returns stamps that a commit changes."""
+    """Give a commit to the reviews that await one. While one does, returns stamps that a commit changes."""
     root = look.backend.work_tree(look)
     if not apps or not root:
         return {}
     current = {(app.manifest, app.digest) for app in apps}
-    candidates = Review.objects.filter(project=look.checkout.project_id).exclude(uncommitted="")
+    candidates = Review.objects.filter(_AWAITS_A_COMMIT, project=look.checkout.project_id)
     waiting = [review for review in candidates.defer("layout") if (review.manifest, review.digest) in current]
     watched, repository = Recording(Disk()), Repository(root)
     for review in waiting:
-        with suppress(HubError):  # It stays uncommitted, which is what was last known.
+        with suppress(HubError):  # It keeps what was last known.
             stat_or_none(watched, repository.layout.git_dir)
             _catch_up(look, review, Repository(root).layout.head)  # Asked after the stamp, to miss nothing.
-    return watched.stamps if any(review.uncommitted for review in waiting) else {}
+    return watched.stamps if any(review.uncommitted or not review.commit for review in waiting) else {}
 
 
 def _catch_up(look: Look, review: Review, head: str) -> None:
@@ -110,7 +114,7 @@ def _catch_up(look: Look, review: Review, head: str) -> None:
     if reader is None or head in ("", review.commit):
         return
     origin = origin_of(look, statuses.freeze_app(look, reader))
-    if not origin.uncommitted:
+    if not (origin.uncommitted and review.commit):
         record(review, origin)
         for checkout in review.project.checkouts.all():
             statuses.restate(checkout)

@@ -146,3 +146,13 @@ def test_no_review_opens_if_git_cannot_name_the_author(shop, editor):
     page = editor.post(f"{shop.url}request-review/app.yaml", follow=True)
     assert "No review was opened. git could not read" in words(page)
     assert not shop.checkout.project.reviews.exists()
+
+
+def test_a_waiting_review_with_no_commit_gets_one_from_the_next_index(world, editor, reviewer):
+    project = world.scanned(files={"app.yaml": manifest(), NOTES: "Be kind.\n"})
+    review = from_site(editor, project)
+    assert "None is known" in words(page_of(editor, review))
+    world.scan()
+    head = commit(project, {}, REVIEWER)
+    world.scan()
+    assert (act(reviewer, review, "approve").status_code, review.commit) == (403, head)
