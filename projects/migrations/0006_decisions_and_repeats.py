@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("projects", "0002_stores_steps_and_runtimes"),
+        ("projects", "0004_review_commits"),
     ]
 
     operations = [
