@@ -2,7 +2,7 @@
 
 Python-Markdown wants four spaces a level and a blank line before every list, table and fence. This
 follows the specification's strategy instead: each line continues some open containers, may open more,
-and ends in a leaf. Tables and everything inside a line are left to the library.
+and ends in a leaf. Tables are left to the library, and everything inside a line to `inline`.
 """
 
 import re

@@ -1,7 +1,5 @@
 """One file to sanitised HTML. Its running time is unbounded, so only a worker calls it."""
 
-import html
-import re
 from collections.abc import Mapping
 
 import nh3
@@ -9,7 +7,7 @@ from markdown import Markdown
 
 from projects.rendering import front_matter
 from projects.rendering.blocks import CommonMarkBlocks
-from projects.rendering.hidden import MAX_SPANS, STAND_IN, has_hidden, reveal_stand_ins, with_stand_ins
+from projects.rendering.hidden import MAX_SPANS, STAND_IN, reveal_stand_ins, with_stand_ins
 from projects.rendering.links import Links
 from projects.rendering.prose import PlainProse
 
@@ -38,7 +36,6 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https", "mailto"},
     link_rel=None,
 )
-_ENTITY = re.compile(r"&(#?\w+;)")
 _BOM = with_stand_ins("\ufeff")
 
 
@@ -50,28 +47,14 @@ def to_html(text: str, topics: Mapping[str, str]) -> str | None:
     # Shown apart, or it would stop the first line from being a heading or front matter.
     mark = f"<p>{_BOM}</p>\n" if text.startswith(_BOM) else ""
     head, body = front_matter.split(text.removeprefix(_BOM))
-    markup = _ENTITY.sub(_harmless_entity, _parser(topics).convert(body))
-    return reveal_stand_ins(_CLEANER.clean(mark + head + markup))
+    return reveal_stand_ins(_CLEANER.clean(mark + head + _parser(topics).convert(body)))
 
 
 def _parser(topics: Mapping[str, str]) -> Markdown:
     """A new one each time, because the timer can stop a parser in any state."""
-    md = Markdown(
-        extensions=["pymdownx.magiclink", "pymdownx.tasklist", "pymdownx.tilde", Links(topics)],
-        extension_configs={"pymdownx.tilde": {"subscript": False, "smart_delete": False}},
-    )
+    md = Markdown(extensions=["pymdownx.tasklist", Links(topics)])
     md.parser = CommonMarkBlocks(md)
     md.preprocessors.deregister("normalize_whitespace")  # It would turn a Makefile's tabs into spaces.
-    md.preprocessors.deregister("html_block")
-    # Raw HTML stays text, and so does git@example.com, which is seldom a mailbox.
-    for pattern in ("html", "automail", "magic-mail"):
-        md.inlinePatterns.deregister(pattern, strict=False)
+    md.preprocessors.deregister("html_block")  # Raw HTML stays text.
     md.treeprocessors.register(PlainProse(), "plain-prose", 21)  # After task lists, before "inline".
-    md.ESCAPED_CHARS = list("!\"#$%'()*+,-./:;<=>?@[\\]^_`{|}~")
     return md
-
-
-def _harmless_entity(entity: re.Match[str]) -> str:
-    """`&#x202E;` is plain to the model, and must not become a real override in the page."""
-    meaning = html.unescape(entity[0]) if len(entity[0]) < 40 else ""
-    return entity[0] if meaning and not has_hidden(meaning) else f"&amp;{entity[1]}"

@@ -2,26 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from html import escape
+from html import escape, unescape
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
 import nh3
 from markdown import Extension, Markdown
-from markdown.inlinepatterns import (
-    IMAGE_LINK_RE,
-    LINK_RE,
-    ImageInlineProcessor,
-    InlineProcessor,
-    LinkInlineProcessor,
-)
 from markdown.treeprocessors import Treeprocessor
-from markdown.util import AtomicString
 
-from memoryhub.markdown.links import Form, links_in
 from projects.rendering.hidden import STAND_IN
+from projects.rendering.inline import CommonMarkInline
 
-_MENTION = r"\([Ss]ee [^\s()]{1,260}\)|\[\[[^\[\]\n]{1,512}\]\]"
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 _URL_CHECK = nh3.Cleaner(tags={"a"})
@@ -40,42 +31,8 @@ class Links(Extension):
         self.topics = topics
 
     def extendMarkdown(self, md: Markdown) -> None:
-        # After code spans and escapes; before ordinary links and emphasis, which would split a name.
-        md.inlinePatterns.register(_Mentions(self.topics), "topic-mentions", 175)
-        md.inlinePatterns.register(_Link(LINK_RE, md), "link", 160)
-        md.inlinePatterns.register(_Image(IMAGE_LINK_RE, md), "image_link", 150)
-        # Last, when escapes in targets have been resolved.
+        md.treeprocessors.register(CommonMarkInline(md, self.topics), "inline", 20)
         md.treeprocessors.register(_Targets(self.topics), "link-targets", -10)
-
-
-class _Link(LinkInlineProcessor):
-    def getLink(self, data: str, index: int) -> tuple[str, str | None, int, bool]:
-        # After a stray quote the library accepts a target that never closes, and loses a character of it.
-        target, title, end, found = super().getLink(data, index)
-        return target, title, end, found and end > index and data[end - 1] == ")"
-
-
-class _Image(_Link, ImageInlineProcessor):
-    pass
-
-
-class _Mentions(InlineProcessor):
-    """`(see auth.md)` and `[[auth]]`, read as the audit reads them."""
-
-    def __init__(self, topics: Mapping[str, str]) -> None:
-        super().__init__(_MENTION)
-        self.topics = topics
-
-    def handleMatch(  # type: ignore[override]
-        self, m: re.Match[str], data: str
-    ) -> tuple[Element, int, int] | tuple[None, None, None]:
-        link = next(links_in(m[0]), None)
-        if not link or link.form not in (Form.SEE, Form.WIKI) or link.topic not in self.topics:
-            return None, None, None
-        start, end = (m.start() + link.start, m.start() + link.end) if link.form is Form.SEE else m.span()
-        anchor = Element("a", {"topic": link.topic})
-        anchor.text = AtomicString(data[start:end])
-        return anchor, start, end
 
 
 class _Targets(Treeprocessor):
@@ -105,19 +62,20 @@ class _Targets(Treeprocessor):
         target = element.get("href") or element.get("src") or ""
         topic = element.get("topic") or unquote(target.removeprefix("./").partition("#")[0])
         title = element.get("title")
-        element.text = element.get("alt", element.text)
+        if element.tag == "img":
+            element.text = escape(element.get("alt", ""))
         if not len(element) and not (element.text or "").strip():
-            element.text = target
+            element.text = escape(target)
         element.tag, element.attrib = "a", {}
         if not linked and topic in self.topics:
             element.attrib = {"href": self.topics[topic], "class": "topic-link"}
         elif not linked and _is_external(target):
-            element.attrib = {"href": target, "rel": "noopener noreferrer nofollow"}
+            element.attrib = {"href": target.replace("&", "&amp;"), "rel": "noopener noreferrer nofollow"}
         else:
             element.tag = "span"
         # The model reads a target and a title, so neither may vanish.
         lost = element.tag == "span" or STAND_IN in target or (topic in self.topics and "#" in target)
-        notes = [target] if lost and target and target != "".join(element.itertext()) else []
+        notes = [target] if lost and target and target != unescape("".join(element.itertext())) else []
         notes += [f'"{title}"'] if title else []
         if notes:
-            SubElement(element, "span", {"class": "link-target"}).text = f" ({' '.join(notes)})"
+            SubElement(element, "span", {"class": "link-target"}).text = escape(f" ({' '.join(notes)})")

@@ -1,4 +1,4 @@
-"""Most lines of a memory file hold no markup, and the library would try each of its patterns on each."""
+"""Most lines of a memory file hold no markup, and need no parser."""
 
 import re
 from xml.etree.ElementTree import Element
@@ -6,12 +6,12 @@ from xml.etree.ElementTree import Element
 from markdown.treeprocessors import Treeprocessor
 from markdown.util import AtomicString
 
-# Every inline pattern needs one of these.
-_MARKUP = re.compile(r"[`\\\[<&*_~]|\([Ss]ee |://|[Ww]{3}\.|  \n")
+# All inline markup needs one of these.
+_MARKUP = re.compile(r"[`\\\[<&*_~]|\([Ss]ee |://|[Ww]{3}\.| \n")
 
 
 class PlainProse(Treeprocessor):
-    """Marks such text as finished. It must run before the inline patterns do."""
+    """Marks such text as finished. It must run before the inline parser does."""
 
     def run(self, root: Element) -> None:
         for element in root.iter():
