@@ -15,12 +15,20 @@ class Change(NamedTuple):
     after: bytes | None
 
 
+class Aim(NamedTuple):
+    """Text that a plan means to get into a prompt."""
+
+    path: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Plan:
     title: str
     # In the order to write them: text reaches its new place before it leaves its old one.
     changes: tuple[Change, ...]
     warnings: tuple[str, ...] = ()
+    aims: tuple[Aim, ...] = ()
 
     @property
     def drafts(self) -> dict[str, bytes | None]:

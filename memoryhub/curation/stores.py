@@ -4,17 +4,20 @@ import os
 import re
 from collections.abc import Iterator
 
-from memoryhub.curation.plan import Change, Plan, appended, editable_text
+from memoryhub.curation.placing import for_the_end
+from memoryhub.curation.plan import Aim, Change, Plan, appended, editable_text, newline_of
 from memoryhub.curation.recap_log import merged_recaps
 from memoryhub.files.errors import HubError
-from memoryhub.files.text import BOM
-from memoryhub.markdown.pieces import Piece, entries_of
+from memoryhub.files.text import BOM, decode
+from memoryhub.markdown.front_matter import with_front_matter_of
+from memoryhub.markdown.outline import Filed, new_entry, outline_of
+from memoryhub.markdown.pieces import body_start, entries_of
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document, Survey
 
 _RELATIVE_PATH = re.compile(r"(?<![\w/.:~-])\w[\w.-]{0,80}+(?:/[\w.-]{1,80}+){1,8}+")
-_NO_HEADING = "General"  # For entries that had none, when they come to follow some that have.
+_OTHER_FIELDS = "The front matter of a merged store said otherwise:\n```yaml\n{}```\n"
 
 
 def store_documents(survey: Survey) -> list[Document]:
@@ -38,7 +41,9 @@ def merge_plan(old: Survey, new: Survey) -> Plan:
     # The index goes last, so that it never points to a topic that is not there yet.
     indexes = {os.path.join(store.path, STORE_KINDS[store.area].index) for store in new.workspace.stores}
     changes.sort(key=lambda change: change.path in indexes)
-    return Plan(f"Merge the memory of {old.workspace.key}", tuple(changes), tuple(warnings))
+    aims = [Aim(change.path, _added_by(change)) for change in changes if change.path in indexes]
+    aims = [aim for aim in aims if aim.text.strip()]
+    return Plan(f"Merge the memory of {old.workspace.key}", tuple(changes), tuple(warnings), tuple(aims))
 
 
 def paths_mentioned(survey: Survey) -> Iterator[str]:
@@ -65,28 +70,38 @@ def _merged(document: Document, data: bytes, name: str, new: Survey) -> Change |
     text = document.text.removeprefix(BOM)
     if document.kind is Kind.RECAPS:
         return Change(path, there.encode(), merged_recaps(text, there).encode())
-    missing = _missing_entries(
-        text, there, kind.index_header.strip("# \n") if document.kind is Kind.INDEX else ""
-    )
-    return appended(path, there, missing) if missing else None
+    is_index = document.kind is Kind.INDEX
+    joined, other_fields = with_front_matter_of(f"{text}\n", there, newline_of(there))
+    offered = [new_entry(_OTHER_FIELDS.format(other_fields))] if other_fields else []
+    offered += _entries(text, is_index)
+    known = set(map(_meaning, _entries(joined, is_index, with_parents=True)))
+    if missing := [entry for entry in offered if _meaning(entry) not in known]:
+        change = appended(path, joined, for_the_end(joined, missing, titled=is_index))
+        return change._replace(before=there.encode())
+    return Change(path, there.encode(), joined.encode())
 
 
-def _missing_entries(text: str, there: str, title: str) -> str:
-    """With the heading of each group, since an entry can depend on it."""
+def _entries(text: str, is_index: bool, *, with_parents: bool = False) -> list[Filed]:
+    """And each heading with nothing under it. The others come along with their entries.
 
-    def meaning(entry: Piece) -> tuple[str, str]:
-        return "" if entry.heading in (title, _NO_HEADING) else entry.heading, " ".join(entry.text.split())
+    A topic's title is a heading like any other, since it may be all that says what the entries are about.
+    """
+    outline = outline_of(text, titled=is_index)
+    starts = {entry.start for entry in entries_of(text)}
+    found = []
+    for each, following in zip(outline, [*outline[1:], None], strict=False):
+        is_parent = following is not None and each.opens in following.trail
+        if each.piece.start in starts or (each.is_telling and (with_parents or not is_parent)):
+            found.append(each)
+    return found
 
-    present = entries_of(there)
-    known = set(map(meaning, present))
-    heading = (present[-1].heading if present else "") or title
-    missing = ""
-    for entry in entries_of(text):
-        if meaning(entry) not in known:
-            if (own := entry.heading or title) != heading:
-                missing += f"\n## {own or _NO_HEADING}\n\n"
-                heading = own
-            elif missing and not entry.text.startswith(("- ", "* ", "+ ")):
-                missing += "\n"
-            missing += entry.text.rstrip("\r\n") + "\n"
-    return missing.lstrip("\n")
+
+def _meaning(entry: Filed) -> tuple[tuple[str, ...], str]:
+    words = " ".join(entry.piece.text.split())
+    return entry.context, entry.opens.title if entry.opens and words.startswith("#") else words
+
+
+def _added_by(change: Change) -> str:
+    """The lines at the end of a file that it did not have."""
+    before, after = (decode(data or b"") for data in (change.before, change.after))
+    return after[body_start(after) :].removeprefix(before[body_start(before) :])

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from memoryhub.files.text import BOM, LINE
 from memoryhub.markdown.fences import fenced_spans, unclosed_fence
 
+INDEX_TITLE = "Project Memory"
+_FIRST_LEVEL = ("# ", "#\t")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]")
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?:.*\n){0,100}?---[ \t]*\r?\n")
@@ -41,6 +43,12 @@ class _Line(NamedTuple):
     def is_heading(self) -> bool:
         return not self.continues_fence and bool(_HEADING.match(self.text))
 
+    @property
+    def title(self) -> str:
+        """Closing hashes follow a space, unlike that of "C#"."""
+        words = self.text.lstrip("#").rstrip()
+        return (words.rstrip("#") if words.rstrip("#").endswith((" ", "\t")) else words).strip()
+
 
 def body_start(text: str) -> int:
     """Past the BOM and front matter."""
@@ -62,7 +70,7 @@ def entries_of(text: str) -> list[Piece]:
         is_nested = indent >= margin + 2  # As in Markdown, one space does not make a sublist.
         belongs = line.continues_fence or is_nested or not (after_blank or _ITEM.match(line.text.lstrip()))
         if line.is_heading:
-            heading, is_open = line.text.strip("# \t\r\n"), False
+            heading, is_open = line.title, False
         elif is_open and belongs:
             spans[-1] = (spans[-1][0], end, *spans[-1][2:])
         else:
@@ -79,26 +87,38 @@ def sections_of(text: str) -> list[Piece]:
     return _pieces(
         text,
         [
-            (line.start, end, line.number, line.text.strip("# \t\r\n") if line.is_heading else "")
+            (line.start, end, line.number, line.title if line.is_heading else "")
             for line, end in zip(starts, ends, strict=False)
             if text[line.start : end].strip()
         ],
     )
 
 
+def title_among(sections: Sequence[Piece]) -> Piece | None:
+    """The section whose heading names the whole file. One of several first-level headings does not."""
+    if not sections or not sections[0].text.startswith(_FIRST_LEVEL):
+        return None
+    is_alone = not any(section.text.startswith(_FIRST_LEVEL) for section in sections[1:])
+    return sections[0] if is_alone or sections[0].heading == INDEX_TITLE else None
+
+
 def with_subsections(sections: Sequence[Piece], ids: Collection[str]) -> list[Piece]:
     """The chosen sections, and those under them. A file's title does not own the rest."""
-    chosen, depth = [], 0
+    chosen, depth, title = [], 0, title_among(sections)
     for section in sections:
         level = len(section.text) - len(section.text.lstrip("#")) if section.heading else 0
         if depth and level > depth:
             chosen.append(section)
         elif section.id in ids:
             chosen.append(section)
-            depth = 0 if level == 1 and section is sections[0] else level
+            depth = 0 if section is title else level
         else:
             depth = 0
     return chosen
+
+
+def is_item(piece: Piece) -> bool:
+    return bool(_ITEM.match(piece.text.lstrip()))
 
 
 def plain(piece: Piece) -> str:
