@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memoryhub.curation.onboarding.sections import Section
-from memoryhub.curation.onboarding.starters import FACTS_TITLE, LEARNED_TITLE
+from memoryhub.curation.onboarding.starters import FACTS_TITLE, LEARNED_TITLE, NOTES_HEADING
 from memoryhub.markdown.fences import fenced_spans
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.prompt import Budget
@@ -39,8 +39,8 @@ def draft(
 
     def joined(*parts: str) -> str:
         body = [part for part in parts if part]
-        if body and not body[0].startswith("#"):
-            return "\n\n".join([*head, "## Notes", *body, *tail]) + "\n"
+        if body and not body[0].startswith(("# ", "## ")):  # A lower heading would belong to the facts.
+            return "\n\n".join([*head, NOTES_HEADING, *body, *tail]) + "\n"
         return "\n\n".join([*head, *body, *tail]) + "\n"
 
     def fits(*parts: str) -> bool:

@@ -73,10 +73,15 @@ def _split(name: str, screened: Screened) -> Iterator[Section]:
     top = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0  # Front matter.
     headings = {index: title for index, title in headings_in(lines).items() if index >= top}
     starts = sorted({top, *headings})
+    # A lone first-level heading is the file's title. Each of several says what its sections are about.
+    parents = [index for index in headings if not lines[index].lstrip().startswith("##")]
+    parent = ""
     seen: Counter[str] = Counter()
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
         has_title = start in headings and start + 1 not in screened.held
         title = headings[start] if has_title else os.path.splitext(os.path.basename(name))[0]
+        if start in parents:
+            parent = f"{title}: " if has_title and len(parents) > 1 else ""
         body = screened.text(start + (start in headings), end).rstrip()
         body += f"\n{fence}" if (fence := unclosed_fence(body)) else ""
         held = screened.notes(name, start, end)
@@ -84,4 +89,5 @@ def _split(name: str, screened: Screened) -> Iterator[Section]:
             slug = "-".join(re.findall(r"\w+", title.lower()))[:60] or "section"
             seen[slug] += 1
             slug += f"~{seen[slug]}" if seen[slug] > 1 else ""
+            title = title if start in parents else parent + title
             yield Section(f"{name}#{slug}", name, title, f"## {title}\n\n{body}" if body else "", held)

@@ -8,13 +8,16 @@ from memoryhub.curation.onboarding.facts import is_fact
 from memoryhub.curation.onboarding.screening import screen
 from memoryhub.curation.onboarding.sections import headings_in
 from memoryhub.files.errors import HubError
+from memoryhub.markdown import outline
 from memoryhub.markdown.links import links_in
+from memoryhub.markdown.pieces import INDEX_TITLE
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.survey import Document, Survey
 
 FACTS_TITLE = "This repository"
-LEARNED_TITLE = "Learned so far"
+LEARNED_TITLE = outline.LEARNED_TITLE
+NOTES_HEADING = "## Notes"  # For text that has none of its own.
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,23 @@ def _reusable(text: str) -> str:
     """Without the headings that onboarding adds, and without facts that were another repository's."""
     lines = text.split("\n")
     headings = headings_in(lines)
-    kept, title = [], ""
+    kept: list[str] = []
+    title, open_heading, is_adrift = "", "", False
     for index, line in enumerate(lines):
         title = headings.get(index, title)
-        is_ours = index in headings and title in ("Project Memory", FACTS_TITLE, LEARNED_TITLE)
-        if not is_ours and not (title == FACTS_TITLE and is_fact(line)):
-            kept.append(line)
+        if index in headings:
+            is_adrift = title in (INDEX_TITLE, FACTS_TITLE, LEARNED_TITLE)
+            if is_adrift:
+                continue
+            open_heading = line
+        elif title == FACTS_TITLE and is_fact(line):
+            continue
+        elif is_adrift and line.strip():
+            # Its heading is gone, and the one before that is about something else.
+            if open_heading not in ("", NOTES_HEADING):
+                mark = "#" if open_heading.lstrip().startswith("# ") else "##"
+                open_heading = mark + NOTES_HEADING.lstrip("#")
+                kept = ["\n".join(kept).rstrip(), "", open_heading, ""]
+            is_adrift = False
+        kept.append(line)
     return "\n".join(kept).strip("\n").rstrip()

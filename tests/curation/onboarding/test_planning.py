@@ -231,3 +231,28 @@ def test_a_file_that_git_ignores_is_named_and_nothing_is_run(world, rules, ignor
     warnings = plan(project).plan.warnings
     assert [w.partition(",")[0] for w in warnings] == ["git ignores .digitorn.md (.gitignore"] * ignored
     assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    ("index", "body"),
+    [
+        (
+            "## Never do\n\n- push\n\n## Learned so far\n- use bun\n",
+            "## Never do\n\n- push\n\n## Notes\n\n- use bun",
+        ),
+        ("## Never do\n\n- push\n\n## Learned so far\n", "## Never do\n\n- push"),
+        ("## Learned so far\n### DB\n- port 1\n", "## Notes\n\n### DB\n- port 1"),
+    ],
+)
+def test_a_starters_entries_come_under_no_heading_that_was_not_theirs(world, index, body):
+    old = world.project("old", store={"MEMORY.md": HEADER + index})
+    proposal = plan(world.project(), starter=starters.from_project(prospect_of(old).survey))
+    assert proposal.plan.changes[0].after.decode() == f"{HEADER}{body}\n\n## Learned so far\n"
+
+
+def test_sections_of_one_name_say_which_part_they_came_from(world):
+    notes = "# Staging\n## DB\n- port 1\n# Production\n## DB\n- port 2\n"
+    project = world.project(files={"app.yaml": manifest(), "CLAUDE.md": notes})
+    create(plan(project, runtimes=APPS, sections=["CLAUDE.md#db", "CLAUDE.md#db~2"]))
+    text = (project.root / ".digitorn.md").read_text()
+    assert "## Staging: DB\n\n- port 1\n\n## Production: DB\n\n- port 2\n" in text
