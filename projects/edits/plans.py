@@ -36,6 +36,12 @@ def admit(look: Look, wanted: Iterable[Change]) -> list[Admitted]:
     ]
 
 
+def as_expected(look: Look, paths: Iterable[str]) -> Look:
+    """With these files as they are now, or as they will be once their machine has applied what waits."""
+    resolve = look.survey.source.resolve
+    return look.with_drafts({path: look.backend.text_now(look, resolve(path)) for path in paths})
+
+
 def require_no_clash(look: Look, admitted: Sequence[Admitted]) -> None:
     for path, before, after, _ in admitted:
         now = look.backend.text_now(look, path)

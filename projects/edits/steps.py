@@ -7,20 +7,21 @@ from contextlib import contextmanager, suppress
 
 from django.contrib.auth.models import User
 from django.db import Error, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from memoryhub.curation.plan import Change, Plan
 from memoryhub.files.errors import Conflict, HubError, WriteError
 from memoryhub.files.write import Written
 from memoryhub.sync.writable import plain_path
-from projects.checkouts import history
+from projects.checkouts import history, pending
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look, OutOfReach
 from projects.checkouts.looking import look as look_at
 from projects.database.locks import Lock
-from projects.edits import editing, plans
+from projects.edits import editing, plans, undoing
 from projects.edits.plans import Admitted
-from projects.models import Blob, Checkout, Step, StepChange
+from projects.models import AwaitedEdit, Blob, Checkout, Step, StepChange
 from projects.models.history import digest_of
 
 logger = logging.getLogger(__name__)
@@ -60,23 +61,22 @@ def apply_without_undo(look: Look, plan: Plan, edit: Edit) -> list[Written]:
     return [written.get(path) or Written(after, changed=False) for path, _, after in plan.changes]
 
 
-def undo(look: Look, step: Step, author: User) -> None:
+def undo(look: Look, step: Step, author: User) -> bool:
+    """False if the files needed no change for it."""
     with _turn_of(look):
         _require_stored(step)
-        if step.undone_at:
-            raise HubError("This step has been undone already.")
+        _require_undoable(step)
         changes = _changes_of(look, step)
         written = plans.written_part(look, changes) if step.state == State.PARTIAL else changes
         if written is None:
             raise HubError(
                 "Its lines have been edited since, so nothing was undone. Check the files by hand."
             )
-        inverse = [change.inverse for change in reversed(written)]
-        plans.require_no_clash(look, inverse)
-        inverse = [change for change in inverse if plans.is_needed(look, change)]
+        inverse = undoing.inverse_of(look, written)
         state = step.state
         step.state, step.actor = State.UNDOING, author
         _carry_out(look, step, inverse, Edit(author, note=f"Undo: {step.title}"), step.save, state)
+        return bool(inverse)
 
 
 def dismiss(step: Step) -> None:
@@ -132,6 +132,7 @@ def _carry_out(
         with transaction.atomic():  # Or a sync could fetch half of it.
             store()
             written = [plans.write(look, change, edit) for change in admitted]
+            _await_machine(look, step, edit, has_changes=bool(admitted))
             _note_done(step)
         return written
     store()
@@ -142,8 +143,8 @@ def _carry_out(
     except Exception as error:
         done, failed = admitted[: len(written)], admitted[len(written)]
         last = [] if isinstance(error, Conflict) else _written_of(look, failed)
-        undoing = Edit(edit.author, note=_TAKEN_BACK)
-        is_taken_back = last is not None and plans.take_back(look, [*done, *last], undoing)
+        taking_back = Edit(edit.author, note=_TAKEN_BACK)
+        is_taken_back = last is not None and plans.take_back(look, [*done, *last], taking_back)
         with suppress(Error):  # The step then stays under way, and is settled when the database is back.
             _note_failed(step, state_before if is_taken_back else State.PARTIAL)
         if is_taken_back:
@@ -157,6 +158,16 @@ def _carry_out(
     except Error as error:
         logger.warning("Step %s is whole, and is marked so once the database is back: %s", step.pk, error)
     return written
+
+
+def _await_machine(look: Look, step: Step, edit: Edit, *, has_changes: bool) -> None:
+    """A step with nothing to queue relies on what waits already, and is no more done than that is."""
+    is_undo = step.state == State.UNDOING
+    step.awaited.filter(is_undo=is_undo).delete()  # Those of an earlier Undo that never arrived.
+    edits = pending.waiting(look.checkout).filter(Q(batch=edit.batch) if has_changes else Q())
+    AwaitedEdit.objects.bulk_create(
+        AwaitedEdit(step=step, edit_id=pk, is_undo=is_undo) for pk in edits.values_list("pk", flat=True)
+    )
 
 
 def _written_of(look: Look, failed: Admitted) -> list[Admitted] | None:
@@ -209,6 +220,18 @@ def _require_stored(step: Step) -> None:
         step.refresh_from_db()
     except Step.DoesNotExist:
         raise HubError("This step is gone, so there is nothing to undo.") from None
+
+
+def _require_undoable(step: Step) -> None:
+    if step.state == State.PARTIAL or Step.objects.undoable().filter(pk=step.pk).exists():
+        return
+    if step.undone_at is None:
+        raise HubError(
+            "Nothing was undone: this step was discarded, or its machine could not apply all of it."
+        )
+    if step.awaited.filter(is_undo=True).exists():
+        raise HubError("The Undo of this step is waiting for its machine already.")
+    raise HubError("This step has been undone already.")
 
 
 def _changes_of(look: Look, step: Step) -> list[Admitted]:

@@ -1,4 +1,4 @@
-from projects.models.curation import Starter, Step, StepChange
+from projects.models.curation import AwaitedEdit, Starter, Step, StepChange
 from projects.models.findings import Episode, Finding, RulePolicy, Waiver
 from projects.models.history import Blob, MemoryFile, Revision
 from projects.models.hub import Folder, ScanStatus, SetupLink
@@ -18,6 +18,7 @@ __all__ = [
     "ApiToken",
     "App",
     "AppSummary",
+    "AwaitedEdit",
     "Blob",
     "Checkout",
     "Delivery",

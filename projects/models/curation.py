@@ -4,8 +4,10 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 
 from projects.models.history import Blob
+from projects.models.machines import PendingEdit
 from projects.models.projects import Checkout
 
 
@@ -23,12 +25,31 @@ class Starter(models.Model):
         return self.name
 
 
+def _awaits(**which: object) -> Exists:
+    return Exists(AwaitedEdit.objects.filter(step=OuterRef("pk"), **which))
+
+
+def _has_lost(*, is_undo: bool) -> Exists:
+    """An edit that was discarded, or that its machine could not apply."""
+    awaited = AwaitedEdit.objects.filter(step=OuterRef("pk"), is_undo=is_undo)
+    return Exists(awaited.exclude(edit__state=PendingEdit.State.WAITING))
+
+
 class Steps(models.QuerySet["Step"]):
     def in_effect(self) -> Self:
-        return self.filter(state=Step.State.WHOLE, undone_at=None)
+        """The files have these. On another machine, that is so once it has confirmed every edit."""
+        stands = Q(undone_at=None) | _awaits(is_undo=True)
+        return self.filter(stands, ~_awaits(is_undo=False), state=Step.State.WHOLE)
+
+    def waiting(self) -> Self:
+        """These take effect when their machine next syncs."""
+        return self.filter(_awaits(is_undo=False), ~_has_lost(is_undo=False), undone_at=None)
 
     def undoable(self) -> Self:
-        return self.in_effect().filter(offers_undo=True)
+        """In effect or waiting, and with no Undo that is done or on its way."""
+        stands = Q(undone_at=None) | _has_lost(is_undo=True)
+        steps = self.filter(stands, ~_has_lost(is_undo=False), state=Step.State.WHOLE, offers_undo=True)
+        return steps.annotate(is_waiting=_awaits(is_undo=False))
 
     def under_way(self) -> Self:
         """Some process is writing these, or was when it failed."""
@@ -79,3 +100,15 @@ class StepChange(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AwaitedEdit(models.Model):
+    """An edit that a step has queued for another machine. It is deleted once that machine has applied it."""
+
+    step = models.ForeignKey(Step, on_delete=models.CASCADE, related_name="awaited")
+    # None once the edit was dropped, for whatever reason.
+    edit = models.ForeignKey(PendingEdit, null=True, on_delete=models.SET_NULL, related_name="awaited_by")
+    is_undo = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"An edit of step {self.step_id}"

@@ -169,10 +169,10 @@ def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         posted = cleaned(RevertForm(request.POST))
         if posted["undo"]:
             steps.undo(look, get_object_or_404(checkout.steps, pk=posted["undo"][0]), access.user_of(request))
-            level, message = messages.SUCCESS, "The revert is undone."
+            level, message = messages.SUCCESS, look.backend.pending_note or "The revert is undone."
         else:
             step = _revert(request, look, file, posted["line"])
-            level, message = messages.SUCCESS, "Reverted the line."
+            level, message = messages.SUCCESS, look.backend.pending_note or "Reverted the line."
             if patches.is_tracked_area(look, look.workspace.path_of(file.name) or ""):
                 message += " It ships only once it is committed."
     except HubError as error:

@@ -111,6 +111,7 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
         "partial_steps": checkout.steps.filter(state=Step.State.PARTIAL),
         "steps": checkout.steps.undoable()[:3],
         "merged_into": checkout.merges.in_effect().filter(checkout__in=others).select_related("checkout"),
+        "merging_into": checkout.merges.waiting().filter(checkout__in=others).select_related("checkout"),
         "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
         "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],
         "apps": checkout.app_summaries.select_related("worst"),

@@ -36,7 +36,7 @@ def merge(request: HttpRequest, ref: str) -> HttpResponse:
             context["error"] = error
         else:
             scanner.request_scan()
-            announce_step(request, new, f"Merged. The store of {old.checkout.key} is kept as it was.")
+            announce_step(request, new, f"Merged. The store of {old.checkout.key} is kept as it was.", plan)
             return redirect(new.checkout)
     return render(
         request, "curation/merge.html", context | plan_context(new, merge_plan(old.survey, new.survey))

@@ -9,12 +9,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from memoryhub.audit.engine import audit
+from memoryhub.curation.arrival import arrival
 from memoryhub.curation.plan import Plan
+from memoryhub.files.errors import HubError
 from projects.checkouts.looking import Look
 from projects.edits import patches, steps
 from projects.people import access
 from projects.web import presenting
-from projects.web.common import open_project, pending_note
+from projects.web.arrivals import announce_arrival, displaced
+from projects.web.common import open_project
 from projects.web.forms import Pressed, cleaned
 
 
@@ -37,8 +40,10 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
         "previews": [
             presenting.preview(after, reader, reader.main_prompt) for reader in affected if reader.prompts
         ],
+        "arrivals": [arrival(after.survey, *aim) for aim in plan.aims],
         "warnings": [
             *plan.warnings,
+            *displaced(look, after, plan.drafts),
             *(f"{look.workspace.short(path)} would stop loading." for path in dropped),
         ],
         "new_findings": [
@@ -48,8 +53,8 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
     }
 
 
-def announce_step(request: HttpRequest, look: Look, done: str) -> None:
-    messages.success(request, pending_note(look) or done)
+def announce_step(request: HttpRequest, look: Look, done: str, plan: Plan | None = None) -> None:
+    announce_arrival(request, look, done, plan.aims if plan else ())
 
 
 @require_POST
@@ -59,6 +64,11 @@ def undo(request: HttpRequest, ref: str, number: int) -> HttpResponse:
     if cleaned(UndoForm(request.POST))["dismiss"]:
         steps.dismiss(step)
         return redirect(look.checkout)
-    steps.undo(look, step, access.user_of(request))
-    announce_step(request, look, f"Undone: {step.title}. What agents added since is kept.")
+    try:
+        if steps.undo(look, step, access.user_of(request)):
+            announce_step(request, look, f"Undone: {step.title}. What agents added since is kept.")
+        else:
+            messages.info(request, "Nothing had to change: this step had been taken back in another way.")
+    except HubError as error:
+        messages.error(request, str(error))
     return redirect(look.checkout)

@@ -177,7 +177,7 @@ def test_an_edit_before_a_step_is_settled_loses_and_doubles_nothing(shop, author
     assert ("was interrupted" in words(lead.get(shop.url))) == is_unclear
     if is_unclear:
         undo = f"{shop.url}steps/{step.pk}/undo/"
-        assert lead.post(undo).status_code == 409
+        assert "nothing was undone" in words(lead.post(undo, follow=True))
         assert "was interrupted" not in words(lead.post(undo, {"dismiss": ""}, follow=True))
         assert on_disk(shop) == edited
 

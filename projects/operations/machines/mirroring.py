@@ -123,6 +123,12 @@ def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
         mirror.blobs.set(Blob.objects.filter(pk__in=layout.contents.values()).only("pk"))
     fresh_look(checkout)
     _judge_stores(checkout)
+    if upload.outcomes:  # A merge may have arrived, which settles the store that it came from.
+        merged = Checkout.objects.filter(
+            merges__checkout=checkout, state=State.ORPHANED, mirror__digest__gt=""
+        )
+        for orphan in merged.distinct():
+            _judge_stores(orphan)
     return UploadAnswer(missing=[])
 
 
@@ -180,6 +186,7 @@ def _settle(checkout: Checkout, outcome: Outcome) -> None:
         data = Blob.objects.get(pk=digest).content if digest else None
         history.record_event(checkout, pending.name, event, data, edit)
     if outcome.result is Result.APPLIED:
+        pending.awaited_by.all().delete()
         pending.delete()
         return
     waiting.filter(pk=pending.pk).update(state=outcome.result.value, detail=mask(outcome.detail))

@@ -5,7 +5,7 @@ from memoryhub.runtimes.pizzapi.stores import latest_recap
 from projects.checkouts import folders
 from projects.index import scanning
 from projects.models import Checkout, Step
-from tests.world import HEADER, Project, form_fields, git, manifest, words, write
+from tests.world import HEADER, Project, entries, form_fields, git, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
@@ -118,3 +118,57 @@ def test_merging_again_adds_only_what_is_new_under_its_own_heading(world, editor
     merge(editor, old, new)
     assert new.index.read_text() == "## Dev\n- port 80\n\n## Staging\n\n- port 80\n"
     assert (new.store / "t.md").read_text() == "\none\n\nnever use npm\n\nuse npm\n\nthree\n"
+
+
+def merged(world, editor, name, old_text, new_text):
+    old, new = world.project("old", store={name: old_text}), world.scanned("new", store={name: new_text})
+    merge(editor, old, new)
+    assert "nothing to add" in words(editor.get(f"{old.url}merge/?into={new.key}"))
+    return (new.store / name).read_bytes().decode()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "added"),
+    [
+        (
+            "## Staging\n### DB\n- port 1\n## Production\n### DB\n- port 1\n### Mail\n- off\n",
+            "- a\n",
+            "## Staging\n\n### DB\n\n- port 1\n\n## Production\n\n### DB\n\n- port 1\n\n### Mail\n\n- off\n",
+        ),
+        ("## Prod\n### DB\n- x\n", "## Dev\n### DB\n- x\n", "## Prod\n\n### DB\n\n- x\n"),
+        ("## Prod\n- x\n", "## Prod\n### DB\n- y\n", "## Prod\n\n- x\n"),
+        ("### DB\n- x\n", "## Dev\n- y\n", "## DB\n\n- x\n"),
+        ("- x\n", "## Dev\n- y\n", "## General\n\n- x\n"),
+        ("Never:\n- push\n", "Never:\n- guess\n\nAlways:\n- test\n", "Never:\n\n- push\n"),
+        ("Dev\n---\n- x\n", "Dev\n---\n- y\n\nProd\n---\n- x\n", "## Dev\n\n- x\n"),
+        ("## No deploys on Friday\n", "- y\n", "## No deploys on Friday\n"),
+    ],
+)
+@pytest.mark.parametrize("name", ["MEMORY.md", "t.md"])
+def test_a_merge_keeps_all_that_an_entry_stands_under(world, editor, name, old, new, added):
+    assert merged(world, editor, name, old, new) == f"{new}\n{added}"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("new", "result"),
+    [
+        ("- b\n", "---\nname: old\ntags:\n- db\n---\n- b\n- a\n"),
+        ("---\nname: old\n---\n- a\n", "---\nname: old\ntags:\n- db\n---\n- a\n"),
+        (
+            "---\nname: new\n---\n- a\n",
+            "---\nname: new\ntags:\n- db\n---\n- a\n\n"
+            "The front matter of a merged store said otherwise:\n```yaml\nname: old\n```\n",
+        ),
+    ],
+    ids=["none", "fewer fields", "another value"],
+)
+def test_a_merge_keeps_a_topics_front_matter(world, editor, new, result, newline):
+    old = "---\nname: old\ntags:\n- db\n---\n- a\n"
+    assert merged(world, editor, "t.md", old, new.replace("\n", newline)) == result.replace("\n", newline)
+
+
+def test_a_merge_says_when_its_entries_land_past_the_cut(world, editor):
+    old = world.project("old", store={"MEMORY.md": "- mine\n"})
+    new = world.scanned("new", store={"MEMORY.md": entries(200)})
+    assert "It is past the cut, and missing from the prompt of PizzaPi." in words(merge(editor, old, new))

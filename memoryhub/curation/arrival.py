@@ -1,0 +1,86 @@
+"""Whether text gets to the agents, as a survey tells it. Every action that is meant to get it there asks."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memoryhub.files.text import BOM
+from memoryhub.runtimes.prompt import Fate
+from memoryhub.runtimes.survey import Document, Reach, Survey, Use
+
+
+class Arrival(NamedTuple):
+    reach: Reach  # INJECTED only if no reader that loads its file loses any of it.
+    words: str  # A sentence or two about "it".
+
+    @property
+    def loads(self) -> bool:
+        return self.reach is Reach.INJECTED
+
+
+def arrival(survey: Survey, path: str, text: str) -> Arrival:
+    """Of some text in a file. Of several copies, the first counts."""
+    document = survey.document_at(path)
+    span = _span_of(document.text, text) if document else None
+    if not (document and span):
+        return Arrival(Reach.UNLOADED, "The file does not hold it as it was written. Check the file.")
+    loading = [use for use in document.uses if use.candidate and (use.candidate.loads or use.candidate.cut)]
+    cuts = [(use, use.candidate.cut.offset) for use in loading if use.candidate and use.candidate.cut]
+    lost = [use for use, offset in cuts if offset <= span[0]]
+    split = [use for use, offset in cuts if span[0] < offset < span[1]]
+    whole = [use for use in loading if not any(use is other for other in (*lost, *split))]
+    words = []
+    if whole:
+        always = all(use.candidate and use.candidate.fate is Fate.LOADED for use in whole)
+        words.append(f"It is in the prompt of {_names(whole)}{'' if always else ' on some turns'}.")
+    if split:
+        words.append(f"Part of it is past the cut, and missing from the prompt of {_names(split)}.")
+    if lost:
+        words.append(f"It is past the cut, and missing from the prompt of {_names(lost)}.")
+    if words:
+        return Arrival(Reach.CUT if lost or split else Reach.INJECTED, " ".join(words))
+    if asking := [use for use in document.uses if use.candidate is None]:
+        return Arrival(Reach.ON_DEMAND, f"It is in no prompt: {_names(asking)} reads this file on demand.")
+    if unsure := [use for use in document.uses if use.candidate and use.candidate.fate is Fate.UNKNOWN]:
+        return Arrival(Reach.UNLOADED, f"MemoryHub cannot tell whether {_names(unsure)} loads this file.")
+    return Arrival(Reach.UNLOADED, "No agent loads this file.")
+
+
+def pushed_out(before: Survey, after: Survey, path: str) -> int:
+    """How many lines of a file loaded before, and are past the cut afterwards."""
+    old, new = before.document_at(path), after.document_at(path)
+    if not (old and new and old.loads and new.cuts):
+        return 0
+    (loaded, _), (still_loaded, lost) = _parted(old), _parted(new)
+    return ((loaded - still_loaded) & lost).total()
+
+
+def _span_of(whole: str, text: str) -> tuple[int, int] | None:
+    """Whatever its line endings. As lines of their own if it is there so, else inside a line."""
+    plain = text.strip().replace("\r\n", "\n")
+    inside = None
+    for wanted in dict.fromkeys((text.strip(), plain, plain.replace("\n", "\r\n"))):
+        start = whole.find(wanted)
+        while start >= 0:
+            end = start + len(wanted)
+            line_end = whole.find("\n", end) + 1 or len(whole)
+            around = whole[whole.rfind("\n", 0, start) + 1 : start] + whole[end:line_end]
+            if not around.strip(f"{BOM} \t\r\n"):
+                return start, end
+            inside = inside or (start, end)
+            start = whole.find(wanted, line_end)
+    return inside
+
+
+def _parted(document: Document) -> tuple[Counter[str], Counter[str]]:
+    """The lines that every reader gets, and the others."""
+    lines = [line.strip() for line in document.text.split("\n")]
+    first_lost = document.cuts[0][1].line - 1 if document.cuts else len(lines)
+    return Counter(filter(None, lines[:first_lost])), Counter(filter(None, lines[first_lost:]))
+
+
+def _names(uses: Iterable[Use]) -> str:
+    names = list(dict.fromkeys(use.reader.name for use in uses))
+    if len(names) > 4:
+        names[3:] = [f"{len(names) - 3} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
