@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryhub.curation.plan import Plan
-from memoryhub.curation.trimming import Selection, pieces_of
+from memoryhub.curation.trimming import Selection, inner_pieces_of, is_inner, pieces_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import unify_newlines
 from memoryhub.markdown.pieces import Piece, near_duplicates
@@ -22,6 +22,7 @@ from projects.people import access
 from projects.views.steps import announce_step, plan_context
 from projects.web.common import open_project
 from projects.web.forms import Line, Pressed, Several, ShownPlanForm, cleaned
+from projects.web.hit_links import asked_line
 from projects.web.presenting import MAX_ROWS
 
 _CHOICES = ("action", "topic", "summary", "destination")
@@ -45,6 +46,7 @@ class Row(NamedTuple):
     seen_earlier: bool  # It was there when MemoryHub first looked.
     like: Piece | None
     starts_cut: bool
+    is_in_section: bool = False
 
 
 def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
@@ -74,13 +76,20 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         except HubError as error:
             context["error"] = error
         else:
-            announce_step(request, look, f"Done: {plan.title}.")
+            announce_step(request, look, f"Done: {plan.title}.", plan)
             return redirect("trim", look.checkout.ref, name)
     store = look.workspace.store_at(document.path)
+    line = asked_line(request)
+    rows = _rows(look, document, line)
+    # A search hit's link names its line. Of a section and the entry in it, the entry comes last.
+    asked = next((row.piece for row in reversed(rows) if row.piece.line <= line <= row.piece.last_line), None)
+    if asked and request.method != "POST":
+        selected.add(asked.id)
     context |= {
+        "asked": asked,
         "tab": "trim",
         "document": document,
-        "rows": _rows(look, document),
+        "rows": rows,
         "cut": document.cuts[0][1] if document.cuts else None,
         "topics": [
             look.workspace.short(d.path)
@@ -127,16 +136,22 @@ def _destinations(look: Look) -> list[str]:
     return list(dict.fromkeys([*loaded, *(f"workspace/{name}" for name in USUAL_FILES)]))
 
 
-def _rows(look: Look, document: Document) -> list[Row]:
-    pieces = pieces_of(document)[:MAX_ROWS]
+def _rows(look: Look, document: Document, line: int) -> list[Row]:
+    """As many as a page can take, and that of `line` among them."""
+    pieces = sorted([*pieces_of(document), *inner_pieces_of(document)], key=lambda piece: piece.start)
+    reached = sum(piece.line <= line for piece in pieces)
+    pieces = pieces[reached - MAX_ROWS // 2 if reached > MAX_ROWS else 0 :][:MAX_ROWS]
     is_index = document.kind is Kind.INDEX
     first_lines = [piece.text.partition("\n")[0].strip() for piece in pieces]
     seen = (
         history.first_seen(look.checkout, look.history_name(document.path), first_lines) if is_index else {}
     )
-    alike = near_duplicates(pieces)
+    alike = near_duplicates([piece for piece in pieces if is_index or is_inner(piece)])
     cut = document.cuts[0][1] if document.cuts else None
-    first_lost = next((piece for piece in pieces if cut and piece.last_line >= cut.line), None)
+    lost = [piece for piece in pieces if cut and piece.last_line >= cut.line]
+    # A section that the cut splits has an entry that is closer to it.
+    first_lost = next((p for p in lost if cut and (is_index or is_inner(p) or p.line >= cut.line)), None)
+    first_lost = first_lost or next(iter(lost), None)
     budget = next((budget for budget in document.budgets if budget.unit != "lines"), None)
     rows = []
     for piece, first_line in zip(pieces, first_lines, strict=True):
@@ -148,5 +163,6 @@ def _rows(look: Look, document: Document) -> list[Row]:
         )
         cost = budget._replace(used=size) if budget else None
         when, earlier = seen.get(first_line, (None, False))
-        rows.append(Row(piece, reach, cost, when, earlier, alike.get(piece.id), piece is first_lost))
+        like = alike.get(piece.id)
+        rows.append(Row(piece, reach, cost, when, earlier, like, piece is first_lost, is_inner(piece)))
     return rows

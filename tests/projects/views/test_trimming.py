@@ -136,3 +136,120 @@ def test_an_entry_that_an_agent_deleted_after_the_preview_is_not_brought_back(wo
     write(project.index, "- a\n- b\n- c\n")
     assert "changed on disk" in words(apply(editor, page))
     assert project.index.read_text() == "- a\n- b\n- c\n"
+
+
+MEMORY = "workspace/.digitorn.md"
+
+
+def app_with(world, text):
+    return world.scanned(files={"app.yaml": manifest(), ".digitorn.md": text})
+
+
+def tick(client, project, *starts, name=MEMORY, **choices):
+    """Ticks the rows whose text starts so."""
+    url = f"{project.url}trim/{name}"
+    rows = re.findall(
+        r'name="piece"\s+value="([^"]+)".*?piece-text">(?:<b>)?(.*?)<', client.get(url).text, re.S
+    )
+    return client.post(url, {"piece": [id for id, text in rows if text.startswith(starts)], **choices})
+
+
+def test_an_entry_of_one_long_list_can_be_rescued(world, editor):
+    project = app_with(world, entries(200) + "- Never guess\n")
+    page = tick(editor, project, "- Never", action="top")
+    assert "Once you apply this: It is in the prompt of helper." in words(page)
+    assert "Done: Move 1 entry to the top. It is in the prompt of helper." in words(apply(editor, page))
+    assert (project.root / ".digitorn.md").read_text() == "- Never guess\n" + entries(200)
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        (entries(200), "Before the first"),
+        (entries(200), "- service 0 "),
+        (f"# Shop\n\nRead this first.\n\n## Long\n{entries(200)}", "Long"),
+        (f"# Shop\n\nRead this.\n\nAnd this.\n\n- And that.\n\n## Long\n{entries(200)}", "Long"),
+    ],
+    ids=["the only section", "the first entry", "after the intro", "after a longer one"],
+)
+def test_a_move_that_would_change_nothing_is_refused(world, editor, text, row):
+    page = tick(editor, app_with(world, text), row, action="top")
+    assert "at the top already" in words(page)
+    assert "digest" not in form_fields(page)
+
+
+def test_the_intro_stays_first_and_a_selection_that_is_still_cut_is_said_to_be(world, editor):
+    intro, short, long = "# Shop\n\nRead this first.\n\n", "## Short\n- a\n\n", f"## Long\n{entries(200)}"
+    project = app_with(world, intro + short + long)
+    page = tick(editor, project, "Long", action="top")
+    for shown in (page, apply(editor, page)):
+        assert re.search(r'notice warning"[^<]*Part of it is past the cut', shown.text)
+        assert "pushes 2 other lines of .digitorn.md past the cut" in words(shown)
+    assert (project.root / ".digitorn.md").read_text().startswith(f"{intro}{long}\n## Short\n- a\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "start"),
+    [
+        ("## Dev\n- a\n## Prod\n### DB\n- port 1\n", "- port", "## Prod\n\n### DB\n\n- port 1\n\n## Dev\n"),
+        ("## Dev\n- a\n## Prod\n### DB\n- port 1\n", "DB", "## Prod\n\n### DB\n- port 1\n\n## Dev\n"),
+        ("# T\n\n## Dev\n- a\n- port 1\n", "- port", "# T\n\n## Dev\n- port 1\n- a\n"),
+        ("- a\n\nNever:\n- push\n", "- push", "Never:\n\n- push\n\n## General\n\n- a\n"),
+        ("# T\n\nIntro.\n\n- a\n- b\n", "- b", "# T\n\nIntro.\n\n- b\n- a\n"),
+        ("# Dev\n- a\n# Prod\n- b\n", "- b", "# Prod\n\n- b\n\n# Dev\n- a\n"),
+        (f"# T\n\n{entries(200)}## C#\n- b\n", "C#", "# T\n\n## C#\n- b\n\n## General\n\n- service 0"),
+    ],
+    ids=["entry", "subsection", "same heading", "led list", "intro", "no title", "long opening"],
+)
+def test_what_moves_keeps_its_headings_and_gives_them_to_nothing_else(world, editor, text, row, start):
+    project = app_with(world, text)
+    apply(editor, tick(editor, project, row, action="top"))
+    assert (project.root / ".digitorn.md").read_text()[: len(start)] == start
+
+
+def test_a_topic_and_a_copy_get_the_headings_too(world, editor):
+    index = HEADER + "## Dev\n- port 80\n## Prod\n- port 80\n"
+    project = world.scanned(store={"MEMORY.md": index}, files={"AGENTS.md": "## Dev\n- port 80\n"})
+    apply(editor, preview(editor, project, [4, 6], action="copy", destination="workspace/AGENTS.md"))
+    assert (project.root / "AGENTS.md").read_text() == "## Dev\n- port 80\n\n## Prod\n\n- port 80\n"
+    apply(editor, preview(editor, project, [4, 6], action="topic", topic="t"))
+    assert (project.store / "t.md").read_text() == "## Dev\n\n- port 80\n\n## Prod\n\n- port 80\n"
+
+
+def test_a_secret_in_a_heading_is_not_copied_along(world, editor):
+    project = world.scanned(store={"MEMORY.md": f"## Pay with {made_up_secret()}\n- monthly\n"})
+    page = preview(editor, project, [2], action="copy", destination="workspace/AGENTS.md")
+    assert "Line 1 holds a secret" in words(page)
+
+
+def test_a_copy_says_when_nothing_loads_it(world, editor):
+    project = world.scanned(store={"MEMORY.md": "- a\n"})
+    done = apply(editor, preview(editor, project, [1], action="copy", destination=MEMORY))
+    assert re.search(r'notice warning"[^<]*No agent loads this file', done.text)
+
+
+def undo_step(client, project, step):
+    return client.post(f"{project.url}steps/{step.pk}/undo/", follow=True)
+
+
+def test_undoing_a_move_and_a_deletion_out_of_order_doubles_nothing(world, editor):
+    project = world.scanned(store={"MEMORY.md": HEADER + entries(5)})
+    apply(editor, preview(editor, project, [7], action="top"))
+    apply(editor, preview(editor, project, [3], action="delete"))
+    deletion, move = Step.objects.all()
+    refused = undo_step(editor, project, move)
+    assert (refused.status_code, refused.request["PATH_INFO"]) == (200, project.url)
+    assert "Nothing was undone" in words(refused)
+    assert project.index.read_text() == HEADER + entries(4)
+    undo_step(editor, project, deletion)
+    undo_step(editor, project, move)
+    assert project.index.read_text() == HEADER + entries(5)
+
+
+@pytest.mark.parametrize(("lines", "told"), [([1], "Nothing had to change"), ([1, 2], "Undone")])
+def test_an_undo_leaves_out_what_an_agent_has_put_back(world, editor, lines, told):
+    project = world.scanned(store={"MEMORY.md": "- a\n- b\n- c\n"})
+    apply(editor, preview(editor, project, lines, action="delete"))
+    project.append("- a\n")
+    assert told in words(undo(editor, project))
+    assert project.index.read_text() == "- b\n- c\n- a\n"
