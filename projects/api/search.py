@@ -66,6 +66,6 @@ class _Matches:
 @router.get("/search", response=list[Match], url_name="search")
 @paginate(Pages)
 def search_memory(request: HttpRequest, q: str = "", project: str = "") -> _Matches:
-    """The files that hold every word, and every phrase in double quotes, of `q`."""
+    """The files that hold every word, and every phrase in quotes, of `q`."""
     terms = search.terms_in(query(request, "q"))
     return _Matches(search.matching(listed(request, project), terms), terms)

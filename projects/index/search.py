@@ -6,7 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -19,13 +19,13 @@ from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.survey import Document, Reach, Use
 from projects.checkouts.looking import Look, idle_reason
+from projects.index.terms import APOSTROPHES, QUOTES
+from projects.index.terms import terms_in as terms_in
 from projects.models import Checkout, SearchText
 from projects.models.history import digest_of
 
 INDEX_TABLE = "projects_searchindex"
 _TRIGRAM = 3
-_TERM = re.compile(r'"([^"]+)"|(\S+)')
-_MOST_TERMS = 12
 # Words here are often one or two characters. Padding makes each character a trigram of its own.
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff\0]")
@@ -79,14 +79,36 @@ def _as_trigram(term: str) -> str:
     return term.rjust(_TRIGRAM, _SHORT_PAD if term == term.lower() else _SHORT_SIGN_PAD)
 
 
-def _folded(terms: list[str]) -> list[str]:
-    blank = fold(" ")
-    return [term for term in map(fold, terms) if term.replace(blank, "").strip()]
+class _Sought(NamedTuple):
+    """A term in folded text. The index finds its fragments, and the pattern checks what joins them."""
+
+    fragments: list[str]
+    pattern: str  # In the syntax that `re` and PostgreSQL share.
+    is_literal: bool
 
 
-def terms_in(query: str) -> list[str]:
-    """Words, and phrases in double quotes. No other character has a meaning."""
-    return list(dict.fromkeys(phrase or word for phrase, word in _TERM.findall(query)))[:_MOST_TERMS]
+# Stored text keeps its line breaks and its own quotes, so it is the query that allows for them.
+_SPACE, _QUOTED = fold(" "), fold(">")
+_GAP = f"(?:[{_SPACE}\t]+|[{_SPACE}\t\r]*\n[{_SPACE}{_QUOTED}\t\r\n]*)"
+_ALIKE = {sign: f"[{signs}]" for signs in map(fold, (APOSTROPHES, QUOTES)) for sign in signs}
+_BLANKS = f"{_SPACE}\t\r\n"
+_JOINT = re.compile(f"([{_BLANKS}]+|[{''.join(_ALIKE)}])")
+
+
+def _sought(terms: list[str]) -> list[_Sought]:
+    sought = []
+    for term in map(fold, terms):
+        parts = _JOINT.split(term)  # Fragments, with a joint between each two.
+        if fragments := list(filter(None, parts[::2])):
+            pieces = (_ALIKE.get(part, _GAP) if n % 2 else re.escape(part) for n, part in enumerate(parts))
+            sought.append(_Sought(fragments, "".join(pieces), is_literal=len(parts) == 1))
+        elif term.replace(_SPACE, "").strip():
+            sought.append(_Sought([term], re.escape(term), is_literal=True))
+    return sought
+
+
+def _trigrams(wanted: list[_Sought]) -> list[str]:
+    return list(dict.fromkeys(_as_trigram(fragment) for term in wanted for fragment in term.fragments))
 
 
 def texts_of(look: Look) -> list[SearchText]:
@@ -126,7 +148,7 @@ def replace_texts(checkouts: list[int], rows: list[SearchText]) -> None:
 
 def matching(checkouts: QuerySet[Checkout], terms: list[str]) -> QuerySet[SearchText]:
     """The files that hold every term. Its cost grows with their number; that of `some_matching` does not."""
-    wanted = [_as_trigram(term) for term in _folded(terms)]
+    wanted = _sought(terms)
     if not wanted:
         return SearchText.objects.none()
     few = list(checkouts.order_by().values_list("pk", flat=True)[: _FEW_CHECKOUTS + 1])
@@ -137,7 +159,7 @@ def matching(checkouts: QuerySet[Checkout], terms: list[str]) -> QuerySet[Search
 
 def some_matching(checkouts: QuerySet[Checkout], terms: list[str], most: int) -> list[int]:
     """The ids of the files that hold every term, or of any `most` of them."""
-    wanted = [_as_trigram(term) for term in _folded(terms)]
+    wanted = _sought(terms)
     if not wanted:
         return []
     few = list(checkouts.order_by().values_list("pk", flat=True)[: _FEW_CHECKOUTS + 1])
@@ -153,32 +175,51 @@ def some_matching(checkouts: QuerySet[Checkout], terms: list[str], most: int) ->
         return [pk for (pk,) in cursor.fetchall()]
 
 
-def _read_through(checkout_ids: list[int], wanted: list[str]) -> QuerySet[SearchText]:
+def _read_through(checkout_ids: list[int], wanted: list[_Sought]) -> QuerySet[SearchText]:
     rows = SearchText.objects.filter(checkout__in=checkout_ids)
-    for term in wanted:  # Not LIKE, which on SQLite ignores case.
-        rows = rows.filter(GreaterThan(StrIndex("folded", Value(term)), 0))
+    for fragment in _trigrams(wanted):  # Not LIKE, which on SQLite ignores case.
+        rows = rows.filter(GreaterThan(StrIndex("folded", Value(fragment)), 0))
+    for term in wanted:
+        rows = rows if term.is_literal else rows.filter(folded__regex=term.pattern)
     return rows
 
 
-def _through_index(checkouts: QuerySet[Checkout], wanted: list[str]) -> tuple[str, list[Any]]:
+def _through_index(checkouts: QuerySet[Checkout], wanted: list[_Sought]) -> tuple[str, list[Any]]:
     """SQL for the ids. Access is checked match by match, so that a limit ends the work early."""
     own = checkouts.order_by().filter(pk=RawSQL("found.checkout_id", [])).values("pk")[:1]
     allowed, parameters = own.query.sql_with_params()
     table = f"{SearchText._meta.db_table} found"
+    fragments = _trigrams(wanted)
     if connection.vendor == "sqlite":
         source = f"{INDEX_TABLE} CROSS JOIN {table} ON found.id = {INDEX_TABLE}.rowid"
-        test = f"{INDEX_TABLE}.folded MATCH %s"
-        patterns = [" ".join(f'"{term}"' for term in wanted)]  # Folding has left no quote.
+        test, fits = f"{INDEX_TABLE}.folded MATCH %s", "REGEXP"
+        patterns = [" ".join(f'"{fragment}"' for fragment in fragments)]  # Folding has left no quote.
     else:
-        source, test = table, " AND ".join(["found.folded LIKE %s"] * len(wanted))
-        patterns = [f"%{term}%" for term in wanted]  # Nor a wildcard or backslash.
+        source, test, fits = table, " AND ".join(["found.folded LIKE %s"] * len(fragments)), "~"
+        patterns = [f"%{fragment}%" for fragment in fragments]  # Nor a wildcard or backslash.
+    for term in wanted:
+        if not term.is_literal:
+            test += f" AND found.folded {fits} %s"
+            patterns.append(term.pattern)
     return f"SELECT found.id FROM {source} WHERE {test} AND ({allowed}) IS NOT NULL", [*patterns, *parameters]
 
 
 def hits_in(row: SearchText, terms: list[str]) -> list[Hit]:
-    """The lines with the most terms in them."""
-    folded = _folded(terms)
-    counts = [sum(term in line for term in folded) for line in row.folded.split("\n")[:-1]]
+    """The lines with the most terms in them. A phrase that wraps is in each of its lines."""
+    folded = row.folded.rpartition("\n")[0]
+    ends = list(accumulate(len(line) + 1 for line in folded.split("\n")))
+    counts = [0] * len(ends)
+    for term in _sought(terms):
+        pattern, position = re.compile(term.pattern), 0
+        lines: set[int] = set()
+        while found := pattern.search(folded, position):
+            # A space at the edge of a phrase may be the break before or after its line.
+            start = found.end() - len(found[0].lstrip(_BLANKS))
+            first, last = (bisect_right(ends, at) for at in (start, start + len(found[0].strip(_BLANKS)) - 1))
+            lines.update(range(first, last + 1))
+            position = ends[last] if term.is_literal else found.end()
+        for line in lines:
+            counts[line] += 1
     most, starts = max(1, *counts), [stretch[0] for stretch in row.stretches]
     return [
         Hit(number, text.removesuffix("\r"), *row.stretches[bisect_right(starts, number) - 1][1:])
@@ -191,9 +232,21 @@ def spans_in(line: str, terms: list[str]) -> list[tuple[int, int]]:
     """Where the terms are in a line as it is written, in order and without overlap."""
     pieces = list(map(_fold_character, line))
     owners = [index for index, piece in enumerate(pieces) for _ in piece]
-    folded, wanted = "".join(pieces), sorted(_folded(terms), key=len, reverse=True)
-    found = re.finditer("|".join(map(re.escape, wanted)), folded) if wanted else ()
+    folded, wanted = "".join(pieces), []
+    for term in sorted(_sought(terms), key=lambda term: -len("".join(term.fragments))):
+        # Of a phrase that wraps, this line has only some words.
+        is_whole = re.search(term.pattern, folded)
+        wanted += [term.pattern] if is_whole else _wrapped(term.pattern.split(_GAP))
+    found = re.finditer("|".join(wanted), folded) if wanted else ()
     return [(owners[match.start()], owners[match.end() - 1] + 1) for match in found]
+
+
+def _wrapped(words: list[str]) -> list[str]:
+    """Patterns for the first words of a phrase at the end of a line, and for its last words."""
+    words = list(filter(None, words))
+    counts = range(len(words) - 1, 0, -1)
+    starts = [f"{_GAP.join(words[:count])}(?=[{_BLANKS}]*$)" for count in counts]
+    return [*starts, *(f"(?:^|(?<=[{_BLANKS}])){_GAP.join(words[-count:])}" for count in counts)]
 
 
 def forget_deleted() -> None:

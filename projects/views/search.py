@@ -10,7 +10,7 @@ from projects.index import search
 from projects.models import ScanStatus, SearchText
 from projects.people import access
 from projects.web.common import query
-from projects.web.presenting import visible
+from projects.web.presenting import MAX_ROWS, visible
 from projects.web.secret_names import real_name
 
 _FILES_PER_PAGE = 20
@@ -58,6 +58,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
         "page": shown,
         "is_cut": is_cut,
         "results": results,
+        "most_rows": MAX_ROWS,
         "scan": ScanStatus.current(),
     }
     return render(request, "search.html", context)

@@ -15,7 +15,8 @@ def test_search_finds_a_lost_correction_and_trimming_rescues_it(world, page):
         page.keyboard.type("pnpm@9\n")
         expect(page.locator(".hit .number")).to_have_text("205")
         page.get_by_role("link", name="Get it back under the cap").click()
-        page.get_by_label("CORRECTION").check()
+        expect(page.get_by_label("CORRECTION")).to_be_checked()
+        expect(page.get_by_label("CORRECTION")).to_be_in_viewport()
         page.get_by_role("button", name="Move to the top").click()
         expect(page.locator(".prompt").first).to_contain_text("CORRECTION")
         project.append("- from the agent\n")
@@ -40,3 +41,17 @@ def test_a_moved_repository_gets_its_memory_back(world, page):
         page.get_by_role("button", name="Apply").click()
         expect(page.get_by_text("Merged.")).to_be_visible()
     assert new.index.read_text() == old.index.read_text() == HEADER + "- use bun\n"
+
+
+def test_enter_in_the_topic_field_moves_to_that_topic(world, page):
+    project = world.project(store={"MEMORY.md": "- a\n- use bun\n"})
+    add_admin(world)
+    with serving(world, world.code) as server:
+        sign_in(page, server.url)
+        page.goto(f"{server.url.rstrip('/')}{project.url}trim/store/MEMORY.md")
+        page.get_by_label("use bun").check()
+        page.get_by_label("Topic", exact=True).fill("tools")
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.get_by_text("Done: Move 1 entry to tools.md.")).to_be_visible()
+    assert (project.store / "tools.md").read_text() == "- use bun\n"

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
@@ -43,7 +46,7 @@ def test_each_hit_says_how_far_it_gets_and_why(world, editor):
         ("CAFE", "Café"),
         ("ci", "CI"),
         ("npm@", "npm@"),
-        ('"use  ci"', None),
+        ('"use  ci"', "use CI"),
         ('"use CI"', "use CI"),
         ("100%", "100%"),
         ("1_0", None),
@@ -109,3 +112,60 @@ def test_the_index_follows_edits_and_holds_no_secret(world, editor):
     assert "No memory holds this" in found(editor, "old words")
     assert "new words, •••" in found(editor, "new words")
     assert secret[8:].lower() not in str(list(SearchText.objects.values())).lower()
+
+
+PROSE = (
+    "- Don’t deploy on “red” Fridays\n"
+    "- It's fine to run the\r\n  migration twice\n"
+    "> ask the\n> release lead\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "marked"),
+    [
+        ("don't", ["Don’t"]),
+        ("it’s", ["It's"]),
+        ("“deploy on”", ["deploy on"]),
+        ("‘don’t deploy’", ["Don’t deploy"]),
+        ("“on deploy”", []),
+        ('"on “red” fridays"', ["on “red” Fridays"]),
+        ('"run the migration"', ["run the", "migration"]),
+        ('"ask the release lead"', ["ask the", "release lead"]),
+        ('"run migration"', []),
+        ("migration twice.", ["migration", "twice"]),
+        ('"migration twice."', ["migration twice"]),
+        ("“migration twice”.", ["migration twice"]),
+        ("don't.*", []),
+        ('"(the [lead"', []),
+    ],
+)
+def test_a_pasted_or_typed_sentence_is_found_however_it_is_set(world, editor, query, marked):
+    world.scanned(store={"MEMORY.md": PROSE})
+    page = editor.get("/search/", {"q": query}).text
+    assert list(map(html.unescape, re.findall("<mark>(.*?)</mark>", page))) == marked
+    assert ("No memory holds this" in page) == (not marked)
+
+
+def test_a_row_as_the_first_release_folded_it_is_found_without_indexing_again(world):
+    row = SearchText.objects.create(
+        checkout=world.scanned().checkout,
+        name="store/t.md",
+        text="Don’t\n go",
+        folded="don’t\nQgo\nµµQµQgººdºdoººgºgoººnºn’ººoºonººtºº’º’t",
+        stretches=[[1, "on-demand", ""]],
+    )
+    terms = search.terms_in("“don't go.”")
+    assert list(search.matching(Checkout.objects.all(), terms)) == [row]
+    assert [hit.line for hit in search.hits_in(row, terms)] == [1, 2]
+
+
+@pytest.mark.parametrize("count", [250, 5100])
+def test_both_links_of_a_lost_line_open_at_that_line(world, editor, count):
+    world.scanned(store={"MEMORY.md": entries(count) + "- use pnpm\n- last\n"})
+    page = editor.get("/search/", {"q": "pnpm"}).text
+    links = [html.unescape(link).partition("#") for link in re.findall(r'href="(/projects/[^"]+#\w+)"', page)]
+    assert len(links) == 2
+    for address, _, anchor in links:
+        target = editor.get(address).text.partition(f'id="{anchor}"')[2]
+        assert re.search(r"- \w+ \w+", target)[0] == "- use pnpm"
