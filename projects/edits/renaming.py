@@ -5,8 +5,9 @@ import os
 from memoryhub.files import write
 from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import HubError, WriteError
-from memoryhub.files.paths import is_within
+from memoryhub.files.paths import is_within, printable
 from memoryhub.markdown.links import relink
+from memoryhub.markdown.mentions import lines_mentioning, rename_mentions
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.workspace import OUTSIDE_AREA
 from projects.checkouts import history
@@ -17,9 +18,11 @@ from projects.edits.editing import Target
 from projects.edits.pinning import moved_pins
 from projects.models import Revision
 
+_MOST_NAMED = 5
+
 
 def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
-    """Returns the new name, and a warning for each pointer that could not be mended."""
+    """Returns the new name, and warnings: of what still has the old name, and of who has lost the file."""
     seen, workspace = file.look, file.look.workspace
     editing.require_local(seen, "rename a file")
     editing.refuse_link(file)
@@ -70,7 +73,12 @@ def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
         warnings += _mend_links(
             look(seen.checkout), store.path, os.path.basename(file.path), os.path.basename(new_path), mended
         )
-    return new_name, warnings
+    now = look(seen.checkout)
+    return new_name, [
+        *warnings,
+        *_left_mentions(now, file.path, new_path),
+        *_lost(seen, now, file.path, new_path),
+    ]
 
 
 def _move_between_folders(file: Target, data: bytes, new_real: str) -> None:
@@ -84,15 +92,49 @@ def _move_between_folders(file: Target, data: bytes, new_real: str) -> None:
 
 
 def _mend_links(seen: Look, store: str, old: str, new: str, edit: Edit) -> list[str]:
-    warnings = []
+    warnings, root, names = [], seen.workspace.root, _file_names(seen)
+    # Where the repository has a file of that name too, only a link surely means the topic.
+    is_shared = root is not None and seen.is_present(os.path.join(root, old))
     for document in seen.survey.texts:
         if document.file and is_within(document.path, store):
             # Undecodable bytes pass through untouched.
             text = document.file.data.decode("utf-8", "surrogateescape")
-            if (mended := relink(text, old, new)) != text:
+            mended = relink(text if is_shared else rename_mentions(text, old, new, names), old, new)
+            if mended != text:
                 try:
                     file = editing.target(seen, seen.workspace.name_of(document.path))
                     file.write(mended.encode("utf-8", "surrogateescape"), document.file.data, edit)
                 except HubError as error:
                     warnings.append(f"A link still has the old name. {error}")
     return warnings
+
+
+def _file_names(seen: Look) -> set[str]:
+    return set(map(os.path.basename, seen.survey.documents))
+
+
+def _left_mentions(after: Look, old_path: str, new_path: str) -> list[str]:
+    """Read from the files, so that it holds whatever was or was not mended."""
+    old, new = (after.workspace.short(path) for path in (old_path, new_path))
+    name = os.path.basename(old_path)
+    if name == os.path.basename(new_path):  # It has only changed its folder.
+        name = old
+    others = {new, *_file_names(after)}
+    places = [
+        f"line {line} of {after.workspace.short(document.path)}"
+        for document in after.survey.texts
+        for line in lines_mentioning(document.written_text, name, others)
+    ]
+    if len(places) > _MOST_NAMED:
+        places[_MOST_NAMED:] = [f"and {len(places) - _MOST_NAMED} more"]
+    warning = f"The old name is still in {', '.join(places)}. Check whether it means this file."
+    return [printable(warning)] if places else []
+
+
+def _lost(before: Look, after: Look, old_path: str, new_path: str) -> list[str]:
+    old, new = before.survey.document_at(old_path), after.survey.document_at(new_path)
+    still = {reader.id for reader, _ in new.loads} if new else set()
+    names = list(
+        dict.fromkeys(reader.name for reader, _ in (old.loads if old else ()) if reader.id not in still)
+    )
+    return [printable(f"It is no longer in the prompt of {', '.join(names[:_MOST_NAMED])}.")] if names else []

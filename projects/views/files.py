@@ -20,6 +20,7 @@ from projects.web import presenting
 from projects.web.common import announce, download, edit_by, open_project, query
 from projects.web.file_rows import file_row
 from projects.web.forms import Line, ShownForm, cleaned
+from projects.web.hit_links import asked_line
 
 
 class RenameForm(forms.Form):
@@ -58,7 +59,14 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         ),
     }
     if view == "source":
-        context["rows"] = presenting.numbered(document.text, lost_from=cut[1].line if cut else None)
+        # A page takes only so many lines, and the one that was asked for must be among them.
+        line = min(asked_line(request), document.text.count("\n") + 1)
+        skipped = line - presenting.MAX_ROWS // 2 if line > presenting.MAX_ROWS else 0
+        text = document.text.split("\n", skipped)[-1]
+        context |= {
+            "rows": presenting.numbered(text, skipped + 1, cut[1].line if cut else None),
+            "skipped": skipped,
+        }
     else:
         context["rendering"] = presenting.rendering(look, document)
     return render(request, "files/file.html", context)
@@ -129,7 +137,8 @@ def rename(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         except HubError as refusal:
             error = refusal
         else:
-            messages.success(request, "Renamed." if warnings else "Renamed, along with what pointed to it.")
+            done = "Renamed." if warnings else "Renamed. No memory file mentions the old name now."
+            messages.success(request, done)
             for warning in warnings:
                 messages.warning(request, warning)
             return redirect("file", look.checkout.ref, new_name)
