@@ -187,7 +187,7 @@ def topic_name(typed: str, area: str = KEYED_AREA) -> str:
     kind = STORE_KINDS[area]
     name = kind.topic_file(typed.strip())
     if name is None or name.removesuffix(".md") != typed.strip().removesuffix(".md"):
-        hint = f" Try {name.replace('_', '-')}." if name else ""
+        hint = f" Try {name.replace('_', '-')}." if name and name.removesuffix(".md").strip("_") else ""
         raise HubError(f"{kind.topic_rule}{hint}")
     special = (kind.index, kind.recaps)
     if name.lower() in map(str.lower, special) and name not in special:

@@ -1,97 +1,116 @@
-"""PizzaPi's own tools, for people: adding a fact, appending, replacing, and recaps."""
+"""Adding a fact, and PizzaPi's other tools for people: appending, replacing, and recaps."""
+
+import os
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from memoryhub.curation.adding import uses_pizzapi
+from memoryhub.curation.plan import Aim
 from memoryhub.curation.recap_log import whole_recaps
 from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import RECAPS
+from memoryhub.runtimes.survey import Document, Reach
 from memoryhub.runtimes.workspace import KEYED_AREA
-from projects.checkouts import history
 from projects.checkouts.looking import Look
+from projects.edits import adding
 from projects.models import Role
-from projects.web.common import PAGE_SIZE, edit_by, open_project, pending_note
-from projects.web.forms import Line, Text, cleaned
-
-_ARGUMENTS = {
-    "memory_save": ("summary", "detail", "topic"),
-    "memory_append": ("topic", "text"),
-    "memory_edit": ("file", "oldText", "newText"),
-    "recap": ("summary",),
-}
-_DONE = {"memory_save": "Added.", "memory_append": "Appended.", "memory_edit": "Replaced.", "recap": "Saved."}
-
-
-class ToolForm(forms.Form):
-    """The arguments of one tool, under the names that the runtime gives them."""
-
-    def __init__(self, data: QueryDict, tool: str) -> None:
-        super().__init__(data)
-        self.tool = tool
-        self.fields |= {name: Text() for name in _ARGUMENTS.get(tool, ())}
-
-    def clean(self) -> None:
-        if self.tool not in _ARGUMENTS:
-            raise forms.ValidationError("Choose one of the forms on this page.")
-        if self.tool == "recap" and not self.cleaned_data["summary"].strip():
-            raise forms.ValidationError("A recap needs some text. An empty one would hide the one before it.")
+from projects.web.arrivals import announce_arrival
+from projects.web.common import PAGE_SIZE, edit_by, open_project
+from projects.web.forms import Line, cleaned
+from projects.web.tool_forms import AppendForm, FactForm, RecapForm, ReplaceForm
 
 
 class ChosenToolForm(forms.Form):
     tool = Line()
+    on_top = Line()  # The second button of the form for a fact.
 
 
-def _call(request: HttpRequest, look: Look, tool: str) -> None:
-    arguments = cleaned(ToolForm(request.POST, tool))
-    if look.workspace.store_in(KEYED_AREA) is None:
-        raise HubError("This checkout has no PizzaPi home, so PizzaPi's tools have no store to write to.")
-    if tool == "memory_edit":
-        # A browser cannot say which line endings were meant, so they are the file's own.
-        document = look.document(f"store/{arguments['file']}")
-        if document and arguments["oldText"] not in document.text and "\r\n" in document.text:
-            arguments |= {name: arguments[name].replace("\n", "\r\n") for name in ("oldText", "newText")}
-    edit = edit_by(request, tool)
-    tools = Tools(
-        look.survey.source,
-        look.workspace.store,
-        history.recorder(look, edit),
-        look.backend.writer(look, edit),
-    )
-    result = tools.call(tool, arguments)
-    messages.success(request, pending_note(look) or _DONE[tool])
+def _tools(request: HttpRequest, look: Look, tool: str) -> Tools:
+    if not uses_pizzapi(look.survey):
+        raise HubError("Nothing was saved: only PizzaPi reads topics and recaps, and it is not in use here.")
+    return adding.tools_for(look, edit_by(request, tool))
+
+
+def _in_store(look: Look) -> dict[str, Document]:
+    """PizzaPi's files, by their names."""
+    named = ((look.workspace.name_of(d.path).partition("/"), d) for d in look.survey.documents.values())
+    return {name: d for (area, _, name), d in named if area == KEYED_AREA and d.file and not d.idle_reason}
+
+
+def _add_fact(request: HttpRequest, look: Look) -> None:
+    if look.read_only_reason:
+        raise HubError(f"Nothing was added. {look.read_only_reason}")
+    posted = cleaned(FactForm(request.POST, adding.open_destinations(look)))
+    fact = adding.Fact(posted["summary"], posted["detail"], posted["topic"])
+    add = adding.add_on_top if posted["on_top"] else adding.add
+    aim = add(look, posted["destination"], fact, edit_by(request, "memory_save"))
+    announce_arrival(request, look, f"Added to {look.workspace.short(aim.path)}.", [aim])
+
+
+def _append(request: HttpRequest, look: Look) -> None:
+    posted = cleaned(AppendForm(request.POST))
+    _tools(request, look, "memory_append").memory_append(posted["topic"], posted["text"])
+    aim = Aim(os.path.join(look.workspace.store, posted["topic"]), posted["text"])
+    announce_arrival(request, look, f"Appended to {posted['topic']}.", [aim], Reach.ON_DEMAND)
+
+
+def _replace(request: HttpRequest, look: Look) -> None:
+    documents = _in_store(look)
+    posted = cleaned(ReplaceForm(request.POST, {name: d.text for name, d in documents.items()}))
+    name, old, new = posted["file"], posted["oldText"], posted["newText"]
+    result = _tools(request, look, "memory_edit").memory_edit(name, old, new)
+    # The whole of its lines, since the snippet alone may also occur elsewhere.
+    before, _, after = documents[name].text.partition(old)
+    lines = before.rpartition("\n")[2] + new + after.partition("\n")[0] * (not new.endswith("\n"))
+    aims = [Aim(documents[name].path, lines)] if new.strip() else []
+    announce_arrival(request, look, "Replaced." if aims else "Removed.", aims, Reach.ON_DEMAND)
     if "warn" in result:
         messages.warning(request, result["warn"])
 
 
+def _recap(request: HttpRequest, look: Look) -> None:
+    _tools(request, look, "recap").recap(cleaned(RecapForm(request.POST))["summary"])
+    announce_arrival(request, look, "Saved. PizzaPi's /recap shows it; no prompt holds a recap.", [])
+
+
+_ACTIONS = {"memory_save": _add_fact, "memory_append": _append, "memory_edit": _replace, "recap": _recap}
+
+
 def remember(request: HttpRequest, ref: str) -> HttpResponse:
     look = open_project(request, ref, Role.EDITOR)
-    tool, error = cleaned(ChosenToolForm(request.POST))["tool"], None
+    chosen, error = cleaned(ChosenToolForm(request.POST)), None
+    tool = chosen["tool"] or chosen["on_top"]
     if request.method == "POST":
         try:
-            _call(request, look, tool)
+            if tool not in _ACTIONS:
+                raise HubError("Choose one of the forms on this page.")
+            _ACTIONS[tool](request, look)
         except HubError as refusal:
             error = refusal
         else:
             return redirect("remember", look.checkout.ref)
-    in_store = [
-        document
-        for document in look.survey.texts
-        if look.workspace.name_of(document.path).startswith(f"{KEYED_AREA}/")
-    ]
+    destinations, in_store = adding.open_destinations(look), _in_store(look)
+    first = next(iter(destinations), "")
+    current = request.POST.get("destination", first)
+    current = current if current in destinations else first
     context = {
         "checkout": look.checkout,
         "error": error,
         "posted": {tool: request.POST},
-        "files": [look.workspace.short(document.path) for document in in_store if not document.idle_reason],
-        "topics": [
-            look.workspace.short(document.path) for document in in_store if document.kind is Kind.TOPIC
-        ],
-        "index": next((document for document in in_store if document.kind is Kind.INDEX), None),
+        "destinations": destinations,
+        "current": current,
+        "document": look.document(current) if current else None,
+        "is_full": isinstance(error, adding.NoRoom)
+        or (current and adding.is_full(look, destinations[current])),
+        "uses_pizzapi": uses_pizzapi(look.survey),
+        "files": list(in_store),
+        "topics": [name for name, document in in_store.items() if document.kind is Kind.TOPIC],
     }
     return render(request, "curation/remember.html", context)
 
@@ -100,7 +119,7 @@ def recaps(request: HttpRequest, ref: str) -> HttpResponse:
     look, error = open_project(request, ref), None
     if request.method == "POST":
         try:
-            _call(request, look, "recap")
+            _recap(request, look)
         except HubError as refusal:
             error = refusal
         else:
@@ -109,8 +128,11 @@ def recaps(request: HttpRequest, ref: str) -> HttpResponse:
     timeline = [
         recap for recap in reversed(whole_recaps(document.written_text if document else "")) if recap.text
     ]
-    page = Paginator(timeline, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"checkout": look.checkout, "page": page, "document": document}
-    return render(
-        request, "curation/recaps.html", context | {"error": error or (document and document.error)}
-    )
+    context = {
+        "checkout": look.checkout,
+        "page": Paginator(timeline, PAGE_SIZE).get_page(request.GET.get("page")),
+        "document": document,
+        "uses_pizzapi": uses_pizzapi(look.survey),
+        "error": error or (document and document.error),
+    }
+    return render(request, "curation/recaps.html", context)

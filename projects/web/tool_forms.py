@@ -1,0 +1,111 @@
+"""The forms for adding to memory. PizzaPi's tools bend a bad name or drop a stray one; these refuse it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from memoryhub.curation.adding import Destination
+from memoryhub.files.errors import HubError
+from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
+from projects.edits import editing
+from projects.web.forms import Line, Pressed, Text
+
+
+def _topic_file(typed: str) -> str:
+    if typed.strip().lower().removesuffix(".md") + ".md" in (INDEX.lower(), RECAPS):
+        raise forms.ValidationError(f"{INDEX} and {RECAPS} are not topics. Choose another name.")
+    try:
+        return editing.topic_name(typed).partition("/")[2]
+    except HubError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+class FactForm(forms.Form):
+    summary = Text()
+    detail = Text()
+    topic = Line()
+    destination = Line()
+    on_top = Pressed()
+
+    def __init__(self, data: QueryDict, destinations: Mapping[str, Destination]) -> None:
+        super().__init__(data)
+        self._destinations = destinations
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        summary, detail, topic = (
+            " ".join(data["summary"].strip().splitlines()),
+            data["detail"].strip(),
+            data["topic"],
+        )
+        if not self._destinations:
+            raise forms.ValidationError("Nothing was added: no agent here is known to load a memory file.")
+        destination = self._destinations.get(data["destination"] or next(iter(self._destinations)))
+        if destination is None:
+            raise forms.ValidationError("No agent loads that file any more. Choose where the fact goes.")
+        if not summary:
+            raise forms.ValidationError("Write the fact under Summary.")
+        if topic.strip() and not destination.is_pizzapis:
+            raise forms.ValidationError("Only PizzaPi's index has topics here. Leave the topic empty.")
+        topic = _topic_file(topic) if topic.strip() else ""
+        if topic and not detail:
+            raise forms.ValidationError("A topic holds the detail. Write some, or leave the topic empty.")
+        if detail and not topic and destination.is_pizzapis:
+            raise forms.ValidationError("Name a topic for the detail, since the index takes only one line.")
+        return data | {"summary": summary, "detail": detail, "topic": topic, "destination": destination}
+
+
+class AppendForm(forms.Form):
+    topic = Line()
+    text = Text()
+
+    def clean_topic(self) -> str:
+        if not self.cleaned_data["topic"].strip():
+            raise forms.ValidationError("Name the topic to append to.")
+        return _topic_file(self.cleaned_data["topic"])
+
+    def clean_text(self) -> str:
+        if not (text := str(self.cleaned_data["text"]).strip()):
+            raise forms.ValidationError("Write the text to append.")
+        return text
+
+
+class ReplaceForm(forms.Form):
+    """Its fields have the names that the runtime gives them."""
+
+    file = Line()
+    oldText = Text()
+    newText = Text()
+
+    def __init__(self, data: QueryDict, texts: Mapping[str, str]) -> None:
+        super().__init__(data)
+        self._texts = texts
+
+    def clean(self) -> dict[str, Any]:
+        name, old, new = (self.cleaned_data[field] for field in ("file", "oldText", "newText"))
+        name = name if name in self._texts else f"{name}.md"
+        if (text := self._texts.get(name)) is None:
+            raise forms.ValidationError("The store has no such file. Choose one from the list.")
+        if not old:
+            raise forms.ValidationError("Give the text to replace.")
+        if old == new:
+            raise forms.ValidationError("The two texts are the same, so nothing would change.")
+        # A browser cannot say which line endings were meant, so they are the file's own.
+        if "\r\n" in text and ("\n" not in old or old not in text):
+            old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
+        if not (count := text.count(old)):
+            raise forms.ValidationError(f"{name} does not hold that text. Copy it letter for letter.")
+        if count > 1:
+            raise forms.ValidationError(f"That text occurs {count} times in {name}. Give more of its line.")
+        return {"file": name, "oldText": old, "newText": new}
+
+
+class RecapForm(forms.Form):
+    summary = Text()
+
+    def clean_summary(self) -> str:
+        if not (summary := str(self.cleaned_data["summary"]).strip()):
+            raise forms.ValidationError("A recap needs some text. An empty one would hide the one before it.")
+        return summary
