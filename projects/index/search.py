@@ -89,9 +89,9 @@ class _Sought(NamedTuple):
 
 # Stored text keeps its line breaks and its own quotes, so it is the query that allows for them.
 _SPACE, _QUOTED = fold(" "), fold(">")
-_GAP = f"(?:[{_SPACE}\t]+|[{_SPACE}\t\r]*\n[{_SPACE}{_QUOTED}\t\r\n]*)"
-_ALIKE = {sign: f"[{signs}]" for signs in map(fold, (APOSTROPHES, QUOTES)) for sign in signs}
 _BLANKS = f"{_SPACE}\t\r\n"
+_GAP = f"(?:[{_SPACE}\t]+|[{_SPACE}\t\r]*\n(?:[{_BLANKS}]*{_QUOTED}){{0,3}}[{_BLANKS}]*)"
+_ALIKE = {sign: f"[{signs}]" for signs in map(fold, (APOSTROPHES, QUOTES)) for sign in signs}
 _JOINT = re.compile(f"([{_BLANKS}]+|[{''.join(_ALIKE)}])")
 
 
@@ -101,7 +101,10 @@ def _sought(terms: list[str]) -> list[_Sought]:
         parts = _JOINT.split(term)  # Fragments, with a joint between each two.
         if fragments := list(filter(None, parts[::2])):
             pieces = (_ALIKE.get(part, _GAP) if n % 2 else re.escape(part) for n, part in enumerate(parts))
-            sought.append(_Sought(fragments, "".join(pieces), is_literal=len(parts) == 1))
+            pattern = "".join(pieces)
+            if pattern.startswith(_GAP):  # Or a long run of spaces would be tried from each of them.
+                pattern = f"[{_BLANKS}]{pattern.removeprefix(_GAP)}"
+            sought.append(_Sought(fragments, pattern, is_literal=len(parts) == 1))
         elif term.replace(_SPACE, "").strip():
             sought.append(_Sought([term], re.escape(term), is_literal=True))
     return sought
@@ -232,21 +235,23 @@ def spans_in(line: str, terms: list[str]) -> list[tuple[int, int]]:
     """Where the terms are in a line as it is written, in order and without overlap."""
     pieces = list(map(_fold_character, line))
     owners = [index for index, piece in enumerate(pieces) for _ in piece]
-    folded, wanted = "".join(pieces), []
-    for term in sorted(_sought(terms), key=lambda term: -len("".join(term.fragments))):
-        # Of a phrase that wraps, this line has only some words.
-        is_whole = re.search(term.pattern, folded)
-        wanted += [term.pattern] if is_whole else _wrapped(term.pattern.split(_GAP))
-    found = re.finditer("|".join(wanted), folded) if wanted else ()
-    return [(owners[match.start()], owners[match.end() - 1] + 1) for match in found]
+    folded, found = "".join(pieces), []
+    for term in _sought(terms):
+        found += list(re.finditer(term.pattern, folded)) or _wrapped_parts(term, folded)
+    spans: list[tuple[int, int]] = []
+    for match in sorted(found, key=lambda match: (match.start(), -match.end())):
+        if not spans or owners[match.start()] >= spans[-1][1]:
+            spans.append((owners[match.start()], owners[match.end() - 1] + 1))
+    return spans
 
 
-def _wrapped(words: list[str]) -> list[str]:
-    """Patterns for the first words of a phrase at the end of a line, and for its last words."""
-    words = list(filter(None, words))
-    counts = range(len(words) - 1, 0, -1)
-    starts = [f"{_GAP.join(words[:count])}(?=[{_BLANKS}]*$)" for count in counts]
-    return [*starts, *(f"(?:^|(?<=[{_BLANKS}])){_GAP.join(words[-count:])}" for count in counts)]
+def _wrapped_parts(term: _Sought, line: str) -> list[re.Match[str]]:
+    """The words of a phrase at the start and at the end of a folded line."""
+    words = sorted(set(filter(None, term.pattern.split(_GAP))), key=len, reverse=True)
+    word = f"(?:{'|'.join(words)})"
+    start, end = len(line) - len(line.lstrip(_BLANKS + _QUOTED)), len(line.rstrip(_BLANKS))
+    runs = re.finditer(f"{word}(?:{_GAP}{word})*", line)
+    return [run for run in runs if run.start() <= start or run.end() >= end]
 
 
 def forget_deleted() -> None:

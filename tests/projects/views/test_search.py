@@ -136,6 +136,8 @@ PROSE = (
         ("migration twice.", ["migration", "twice"]),
         ('"migration twice."', ["migration twice"]),
         ("“migration twice”.", ["migration twice"]),
+        ('" deploy "', [" deploy "]),
+        ('"' + "a " * 245 + '"', []),
         ("don't.*", []),
         ('"(the [lead"', []),
     ],
