@@ -29,6 +29,7 @@ from projects.web.tool_forms import AppendForm, FactForm, RecapForm, ReplaceForm
 class ChosenToolForm(forms.Form):
     tool = Line()
     on_top = Line()  # The second button of the form for a fact.
+    destination = Line()
 
 
 def _tools(request: HttpRequest, look: Look, tool: str) -> Tools:
@@ -96,9 +97,7 @@ def remember(request: HttpRequest, ref: str) -> HttpResponse:
         else:
             return redirect("remember", look.checkout.ref)
     destinations, in_store = adding.open_destinations(look), _in_store(look)
-    first = next(iter(destinations), "")
-    current = request.POST.get("destination", first)
-    current = current if current in destinations else first
+    current = chosen["destination"] if chosen["destination"] in destinations else next(iter(destinations), "")
     context = {
         "checkout": look.checkout,
         "error": error,
