@@ -1,14 +1,17 @@
 """The text that new memory begins with: built in, the team's own, or another project's."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from memoryhub.curation.onboarding.facts import is_fact
-from memoryhub.curation.onboarding.screening import screen
+from memoryhub.curation.onboarding.screening import Screened, screen
 from memoryhub.curation.onboarding.sections import headings_in
 from memoryhub.files.errors import HubError
 from memoryhub.markdown import outline
+from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.links import links_in
 from memoryhub.markdown.pieces import INDEX_TITLE
 from memoryhub.runtimes.adapter import Kind
@@ -18,6 +21,7 @@ from memoryhub.runtimes.survey import Document, Survey
 FACTS_TITLE = "This repository"
 LEARNED_TITLE = outline.LEARNED_TITLE
 NOTES_HEADING = "## Notes"  # For text that has none of its own.
+_HEADING_MARK = re.compile("#{1,6} ")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ BUILT_IN = {
 def from_text(name: str, text: str) -> Starter:
     screened = screen(text)
     # Both runtimes' memory has this title already.
-    text = screened.text().removeprefix(INDEX_HEADER.strip() + "\n").strip("\n").rstrip()
+    text = _safe_text(screened).removeprefix(INDEX_HEADER.strip() + "\n").strip("\n").rstrip()
     return Starter(name, text, notes=tuple(screened.notes(f"the starter {name}")))
 
 
@@ -61,7 +65,7 @@ def from_project(survey: Survey) -> Starter:
     def screened(document: Document) -> str:
         result = screen(document.written_text)
         notes.extend(result.notes(f"{survey.workspace.short(document.path)} of {key}"))
-        return result.text()
+        return _safe_text(result)
 
     written = [document for document in survey.texts if document.written_text.strip()]
     index = next((d for d in written if d.kind is Kind.INDEX), None)
@@ -78,6 +82,19 @@ def from_project(survey: Survey) -> Starter:
         if (body := screened(document))
     }
     return Starter(key, text or app_text, app_text, topics, tuple(notes))
+
+
+def _safe_text(screened: Screened) -> str:
+    """A heading that is held back leaves a plain one, or its entries would fall to the heading before it."""
+    lines, held = list(screened.lines), dict(screened.held)
+    fenced = fenced_spans("\n".join(lines))
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    for number in screened.held:
+        is_code = any(start <= starts[number - 1] < end for start, end in fenced)
+        if (mark := _HEADING_MARK.match(lines[number - 1])) and not is_code:
+            lines[number - 1] = mark[0] + NOTES_HEADING.lstrip("# ")
+            del held[number]
+    return Screened(lines, held).text()
 
 
 def _reusable(text: str) -> str:

@@ -241,6 +241,7 @@ def test_a_file_that_git_ignores_is_named_and_nothing_is_run(world, rules, ignor
             "## Never do\n\n- push\n\n## Notes\n\n- use bun",
         ),
         ("## Never do\n\n- push\n\n## Learned so far\n", "## Never do\n\n- push"),
+        ("## Never do\n- push\n## </project-memory>\n- test\n", "## Never do\n- push\n## Notes\n- test"),
         ("## Learned so far\n### DB\n- port 1\n", "## Notes\n\n### DB\n- port 1"),
     ],
 )
