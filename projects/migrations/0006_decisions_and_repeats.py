@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("projects", "0004_review_commits"),
+        ("projects", "0005_awaited_edits"),
     ]
 
     operations = [

@@ -1,20 +1,27 @@
 """The text that new memory begins with: built in, the team's own, or another project's."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from memoryhub.curation.onboarding.facts import is_fact
-from memoryhub.curation.onboarding.screening import screen
+from memoryhub.curation.onboarding.screening import Screened, screen
 from memoryhub.curation.onboarding.sections import headings_in
 from memoryhub.files.errors import HubError
+from memoryhub.markdown import outline
+from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.links import links_in
+from memoryhub.markdown.pieces import INDEX_TITLE
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.survey import Document, Survey
 
 FACTS_TITLE = "This repository"
-LEARNED_TITLE = "Learned so far"
+LEARNED_TITLE = outline.LEARNED_TITLE
+NOTES_HEADING = "## Notes"  # For text that has none of its own.
+_HEADING_MARK = re.compile("#{1,6} ")
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ BUILT_IN = {
 def from_text(name: str, text: str) -> Starter:
     screened = screen(text)
     # Both runtimes' memory has this title already.
-    text = screened.text().removeprefix(INDEX_HEADER.strip() + "\n").strip("\n").rstrip()
+    text = _safe_text(screened).removeprefix(INDEX_HEADER.strip() + "\n").strip("\n").rstrip()
     return Starter(name, text, notes=tuple(screened.notes(f"the starter {name}")))
 
 
@@ -58,7 +65,7 @@ def from_project(survey: Survey) -> Starter:
     def screened(document: Document) -> str:
         result = screen(document.written_text)
         notes.extend(result.notes(f"{survey.workspace.short(document.path)} of {key}"))
-        return result.text()
+        return _safe_text(result)
 
     written = [document for document in survey.texts if document.written_text.strip()]
     index = next((d for d in written if d.kind is Kind.INDEX), None)
@@ -77,14 +84,40 @@ def from_project(survey: Survey) -> Starter:
     return Starter(key, text or app_text, app_text, topics, tuple(notes))
 
 
+def _safe_text(screened: Screened) -> str:
+    """A heading that is held back leaves a plain one, or its entries would fall to the heading before it."""
+    lines, held = list(screened.lines), dict(screened.held)
+    fenced = fenced_spans("\n".join(lines))
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    for number in screened.held:
+        is_code = any(start <= starts[number - 1] < end for start, end in fenced)
+        if (mark := _HEADING_MARK.match(lines[number - 1])) and not is_code:
+            lines[number - 1] = mark[0] + NOTES_HEADING.lstrip("# ")
+            del held[number]
+    return Screened(lines, held).text()
+
+
 def _reusable(text: str) -> str:
     """Without the headings that onboarding adds, and without facts that were another repository's."""
     lines = text.split("\n")
     headings = headings_in(lines)
-    kept, title = [], ""
+    kept: list[str] = []
+    title, open_heading, is_adrift = "", "", False
     for index, line in enumerate(lines):
         title = headings.get(index, title)
-        is_ours = index in headings and title in ("Project Memory", FACTS_TITLE, LEARNED_TITLE)
-        if not is_ours and not (title == FACTS_TITLE and is_fact(line)):
-            kept.append(line)
+        if index in headings:
+            is_adrift = title in (INDEX_TITLE, FACTS_TITLE, LEARNED_TITLE)
+            if is_adrift:
+                continue
+            open_heading = line
+        elif title == FACTS_TITLE and is_fact(line):
+            continue
+        elif is_adrift and line.strip():
+            # Its heading is gone, and the one before that is about something else.
+            if open_heading not in ("", NOTES_HEADING):
+                mark = "#" if open_heading.lstrip().startswith("# ") else "##"
+                open_heading = mark + NOTES_HEADING.lstrip("#")
+                kept = ["\n".join(kept).rstrip(), "", open_heading, ""]
+            is_adrift = False
+        kept.append(line)
     return "\n".join(kept).strip("\n").rstrip()
