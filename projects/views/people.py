@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -113,6 +114,7 @@ def reset_link(request: HttpRequest, number: int) -> HttpResponse:
         messages.error(request, f"The account {user} is disabled, so a new password would not let them in.")
         return redirect("people")
     link = request.build_absolute_uri(people.reset_path(access.user_of(request), user))
+    took_effect(request, reverse("people"))
     return render(request, "people/reset_link.html", {"link": link, "person": user})
 
 

@@ -26,9 +26,10 @@ def click_twice(page, button):
     held = []
 
     def hold_first(route):
-        if route.request.method != "POST" or held:
-            return route.continue_()
-        held.append(route.fetch(max_redirects=0))
+        if route.request.method == "POST" and not held:
+            held.append(route.fetch(max_redirects=0))
+        else:
+            route.continue_()
 
     page.route("**/*", hold_first)
     button.scroll_into_view_if_needed()
@@ -63,7 +64,7 @@ def test_a_trim_a_rename_and_a_switch_report_their_success(world, page, hub):
     page.goto(f"{hub.hub}{hub.long.url}trim/store/MEMORY.md")
     page.locator("[name=piece]").first.check()
     page.locator("[name=topic]").fill("ports")
-    page.locator("[value=topic]").click()
+    page.get_by_role("button", name="Move to a topic").click()
     click_twice(page, page.get_by_role("button", name="Apply"))
     assert (hub.long.store / "ports.md").read_text().count("service 0 ") == count(world, "Step") == 1
 

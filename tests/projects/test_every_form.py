@@ -1,0 +1,329 @@
+"""Every form that writes is sent twice, and has one effect. A route that is missing here fails."""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from typing import NamedTuple
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.contrib.messages import get_messages
+from django.test import Client
+from django.urls import resolve
+from django.utils import timezone
+
+from projects import people, webhooks
+from projects.index import scanning
+from projects.models import (
+    ApiToken,
+    Folder,
+    Grant,
+    Invitation,
+    Machine,
+    PendingEdit,
+    Review,
+    Revision,
+    Role,
+    SentForm,
+    Starter,
+    Step,
+)
+from projects.people import accounts, tokens
+from projects.web import repeats
+from tests.projects.machines.laptop import Laptop, save
+from tests.projects.test_every_route import ROUTES
+from tests.server import PASSWORD
+from tests.world import HEADER, Project, entries, field, form_fields, made_up_secret, manifest, words, write
+
+pytestmark = pytest.mark.django_db
+INDEX = "store/MEMORY.md"
+NEW_PASSWORD = {"password1": PASSWORD, "password2": PASSWORD}
+CHANGED_PASSWORD = {"new_password1": PASSWORD[::-1], "new_password2": PASSWORD[::-1]}
+WAIVER = {"reason": "A test key.", "last_day": timezone.localdate() + timedelta(days=9)}
+HOOK = "http://127.0.0.1:9/hook"  # Nothing is sent: no scanner runs here.
+# What a look at a project stores, whether or not the request does anything.
+INDEX_TABLES = {"checkout", "watch", "appsummary", "searchtext", "scanstatus", "sentform"}
+
+
+class Form(NamedTuple):
+    url: str
+    fields: dict
+
+
+class Hub:
+    """An admin's browser on a project with one of everything."""
+
+    def __init__(self, world):
+        self.world, self.secret = world, made_up_secret()
+        store = {"MEMORY.md": f"{HEADER}- pay with {self.secret}\n{entries(3)}", "ops.md": "- restart\n"}
+        files = {"app.yaml": manifest(), ".digitorn.md": "- be brief\n"}
+        self.shop = world.scanned(store=store | {"old.md": b"caf\xe9\n"}, files=files)
+        self.at = self.shop.url
+        self.admin = User.objects.create_superuser("lead", password=PASSWORD)
+        self.other = User.objects.create_user("other")
+        self.client = Client(enforce_csrf_checks=True)
+        self.client.force_login(self.admin, "django.contrib.auth.backends.ModelBackend")
+
+    def form(self, url, page=None, /, **fields):
+        """As a fresh drawing of its page has it. By default, that is at the form's own address."""
+        return Form(url, form_fields(self.client.get(page or url)) | fields)
+
+    def button(self, url, /, **fields):
+        return self.form(url, "/password/", **fields)
+
+    def send(self, form):
+        return self.client.post(form.url, form.fields)
+
+    def confirming(self, form, **fields):
+        """The form on the page that another leads to."""
+        return Form(form.url, form_fields(self.send(form)) | fields)
+
+    def signed_out(self):
+        self.client.logout()
+        return self
+
+    def finding(self, waived=False):
+        url = self.shop.checkout.findings.get(rule="secret").get_absolute_url()
+        if waived:
+            self.send(self.form(url, **WAIVER))
+        return url
+
+    def review(self, *actions):
+        self.send(self.button(f"{self.at}request-review/app.yaml"))
+        Review.objects.update(requester=self.other)
+        url = Review.objects.get().get_absolute_url()
+        for action in actions:
+            self.send(self.button(f"{url}{action}/"))
+        return url
+
+    def changed(self):
+        self.shop.append("- new\n- newer\n")
+        scanning.check_known()
+        return self.client.get("/inbox/")
+
+    def laptop(self):
+        laptop = Laptop(self.world.top / "laptop")
+        project = laptop.project(store={"MEMORY.md": HEADER})
+        laptop.sync(edits=True)
+        save(laptop.browser, project, HEADER + "- waits\n")
+        return project
+
+
+def trim(hub):
+    url = f"{hub.at}trim/{INDEX}"
+    chosen = hub.form(
+        url, piece=field(hub.client.get(url), "piece"), action="topic", topic="pay", summary="x"
+    )
+    return hub.confirming(chosen)
+
+
+def undo(hub):
+    hub.send(trim(hub))
+    return hub.button(f"{hub.at}steps/{Step.objects.get().pk}/undo/")
+
+
+def restore(hub):
+    first = Revision.objects.get(file__name=INDEX)
+    hub.changed()
+    return hub.form(f"{first.get_absolute_url()}restore/", f"{first.get_absolute_url()}?view=restore")
+
+
+def revert(hub):
+    line = re.search(r'name="line" value="([\d-]+)"', hub.changed().text)[1]
+    return hub.button(f"{hub.at}revert/{INDEX}", line=line)
+
+
+def merge(hub):
+    hub.shop.root.rename(hub.world.code / "moved")
+    hub.world.scan()
+    return hub.form(f"{hub.at}merge/?into={Project(hub.world, hub.world.code / 'moved').key}")
+
+
+def erase(hub):
+    write(hub.shop.index, HEADER)
+    return hub.form("/audit/erase/", secret=hub.secret)
+
+
+def onboard(hub):
+    web = hub.world.project("web", files={"go.mod": "module web\n"})
+    choices = {"project": web.key, "runtime": "pizzapi", "facts": "on", "starter": "habits"}
+    return hub.confirming(hub.form(f"/onboard/?path={web.root}", step="preview", **choices), step="create")
+
+
+def setup(hub):
+    hub.signed_out().admin.delete()
+    return hub.form(accounts.new_setup_path(), username="first", **NEW_PASSWORD)
+
+
+def reset(hub):
+    opened = hub.signed_out().client.get(people.reset_path(hub.admin, hub.other))
+    return hub.form(opened.url, **CHANGED_PASSWORD)
+
+
+def waive_in_review(hub):
+    write(hub.shop.root / ".digitorn.md", f"- {made_up_secret()}\n")
+    url = hub.review()
+    return hub.form(f"{url}waive/", url, **WAIVER)
+
+
+def hooked(hub):
+    webhooks.configure(HOOK, "https://hub.example", hub.admin)
+    return hub
+
+
+def token_of(hub):
+    tokens.create(hub.admin)
+    return ApiToken.objects.get().pk
+
+
+def starter():
+    return Starter.objects.create(name="Ours", text="- a rule\n").pk
+
+
+def invitation(hub):
+    return people.invite(hub.admin, Role.VIEWER, None)
+
+
+FORMS: dict[str, Callable[[Hub], Form]] = {
+    "login": lambda hub: hub.signed_out().form("/login/", username="lead", password=PASSWORD),
+    "logout": lambda hub: hub.button("/logout/"),
+    "setup": setup,
+    "join": lambda hub: hub.signed_out().form(invitation(hub), username="new", **NEW_PASSWORD),
+    "reset": reset,
+    "password": lambda hub: hub.form("/password/", old_password=PASSWORD, **CHANGED_PASSWORD),
+    "tokens": lambda hub: hub.form("/tokens/", name="CI", scope="read", days=30),
+    "revoke-token": lambda hub: hub.button(f"/tokens/{token_of(hub)}/revoke/"),
+    "inbox-accept": lambda hub: hub.button("/inbox/accept/", one=field(hub.changed(), "shown")),
+    "inbox-revert": revert,
+    "forget-machine": lambda hub: (
+        hub.laptop() and hub.button(f"/machines/{Machine.objects.get().pk}/forget/")
+    ),
+    "discard-edit": lambda hub: hub.button(
+        f"{hub.laptop().url}pending/{PendingEdit.objects.get().pk}/discard/"
+    ),
+    "join-project": lambda hub: hub.form(f"{hub.laptop().url}join/?to={hub.shop.key}", keep_roles="on"),
+    "app": lambda hub: hub.form(f"{hub.at}apps/app.yaml", env="MODE=live"),
+    "switch": lambda hub: hub.form(f"{hub.at}switch/app.yaml?mode=off"),
+    "edit": lambda hub: hub.form(f"{hub.at}edit/store/ops.md", text="- restart\n- wait\n"),
+    "trim": trim,
+    "undo": undo,
+    "remember": lambda hub: hub.form(f"{hub.at}remember/", tool="memory_save", summary="A fact"),
+    "recaps": lambda hub: hub.form(f"{hub.at}recaps/", tool="recap", summary="A recap"),
+    "rename": lambda hub: hub.form(f"{hub.at}rename/store/ops.md", to="runbook"),
+    "delete": lambda hub: hub.form(f"{hub.at}delete/store/ops.md"),
+    "convert": lambda hub: hub.form(f"{hub.at}convert/store/old.md", encoding="cp1252"),
+    "merge": merge,
+    "restore": restore,
+    "finding": lambda hub: hub.form(hub.finding(), **WAIVER),
+    "withdraw": lambda hub: hub.button(f"{hub.finding(waived=True)}withdraw/"),
+    "repair": lambda hub: hub.form(f"{hub.finding()}fix/"),
+    "erase": erase,
+    "request-review": lambda hub: hub.button(f"{hub.at}request-review/app.yaml"),
+    "comment-review": lambda hub: hub.button(f"{hub.review()}comment/", text="Why?"),
+    "approve-review": lambda hub: hub.button(f"{hub.review()}approve/"),
+    "request-changes": lambda hub: hub.button(f"{hub.review()}request-changes/", text="Shorter."),
+    "revoke-review": lambda hub: hub.button(f"{hub.review('approve')}revoke/"),
+    "waive-in-review": waive_in_review,
+    "review-policy": lambda hub: hub.button("/reviews/policy/", self_approval="1"),
+    "policy": lambda hub: hub.form("/audit/policy/", secret="note"),
+    "archive": lambda hub: hub.button(f"{hub.at}archive/"),
+    "folders": lambda hub: hub.form("/folders/", path=str(hub.world.home), kind="allowed-root"),
+    "unregister": lambda hub: hub.button(f"/folders/{Folder.objects.get().pk}/unregister/"),
+    "demo": lambda hub: hub.button("/folders/demo/"),
+    "onboard": onboard,
+    "starters": lambda hub: hub.form("/onboard/starters/", name="Ours", text="- a rule\n"),
+    "starter": lambda hub: hub.form(f"/onboard/starters/{starter()}/", name="Ours", text="- another\n"),
+    "delete-starter": lambda hub: hub.button(f"/onboard/starters/{starter()}/delete/"),
+    "people": lambda hub: hub.button("/people/", action="invite", **{"invite-role": Role.EDITOR.value}),
+    "people, grant": lambda hub: hub.button(
+        "/people/", action="grant", **{"grant-role": 1, "grant-holder": f"user-{hub.other.pk}"}
+    ),
+    "revoke-role": lambda hub: hub.button(
+        f"/people/roles/{Grant.objects.create(user=hub.other, role=1).pk}/revoke/"
+    ),
+    "uninvite": lambda hub: (
+        invitation(hub) and hub.button(f"/people/invitations/{Invitation.objects.get().pk}/withdraw/")
+    ),
+    "reset-link": lambda hub: hub.button(f"/people/{hub.other.pk}/reset/"),
+    "webhook": lambda hub: hub.button("/webhook/", url=HOOK, hub_url="https://hub.example"),
+    **{
+        f"webhook, {action}": lambda hub, action=action: hooked(hub).button("/webhook/", action=action)
+        for action in ("test", "replace-secret", "remove")
+    },
+}
+# These store nothing of their own: a preview, a way into the editor, and a wish for the next scan.
+WRITE_NOTHING = {"live", "new-file", "scan"}
+
+
+def everything(world):
+    rows = {
+        model._meta.label: list(model._base_manager.order_by("pk").values_list())
+        for model in apps.get_models()
+        if model._meta.model_name not in INDEX_TABLES
+    }
+    files = (path for top in (world.home, world.code) for path in top.rglob("*") if path.is_file())
+    return rows | {str(path): path.read_bytes() for path in files}
+
+
+def test_the_table_has_every_form():
+    posts = {name for name, route in ROUTES.items() if "POST" in route.needs and not name.startswith("api:")}
+    assert {name.partition(",")[0] for name in FORMS} == posts - WRITE_NOTHING
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_form_that_is_sent_twice_has_one_effect_and_one_answer(world, name):
+    hub = Hub(world)
+    form = FORMS[name](hub)
+    assert resolve(form.url.partition("?")[0]).url_name == name.partition(",")[0]
+    before, cookies = everything(world), {key: cookie.value for key, cookie in hub.client.cookies.items()}
+    first = hub.send(form)
+    once = everything(world)
+    assert first.status_code in (200, 302) and once != before
+    assert [each for each in get_messages(first.wsgi_request) if each.level_tag == "error"] == []
+
+    impatient = Client(enforce_csrf_checks=True)  # It never saw the first answer's cookies.
+    impatient.cookies.load(cookies)
+    for again in (impatient.post(form.url, form.fields), hub.send(form)):
+        assert (again.status_code, again.content) == (first.status_code, first.content)
+        assert (again.get("Location"), again.cookies) == (first.get("Location"), first.cookies)
+    repeats._ANSWERS.clear()  # As on another server, or after a restart.
+    late = hub.send(form)
+    assert late.status_code == 302 and "sent already" in str(list(get_messages(late.wsgi_request))[-1])
+    assert everything(world) == once
+
+
+def test_the_same_words_from_a_fresh_page_or_after_another_form_count_again(world):
+    hub = Hub(world)
+    one, two = (hub.form("/tokens/", name="CI", scope="read", days=30) for _ in range(2))
+    for form in (one, two, Form(two.url, two.fields | {"name": "Other"}), two):
+        hub.send(form)
+    assert ApiToken.objects.count() == 4
+
+
+def test_an_old_answer_is_not_repeated_once_it_may_be_untrue(world):
+    hub = Hub(world)
+    archive = hub.button(f"{hub.at}archive/")
+    hub.send(archive)
+    hub.send(hub.button(f"{hub.at}archive/"))
+    hub.client.get(hub.at)
+    page = words(hub.client.post(archive.url, archive.fields, follow=True))
+    assert "sent already" in page and hub.shop.checkout.project.archived_at is None
+
+
+def test_a_form_that_failed_can_be_sent_again(world):
+    hub = Hub(world)
+    form = hub.form("/audit/erase/", secret=hub.secret)
+    assert "still in" in words(hub.send(form))
+    write(hub.shop.index, HEADER)
+    assert "Erased from" in words(hub.client.post(form.url, form.fields, follow=True))
+
+
+def test_only_its_own_browser_gets_an_answer_again_and_none_is_stored(world):
+    hub = Hub(world)
+    form = hub.form("/tokens/", name="CI", scope="read", days=30)
+    token = hub.send(form).context["created"]
+    assert token not in str(list(SentForm.objects.values()))
+    hub.send(hub.button("/logout/"))
+    assert token not in hub.client.post(form.url, form.fields, follow=True).text
+    assert ApiToken.objects.count() == 1
