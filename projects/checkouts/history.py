@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -20,8 +20,9 @@ from memoryhub.files.text import decode
 from memoryhub.files.write import Event, History
 from memoryhub.runtimes.survey import Document
 from projects.checkouts.looking import Look
+from projects.checkouts.work_tree import left_out_by_git
 from projects.models import Blob, Checkout, MemoryFile, Revision
-from projects.models.history import digest_of
+from projects.models.history import OUTSIDE_STORES, digest_of
 from projects.people import activity
 
 logger = logging.getLogger(__name__)
@@ -131,9 +132,21 @@ def keep_unrecorded(looks: Sequence[Look]) -> None:
     )
 
 
-def record_surveys(looks: Sequence[Look]) -> list[tuple[MemoryFile, Document]]:
+def left_out(look: Look) -> set[str]:
+    """The names of the files that history has, and that git now keeps off the disk. It may start git."""
+    if not look.backend.work_tree(look):
+        return set()
+    names = look.checkout.files.filter(OUTSIDE_STORES).exclude(blob=None).values_list("name", flat=True)
+    paths = {path: name for name in names if (path := look.workspace.path_of(name))}
+    return {paths[path] for path in left_out_by_git(look, [path for path in paths if _is_gone(look, path)])}
+
+
+def record_surveys(
+    looks: Sequence[Look], spared: Mapping[int, Set[str]] | None = None
+) -> list[tuple[MemoryFile, Document]]:
     """Record what others have written or deleted, and return the files that had no history.
 
+    `spared` has, by checkout, the absent files that nobody has deleted.
     Call it after `keep_unrecorded`, and in a transaction, so that no save intervenes.
     """
     latest, new = _latest_digests(looks), []
@@ -151,8 +164,8 @@ def record_surveys(looks: Sequence[Look]) -> list[tuple[MemoryFile, Document]]:
                     record(look.checkout, name, file.data, at=_changed_at(look, file.stat))
         if pinned_yaml:
             look.checkout.files.filter(name__in=pinned_yaml).update(is_manifest=False)
-        for name, last in known.items():
-            if last and (path := look.workspace.path_of(name)) and _is_gone(look, path):
+        for name in sorted(known.keys() - (spared or {}).get(look.checkout.pk, set())):
+            if known[name] and (path := look.workspace.path_of(name)) and _is_gone(look, path):
                 record(look.checkout, name, None)
     MemoryFile.objects.bulk_create(row for row, _, _ in new)
     Revision.objects.bulk_create(

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
@@ -51,6 +51,7 @@ class Reading(NamedTuple):
     secrets: list[str]
     watch: Watch
     risks: Mapping[str, weighing.Risk] | None = None  # None for a first index, with nothing to compare.
+    left_out: Set[str] = frozenset()  # The names of absent files that are not deleted.
 
     @property
     def checkout(self) -> Checkout:
@@ -124,6 +125,7 @@ def read(seen: Look) -> Reading:
         secrets_in_history(survey),
         Watch(checkout=checkout, stamps=watched),
         risks,
+        history.left_out(seen) if checkout.indexed_by else set(),
     )
 
 
@@ -164,7 +166,10 @@ def _is_overtaken(reading: Reading, indexed: Container[int], generations: Mappin
 def _store_history(readings: Sequence[Reading], baselined: Mapping[int, str]) -> None:
     """`baselined` has the runtimes that have seen each checkout before. A new checkout is not in it."""
     seen_by = {pk: set(runtimes.split()) for pk, runtimes in baselined.items()}
-    new_files = history.record_surveys([reading.seen for reading in readings])
+    new_files = history.record_surveys(
+        [reading.seen for reading in readings],
+        {reading.checkout.pk: reading.left_out for reading in readings},
+    )
     inbox.take_baseline([reading.checkout.pk for reading in readings if reading.checkout.pk not in seen_by])
     inbox.take_file_baseline(
         [

@@ -13,7 +13,7 @@ from projects.index.indexing import fresh_look
 from projects.models import Activity, Blob, Grant, InboxItem, Role, ScanStatus
 from projects.models.history import digest_of
 from projects.operations import erasing
-from tests.world import HEADER, entries, field, made_up_secret, manifest, words, write
+from tests.world import HEADER, entries, field, git, made_up_secret, manifest, words, write
 
 pytestmark = pytest.mark.both_databases
 
@@ -357,3 +357,16 @@ def test_one_change_traces_only_its_own_file(world, lead):
         return len(captured)
 
     assert queries_for_one_append(2) >= queries_for_one_append(20)
+
+
+def test_a_file_outside_a_sparse_checkout_is_not_called_deleted(world, lead):
+    files = {f"{app}/app.yaml": manifest(app_id=app) for app in "ab"}
+    project = world.project(files=files | {f"{app}/.digitorn.md": "Hi.\n" for app in "ab"})
+    project.commit()
+    world.scan()
+    git(project.root, "sparse-checkout", "set", "a")
+    world.scan()
+    assert not (project.root / "b").exists() and listed(lead) == []
+    (project.root / "a/.digitorn.md").unlink()
+    world.scan()
+    assert listed(lead) == ["shop: a/.digitorn.md"]
