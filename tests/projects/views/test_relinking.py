@@ -1,10 +1,11 @@
 import pytest
+from django.contrib.auth.models import User
 
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.stores import latest_recap
 from projects.checkouts import folders
 from projects.index import scanning
-from projects.models import Checkout, Step
+from projects.models import Checkout, Grant, Role, Step
 from tests.world import HEADER, Project, entries, form_fields, git, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
@@ -172,3 +173,18 @@ def test_a_merge_says_when_its_entries_land_past_the_cut(world, editor):
     old = world.project("old", store={"MEMORY.md": "- mine\n"})
     new = world.scanned("new", store={"MEMORY.md": entries(200)})
     assert "It is past the cut, and missing from the prompt of PizzaPi." in words(merge(editor, old, new))
+
+
+@pytest.mark.parametrize("is_admin", [True, False])
+def test_a_moved_repositorys_roles_are_carried_by_an_admin_or_named(world, lead, editor, outsider, is_admin):
+    old = world.scanned(store={"MEMORY.md": "- a fact\n"})
+    Grant.objects.create(
+        project=old.checkout.project, user=User.objects.get(username="outsider"), role=Role.EDITOR
+    )
+    new, client = move(world, old, "webstore"), lead if is_admin else editor
+    url = f"{old.url}merge/?into={new.key}"
+    preview = client.get(url)
+    assert "outsider as editor" in words(preview)
+    answer = words(client.post(url, form_fields(preview) | {"keep_roles": "on"}, follow=True))
+    assert ("Carried over the roles of outsider" if is_admin else "not carried over: outsider") in answer
+    assert outsider.get(f"{new.url}remember/").status_code == (200 if is_admin else 404)
