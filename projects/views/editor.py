@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -22,7 +23,8 @@ from projects.models import Blob, PendingEdit
 from projects.models.history import digest_of
 from projects.people import access
 from projects.web import presenting
-from projects.web.common import announce, edit_by, open_project, outcome, query, wants_fragment
+from projects.web.arrivals import verdict
+from projects.web.common import edit_by, open_project, query, wants_fragment
 from projects.web.file_rows import file_row
 from projects.web.forms import Line, Pressed, Verbatim, cleaned
 from projects.web.repeats import harmless
@@ -124,15 +126,16 @@ def _save(request: HttpRequest, target: Target) -> HttpResponse:
         )
         result = {"error": f"Not saved. {cause} Your draft is still in the editor."}
     else:
-        fresh_look(look.checkout)
+        level, said = verdict(look, target.path, written, "Saved", fresh_look(look.checkout))
         if not wants_fragment(request):
-            announce(request, look, target.path, written, "Saved")
+            messages.add_message(request, level, said)
             return redirect("edit", look.checkout.ref, target.name)
         data = written.data or b""
         result = {
             "saved": {"base": digest_of(data), "text": for_editor(decode(data))},
             "in_history": Blob.objects.filter(pk=digest_of(data)).exists(),
-            "outcome": outcome(look, target.path, written, "Saved"),
+            "outcome": said,
+            "level": messages.DEFAULT_TAGS[level],
             "in_git": patches.is_tracked_area(look, target.path),
         }
     if wants_fragment(request):

@@ -8,9 +8,12 @@ from django.http import HttpRequest
 from memoryhub.curation.arrival import arrival, pushed_out
 from memoryhub.curation.plan import Aim
 from memoryhub.files.paths import printable
+from memoryhub.files.text import decode
+from memoryhub.files.write import Written
 from memoryhub.runtimes.survey import Reach
 from projects.checkouts.looking import Look
 from projects.edits import patches, plans
+from projects.inbox.lines import line_changes
 
 
 def displaced(before: Look, after: Look, paths: Iterable[str]) -> list[str]:
@@ -40,3 +43,32 @@ def announce_arrival(
     else:
         level = messages.INFO if waits else messages.SUCCESS
     messages.add_message(request, level, " ".join([lead, *words]))
+
+
+def verdict(look: Look, path: str, written: Written, verb: str, after: Look | None = None) -> tuple[int, str]:
+    """The level and the words of a message about one write. `look` is from before it."""
+    if not written.changed:
+        has_merged = "The file has your text already, with newer changes from disk."
+        return messages.SUCCESS, has_merged if written.merged else "No changes."
+    if written.pending:
+        return messages.INFO, look.backend.pending_note
+    words = [f"{verb}, and merged with changes made on disk meanwhile." if written.merged else f"{verb}."]
+    if written.displaced:
+        words.append("An agent's edit at the same moment clashed with yours; its version is in the history.")
+    is_warning = written.displaced
+    if added := _added_stretch(look, path, written):
+        after = after or look.with_drafts({path: written.data})
+        arrived, pushed = arrival(after.survey, path, added), displaced(look, after, [path])
+        words += [arrived.words, *pushed]
+        is_warning = is_warning or bool(pushed) or arrived.reach in (Reach.CUT, Reach.UNLOADED)
+    if patches.is_tracked_area(look, path):
+        words.append("It ships only once it is committed.")
+    return messages.WARNING if is_warning else messages.SUCCESS, " ".join(words)
+
+
+def _added_stretch(look: Look, path: str, written: Written) -> str:
+    """From the first line that the file did not have to the last."""
+    document = look.survey.document_at(path)
+    old, new = document.text.split("\n") if document else [], decode(written.data or b"").split("\n")
+    added = [change.new for change in line_changes(old, new) if change.new and new[change.new - 1].strip()]
+    return "\n".join(new[added[0] - 1 : added[-1]]) if added else ""

@@ -12,10 +12,10 @@ from memoryhub.files.write import Written
 from memoryhub.runtimes.keys import safe_name
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
-from projects.edits import patches
 from projects.index.indexing import fresh_look
 from projects.models import Role
 from projects.people import access
+from projects.web.arrivals import verdict
 from projects.web.htmx import htmx_of
 
 PAGE_SIZE = 50
@@ -64,22 +64,8 @@ def pending_note(look: Look) -> str:
 
 def outcome(look: Look, path: str, written: Written, verb: str) -> str:
     """What a write did, in a sentence or two."""
-    if not written.changed:
-        return (
-            "The file has your text already, with newer changes from disk."
-            if written.merged
-            else "No changes."
-        )
-    if written.pending:
-        return pending_note(look)
-    words = [f"{verb}, and merged with changes made on disk meanwhile." if written.merged else f"{verb}."]
-    if written.displaced:
-        words.append("An agent's edit at the same moment clashed with yours; its version is in the history.")
-    if patches.is_tracked_area(look, path):
-        words.append("It ships only once it is committed.")
-    return " ".join(words)
+    return verdict(look, path, written, verb)[1]
 
 
 def announce(request: HttpRequest, look: Look, path: str, written: Written, verb: str) -> None:
-    level = messages.WARNING if written.displaced else messages.SUCCESS
-    messages.add_message(request, level, outcome(look, path, written, verb))
+    messages.add_message(request, *verdict(look, path, written, verb))

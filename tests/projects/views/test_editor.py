@@ -198,3 +198,23 @@ def test_two_tabs_on_one_version_keep_each_others_lines(world, editor):
     for number, opened in enumerate(tabs):
         editor.post(url, opened | {"text": f"- one\n- from tab {number}\n"})
     assert sorted(project.index.read_text().splitlines()) == ["- from tab 0", "- from tab 1", "- one"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "level", "said"),
+    [
+        ("store/MEMORY.md", entries(150) + "- new\n", "success", "It is in the prompt of PizzaPi."),
+        ("store/MEMORY.md", entries(199) + "- one\n- two\n", "warning", "Part of it is past the cut"),
+        ("store/MEMORY.md", "- one\n- two\n" + entries(199), "warning", "pushes 1 other line of"),
+        ("store/ops.md", "- new\n", "success", "reads this file on demand"),
+        ("workspace/.digitorn.md", "- new\n", "warning", "No agent loads this file."),
+    ],
+    ids=["loaded", "cut", "pushing", "topic", "unloaded"],
+)
+def test_a_save_says_whether_agents_load_the_new_text(world, editor, name, text, level, said):
+    project = world.scanned(
+        store={"MEMORY.md": entries(199), "ops.md": "- a\n"}, files={".digitorn.md": "a\n"}
+    )
+    url = f"{project.url}edit/{name}"
+    answer = editor.post(url, form_fields(editor.get(url)) | {"text": text}, headers={"HX-Request": "true"})
+    assert said in words(answer) and f"notice {level}" in answer.text
