@@ -31,7 +31,7 @@ _LARGEST_ID = 2**63 - 1
 
 def visible(request: HttpRequest) -> QuerySet[Review]:
     """Each with the `key` by which the request knows its project."""
-    checkouts = access.visible_checkouts(request)
+    checkouts = access.granted_checkouts(request)
     key = Subquery(checkouts.filter(project=OuterRef("project")).order_by("pk").values("key")[:1])
     return Review.objects.filter(project__in=checkouts.values("project")).annotate(key=key)
 
@@ -41,7 +41,10 @@ def review_for(request: HttpRequest, number: int, need: Role) -> tuple[Checkout,
     if review is None:
         raise Http404("There is no such review, or you have no role in its project.")
     checkouts = access.visible_checkouts(request).filter(project=review.project_id).select_related("project")
-    return access.admit(request, checkouts.earliest("pk"), need), review
+    checkout = access.admit(request, checkouts.earliest("pk"), need)
+    access.require_project_role(checkout, need)
+    checkout.role = checkout.project_role  # A bundle may come from any clone, so owning one unmasks nothing.
+    return checkout, review
 
 
 def request_review(

@@ -56,9 +56,8 @@ def _finding(request: HttpRequest, number: int, need: Role = Role.VIEWER) -> Fin
     return found
 
 
-def _log(request: HttpRequest, action: str, about: Finding, lead: str = "") -> None:
-    detail = f"{lead}{about.rule} in {about.name.partition('/')[2] or about.name}"
-    activity.log(access.user_of(request), action, detail, about.checkout.project, about.get_absolute_url())
+def _named(about: Finding) -> str:
+    return f"{about.rule} in {about.name.partition('/')[2] or about.name}"
 
 
 def _scope(shown: Finding) -> str:
@@ -84,7 +83,9 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
         form.add_error(None, obstacle)
     if form.is_valid():
         findings.waive(shown, access.user_of(request), **form.cleaned_data)
-        _log(request, "waived", shown)
+        activity.log(
+            access.user_of(request), "waived", _named(shown), shown.checkout.project, shown.get_absolute_url()
+        )
         messages.success(request, f"Waived. {WAIVER_TERMS}")
         return redirect(shown)
     copies = Finding.objects.filter(
@@ -106,12 +107,18 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, number: int) -> HttpResponse:
     shown = _finding(request, number, Role.REVIEWER)
-    if findings.withdraw_waiver(shown):
-        _log(request, "withdrew", shown, "the waiver of ")
+    withdraw_and_say(request, shown, _named(shown), shown.get_absolute_url())
+    return redirect(shown)
+
+
+def withdraw_and_say(request: HttpRequest, waived: Finding, named: str, url: str) -> None:
+    if findings.withdraw_waiver(waived):
+        activity.log(
+            access.user_of(request), "withdrew", f"the waiver of {named}", waived.checkout.project, url
+        )
         messages.success(request, "The waiver is withdrawn.")
     else:
         messages.info(request, "This finding has no waiver now, so nothing was withdrawn.")
-    return redirect(shown)
 
 
 def repair(request: HttpRequest, number: int) -> HttpResponse:

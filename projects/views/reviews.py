@@ -20,7 +20,7 @@ from projects.people import access, activity
 from projects.reviews import commits
 from projects.reviews.reading import Reading
 from projects.reviews.statuses import freeze_app
-from projects.views.findings import WaiverForm
+from projects.views.findings import WAIVER_TERMS, WaiverForm, withdraw_and_say
 from projects.web import presenting
 from projects.web.common import open_project, page_of, query
 from projects.web.forms import Line, Pressed, Verbatim, Yes, cleaned
@@ -75,11 +75,7 @@ def review(request: HttpRequest, number: int) -> HttpResponse:
 def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object = None) -> HttpResponse:
     reading = Reading.of(checkout, shown)
     hide = reading.hide
-    waivers = checkout.project.waivers.filter(ended_at=None, last_day__gte=timezone.localdate())
-    by_print = {
-        w.fingerprint: w for w in waivers.filter(fingerprint__in=[f.fingerprint for f in reading.findings])
-    }
-    for waiver in by_print.values():
+    for waiver in {finding.waiver for finding in reading.findings if finding.waiver}:
         waiver.reason = hide(waiver.reason)
     context = {
         "checkout": checkout,
@@ -95,7 +91,7 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
             if author != shown.commit_author
         ],
         "prompts": [_shown(prompt, reading) for prompt in reading.prompts],
-        "findings": [(finding, by_print.get(finding.fingerprint)) for finding in reading.findings],
+        "findings": [(finding, finding.waiver) for finding in reading.findings],
         "notes": [(note, hide(note.text)) for note in shown.notes.all()],
         "obstacle": reviews.obstacle(shown, reading),
         "conflict": reviews.conflict_of_interest(shown, access.user_of(request)),
@@ -169,16 +165,14 @@ def waive(request: HttpRequest, number: int) -> HttpResponse:
         return _page(request, checkout, shown, "This review has no such finding.")
     detail, url = f"{finding.rule} in review {shown.pk}", shown.get_absolute_url()
     if chosen["withdraw"]:
-        findings.withdraw_waiver(finding)
-        activity.log(user, "withdrew", f"the waiver of {detail}", checkout.project, url)
-        messages.success(request, "The waiver is withdrawn.")
+        withdraw_and_say(request, finding, detail, url)
         return redirect(shown)
     form = WaiverForm(request.POST)
     if not form.is_valid():
         return _page(request, checkout, shown, "A waiver needs a short reason, and a last day from today on.")
     findings.waive(finding, user, **form.cleaned_data)
     activity.log(user, "waived", detail, checkout.project, url)
-    messages.success(request, "Waived, here and wherever the project has the same text.")
+    messages.success(request, f"Waived, here and where the project has the same finding. {WAIVER_TERMS}")
     return redirect(shown)
 
 
@@ -186,6 +180,7 @@ def waive(request: HttpRequest, number: int) -> HttpResponse:
 def request_review(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
     """Of the app as the hub's own checkout has it."""
     look = open_project(request, ref, Role.EDITOR)
+    access.require_project_role(look.checkout, Role.EDITOR)
     if (reader := look.app(manifest)) is None:
         raise Http404("This project has no such manifest. It may have been moved or deleted.")
     try:
