@@ -64,6 +64,7 @@ NAMES = {
         "split_store": "memoryhub.audit.rules.stores",
     },
     "memoryhub.audit.rules.digitorn.settings": {
+        "agent_writable_memory": "memoryhub.audit.rules.digitorn.writing",
         "repository_overrides_prompt": "memoryhub.audit.rules.pizzapi",
         "why_ignored": "memoryhub.runtimes.pizzapi.config",
     },

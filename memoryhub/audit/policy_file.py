@@ -1,11 +1,11 @@
-"""A policy as TOML: `[rules]` for every project, and `[projects."PATTERN"]` for some."""
+"""A policy as TOML: `[rules]` for every project, `[projects."PATTERN"]` for some, and `[runtimes]`."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import partial
-from os.path import basename
+from os.path import basename, relpath
 from unicodedata import normalize
 
 from memoryhub.audit.catalog import RULES
@@ -13,6 +13,8 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.policy import Policy
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import BOM, as_written
+from memoryhub.runtimes.adapter import Given
+from memoryhub.runtimes.registry import APP_RUNTIMES
 from memoryhub.runtimes.workspace import Workspace
 
 Overrides = dict[str, Severity | None]
@@ -23,6 +25,16 @@ _LEVELS: Overrides = {**{severity.value: severity for severity in Severity}, "of
 class PolicyFile:
     rules: Overrides = field(default_factory=dict)
     projects: dict[str, Overrides] = field(default_factory=dict)
+    runtimes: dict[str, str] = field(default_factory=dict)  # Ids, by a pattern for manifests.
+
+    def runtime_of(self, root: str, manifest: str) -> str | None:
+        """A later pattern wins over an earlier one."""
+        patterns = (each for each in reversed(self.runtimes) if matches_manifest(each, root, manifest))
+        return next(map(self.runtimes.__getitem__, patterns), None)
+
+    def given_for(self, workspace: Workspace, given: Given) -> dict[str, Given]:
+        told = {path: self.runtime_of(workspace.root or "/", path) for path in workspace.files}
+        return {path: replace(given, runtime=runtime) if runtime else given for path, runtime in told.items()}
 
     def policy_for(self, workspace: Workspace) -> Policy:
         """A later table wins over an earlier one."""
@@ -36,6 +48,15 @@ class PolicyFile:
 def matches(pattern: str, workspace: Workspace) -> bool:
     """By key, by the name of the workspace's folder, or by its whole path."""
     names = (workspace.key, *((workspace.root, basename(workspace.root)) if workspace.root else ()))
+    return _matches_any(pattern, names)
+
+
+def matches_manifest(pattern: str, root: str, manifest: str) -> bool:
+    """By its path in the workspace, or by its whole path."""
+    return _matches_any(pattern, (relpath(manifest, root), manifest))
+
+
+def _matches_any(pattern: str, names: tuple[str, ...]) -> bool:
     pattern = normalize("NFC", pattern)  # A Mac stores an accent apart from its letter.
     return any(
         name == pattern or fnmatchcase(name, pattern) for name in map(partial(normalize, "NFC"), names)
@@ -47,13 +68,26 @@ def parse_policy(path: str, data: bytes) -> PolicyFile:
         content = tomllib.loads(as_written(data).removeprefix(BOM))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HubError(f"{path} is not valid TOML: {error}.") from None
-    if unknown := sorted(content.keys() - {"rules", "projects"}):
-        raise HubError(f'{path}: {unknown[0]!r} is not known. The tables are [rules] and [projects."NAME"].')
+    if unknown := sorted(content.keys() - {"rules", "projects", "runtimes"}):
+        tables = '[rules], [projects."NAME"] and [runtimes]'
+        raise HubError(f"{path}: {unknown[0]!r} is not known. The tables are {tables}.")
     projects = _table(path, "projects", content.get("projects", {}))
     return PolicyFile(
         _overrides(path, "rules", content.get("rules", {})),
         {name: _overrides(path, f"projects.{name}", table) for name, table in projects.items()},
+        _runtimes(path, content.get("runtimes", {})),
     )
+
+
+def _runtimes(path: str, table: object) -> dict[str, str]:
+    runtimes = {}
+    for pattern, runtime in _table(path, "runtimes", table).items():
+        if not isinstance(runtime, str) or runtime not in APP_RUNTIMES:
+            ids = " or ".join(f'"{each}"' for each in APP_RUNTIMES)
+            hint = " Put a path that has a dot in quotes." if isinstance(runtime, dict) else ""
+            raise HubError(f"{path}: in [runtimes], {pattern} must be {ids}.{hint}")
+        runtimes[pattern] = runtime
+    return runtimes
 
 
 def _table(path: str, name: str, value: object) -> dict[str, object]:

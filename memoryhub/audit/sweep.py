@@ -41,7 +41,7 @@ def _audit_batch(
     held = 0
     for number, workspace in enumerate(batch):
         try:
-            waiting[number] = survey(disk, workspace, bounds, dict.fromkeys(workspace.files, given))
+            waiting[number] = survey(disk, workspace, bounds, policies.given_for(workspace, given))
         except Exception as error:  # One project must not stop the rest. The text may quote a secret.
             outcomes[number] = visible(f"{workspace.root} could not be read ({type(error).__name__}).")
         else:

@@ -34,7 +34,10 @@ _NEW_OBJECTS_PER_COLLECTION = 50_000
     "--write-baseline", type=click.Path(dir_okay=False), help="Accept every finding into this file."
 )
 @click.option(
-    "--config", "policy_path", type=_FILE, help="A TOML file that sets rules' severities, or turns them off."
+    "--config",
+    "policy_path",
+    type=_FILE,
+    help="A TOML file that sets rules' severities, and says which runtime an app is for.",
 )
 @pizzapi_homes_option
 @homes_option

@@ -12,7 +12,7 @@ from memoryhub import config
 from memoryhub.audit.baseline import dump_baseline, labels_of, parse_baseline
 from memoryhub.audit.engine import unsearched
 from memoryhub.audit.finding import Finding, Severity
-from memoryhub.audit.policy_file import PolicyFile, matches, parse_policy
+from memoryhub.audit.policy_file import PolicyFile, matches, matches_manifest, parse_policy
 from memoryhub.audit.reporters import as_csv, as_json, as_sarif, as_text
 from memoryhub.audit.secrets import mask
 from memoryhub.audit.sweep import sweep
@@ -59,6 +59,9 @@ def run(
     for pattern in policies.projects:
         if not any(matches(pattern, workspace) for workspace in workspaces):
             _say(f"{policy_path}: no project here matches {pattern!r}.")
+    for pattern in policies.runtimes:
+        if not any(matches_manifest(pattern, w.root or "/", path) for w in workspaces for path in w.files):
+            _say(f"{policy_path}: no manifest here matches {pattern!r}.")
 
     new = found
     if write_baseline:

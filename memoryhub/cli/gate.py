@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -13,9 +14,12 @@ from memoryhub.cli.common import FOLDER, json_option, write_exactly
 from memoryhub.cli.hub import Hub
 from memoryhub.curation.bundles.bundle import TOP
 from memoryhub.curation.bundles.freezing import freeze
+from memoryhub.curation.bundles.opening import runtime_in
 from memoryhub.files import git
+from memoryhub.files.confined import Bounds, Confined
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
+from memoryhub.runtimes.registry import APP_RUNTIMES
 
 _ASK = "Run this again with --request to open a review."
 _VERDICTS = {
@@ -43,6 +47,17 @@ _VERDICTS = {
 @click.option(
     "--root", type=FOLDER, help="The checkout. By default the git root, else the manifest's folder."
 )
+@click.option(
+    "--runtime",
+    type=click.Choice(list(APP_RUNTIMES)),
+    help="The app's runtime, if its manifest does not say.",
+)
+@click.option(
+    "--config",
+    "policy_path",
+    type=click.Path(exists=True, dir_okay=False),
+    help="The audit's TOML file, for its [runtimes].",
+)
 @click.option("--author", metavar="'NAME <EMAIL>'", help="Who wrote the change, if not the author of HEAD.")
 @click.option("--timeout", type=click.IntRange(1, 3600), default=30, help="Seconds to wait for the hub.")
 @json_option
@@ -56,6 +71,8 @@ def command(
     author: str | None,
     timeout: int,
     as_json: bool,
+    runtime: str | None = None,
+    policy_path: str | None = None,
 ) -> None:
     """Exit 0 only if the prompt of the app in MANIFEST is approved. The token is in MEMORYHUB_TOKEN."""
     hub, disk = Hub(address, timeout), Disk()
@@ -63,7 +80,8 @@ def command(
     repository = git.enclosing_git_root(disk, folder)
     root = root or repository or folder
     name = os.path.normpath(os.path.join(_inside(root, folder), os.path.basename(manifest)))
-    frozen = freeze(disk, root, name, {root: TOP} | dict(_map(root, pair) for pair in pairs))
+    maps = {root: TOP} | dict(_map(root, pair) for pair in pairs)
+    frozen = freeze(disk, root, name, maps, runtime=runtime or _runtime_of(root, name, policy_path))
 
     body: dict[str, Any] = {"bundle": frozen.bundle.to_json()}
     if requests:
@@ -79,6 +97,16 @@ def command(
     write_exactly(json.dumps(answer, indent=2) + "\n" if as_json else _report(name, answer))
     if status != "approved":
         raise click.exceptions.Exit(1)
+
+
+def _runtime_of(root: str, name: str, policy_path: str | None) -> str | None:
+    path = os.path.join(root, name)
+    if policy_path:
+        from memoryhub.audit.policy_file import parse_policy  # The rules are slow to import.
+
+        if told := parse_policy(policy_path, Path(policy_path).read_bytes()).runtime_of(root, path):
+            return told
+    return runtime_in(Confined(Disk(), [root], Bounds()), root, path)
 
 
 def _inside(root: str, folder: str) -> str:
@@ -103,7 +131,11 @@ def _report(name: str, answer: dict[str, Any]) -> str:
         if error["line"] and place != name:  # The hub numbers the lines of the cut-down manifest.
             place += f":{error['line']}"
         lines.append(f"Blocks approval: {place}: {error['rule']}: {error['message']}")
-    lines.append(f"{name} ({answer['digest'][:12]}) {_VERDICTS[answer['status']]}")
+    verdict = _VERDICTS[answer["status"]]
+    if answer.get("model_change") and answer["status"] == "drifted":
+        verdict = f"needs a new approval. {_ASK}"
+    lines += [str(answer[key]) for key in ("model_change", "uncovered") if answer.get(key)]
+    lines.append(f"{name} ({answer['digest'][:12]}) {verdict}")
     lines += [answer["url"]] if answer["url"] else []
     # Anyone who can open a pull request writes this text, and a terminal would obey it.
     return "".join(visible(line.removesuffix("\r").expandtabs(4)) + "\n" for line in lines)

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,7 +20,7 @@ from memoryhub.cli.common import (
 )
 from memoryhub.files.paths import join, printable
 from memoryhub.files.source import Disk, is_folder
-from memoryhub.runtimes.adapter import Given, Scope
+from memoryhub.runtimes.adapter import Given, Rejected, Scope
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.adapter import session_prompt
 from memoryhub.runtimes.pizzapi.keys import default_home, session_root
@@ -101,11 +103,12 @@ def digitorn(
     """An agent's app prompt on Digitorn's Python runtime."""
     from memoryhub.runtimes.digitorn.app import compile_app, injected_text
 
-    manifest = _load(manifest_path)
-    if manifest.is_for_go and (context := manifest.get("context")):
+    manifest = _load(manifest_path, "digitorn")
+    if manifest.has_sections and (context := manifest.get("context")):
         where = f"{manifest.path}:{context.where.line}"
         raise Failure(f"{where}: the Python runtime rejects context.sections. Try `preview digitorn-go`.")
-    prompts = compile_app(Disk(), manifest, Given(daemon_cwd, env)).prompts
+    with _suggesting("digitorn-go", manifest.own_choice is not None and manifest.own_choice.is_go):
+        prompts = compile_app(Disk(), manifest.checked(), Given(daemon_cwd, env)).prompts
     prompt = prompts[manifest.agents.index(manifest.agent(agent))]
     source = os.path.normpath(prompt.memory[0].path) if prompt.memory else None
     fields = {
@@ -128,10 +131,13 @@ def digitorn_go(
     manifest_path: str, workdir: str, agent: str | None, env: dict[str, str], whole: bool, as_json: bool
 ) -> None:
     """An agent's rendered context sections on Digitorn's Go runtime."""
+    from memoryhub.runtimes.digitorn_go.compiling import compiled
     from memoryhub.runtimes.digitorn_go.sections import render
 
-    manifest = _load(manifest_path)
-    prompt = render(Disk(), manifest, manifest.agent(agent), os.path.abspath(workdir), Given(None, env))
+    manifest, given = _load(manifest_path, "digitorn-go"), Given(None, env)
+    with _suggesting("digitorn", manifest.own_choice is not None and not manifest.own_choice.is_go):
+        manifest = compiled(Disk(), manifest, given)
+    prompt = render(Disk(), manifest, manifest.agent(agent), os.path.abspath(workdir), given)
     _show(prompt, {"injected": prompt.text, "agent": prompt.agent}, whole=whole, as_json=as_json)
 
 
@@ -155,10 +161,22 @@ def _sessions(ctx: click.Context, workspace: str, whole: bool, as_json: bool) ->
     _show(reader.main_prompt, {"injected": reader.main_prompt.text}, whole=whole, as_json=as_json)
 
 
-def _load(path: str) -> "Manifest":
-    from memoryhub.runtimes.digitorn.manifest import load  # YAML is slow to import.
+def _load(path: str, runtime: str) -> "Manifest":
+    from memoryhub.runtimes.digitorn.choosing import as_told  # YAML is slow to import.
+    from memoryhub.runtimes.digitorn.manifest import read
 
-    return load(Disk(), join(os.getcwd(), path))
+    return as_told(read(Disk(), join(os.getcwd(), path)), runtime)
+
+
+@contextmanager
+def _suggesting(other: str, looks_like_its: bool) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as error:
+        if not looks_like_its:
+            raise
+        advice = f"The manifest looks like the other runtime's. Try `preview {other}`."
+        raise Rejected(error.where, f"{error.reason.rstrip('.?')}. {advice}", error.problem) from None
 
 
 def _show(prompt: Prompt, fields: dict[str, Any], *, whole: bool, as_json: bool) -> None:

@@ -22,6 +22,7 @@ class Given:
     daemon_cwd: str | None = None
     env: Mapping[str, str | None] = field(default_factory=dict)  # None: known to be unset.
     memory_root: str | None = None  # Used only where the manifest's workdir does not tell.
+    runtime: str | None = None  # Its id, where more than one runtime could read the manifest.
 
 
 @dataclass(frozen=True)
@@ -173,3 +174,4 @@ class Adapter(NamedTuple):
     reduce_settings: Reducer | None = None
     usual_files: Mapping[str, str] = {}  # Those to offer in any workspace, each with its purpose.
     rules_folder: str = ""  # In a workspace. Each Markdown file there loads whole.
+    runs_apps: bool = False  # Its readers are manifests, which `Given.runtime` can assign to it.

@@ -90,6 +90,13 @@ def workspace_at(source: Source, folder: str, homes: HomesByArea, adapter: Adapt
     return next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
 
 
+def manifests_around(source: Source, folder: str, manifest: str) -> list[str]:
+    """The YAML manifests of the workspace that holds this one, searching from `folder`."""
+    found = discover(source, [folder], [folder], Bounds(), with_orphans=False).workspaces
+    files = next((workspace.files for workspace in found if manifest in workspace.files), ())
+    return [path for path in files if path.endswith((".yaml", ".yml"))]
+
+
 class _Walker:
     def __init__(
         self,

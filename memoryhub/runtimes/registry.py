@@ -20,3 +20,4 @@ ADAPTERS: tuple[Adapter, ...] = tuple(
 RUNTIMES = {adapter.runtime.id: adapter.runtime for adapter in ADAPTERS}
 STORE_KINDS = {adapter.stores.area: adapter.stores for adapter in ADAPTERS if adapter.stores}  # By area.
 USUAL_FILES = dict(sorted(pair for adapter in ADAPTERS for pair in adapter.usual_files.items()))
+APP_RUNTIMES = {adapter.runtime.id: adapter.runtime for adapter in ADAPTERS if adapter.runs_apps}

@@ -152,7 +152,9 @@ def _ask_what_the_hub_will(witness: _Witness, surveyed: Survey) -> None:
         if workspace.root and reader.manifest_path:
             with suppress(HubError):
                 manifest = workspace.short(reader.manifest_path)
-                freeze(surveyed.source, workspace.root, manifest, {workspace.root: TOP})
+                freeze(
+                    surveyed.source, workspace.root, manifest, {workspace.root: TOP}, None, reader.runtime.id
+                )
 
 
 def _why_it_stays(witness: _Witness, surveyed: Survey, real: str) -> str:

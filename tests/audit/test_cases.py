@@ -7,7 +7,9 @@ import pytest
 from tests.cases.sandbox import Sandbox, case_name, load_cases
 
 
-@pytest.mark.parametrize("case", load_cases("audit"), ids=case_name)
+@pytest.mark.parametrize(
+    "case", [*load_cases("audit"), *load_cases("audit-digitorn", "audit")], ids=case_name
+)
 def test_case(tmp_path, case):
     box = Sandbox(tmp_path, case)
     result = box.run("audit", box.workspace, "--format", "json", exits=(0, 1))

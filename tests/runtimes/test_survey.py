@@ -111,7 +111,7 @@ def test_daemons_folder_is_unknown_until_it_is_given(tree):
 
 
 def test_broken_manifest_does_not_stop_the_others(tree):
-    tree.add(GIT | {"ws/a/app.yaml": manifest("runtime: ["), "ws/b/app.yaml": manifest()})
+    tree.add(GIT | {"ws/a/app.yaml": manifest("runtime: ["), "ws/b/app.yaml": manifest("variables: {}")})
     tree.add({"ws/c/app.yaml": manifest("context: {sections: [{text: Hello}]}")})
     broken, python, go = tree.survey().readers
     assert tree.short(broken.error).startswith("ws/a/app.yaml:") and "invalid YAML" in broken.error.reason

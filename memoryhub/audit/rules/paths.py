@@ -22,6 +22,10 @@ _BLOCKS_US = (
     *(Problem.DENIED, Problem.NOT_REGULAR, Problem.TOO_LARGE),
     *(Problem.FAILED, Problem.BAD_NAME, Problem.NOT_SENT),
 )
+_GIVE_THE_VALUE = (
+    "Load a file in the project instead, or give the value that the path names (--env NAME=VALUE) and allow "
+    "that folder as an extra root (--allow-root)."
+)
 _HOW_TO_READ = {
     Problem.DENIED: "Let the user who runs MemoryHub read it.",
     Problem.TOO_LARGE: "Shorten it, or split it.",
@@ -79,7 +83,8 @@ def path_escape(survey: Survey) -> Iterator[Hit]:
             name = name_in(survey, attempt.path)
             path, line = attempt.named_at or (attempt.path, None)
             message = f"{WHO} would load {name}, which is outside the project. {unread}"
-            yield Hit(path, line, message, fix, as_written(survey, attempt), readers=(attempt.reader,))
+            advice = fix if os.path.isabs(attempt.path) else _GIVE_THE_VALUE
+            yield Hit(path, line, message, advice, as_written(survey, attempt), readers=(attempt.reader,))
     for document in survey.documents.values():
         escapes = document.error and document.error.problem is Problem.OUTSIDE
         if escapes and (link := _link_out(survey, document.path)) and link not in reported:

@@ -1,6 +1,7 @@
 """A bundle, and its form on the wire. Whoever sent one, it is checked here before anything reads it."""
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +9,11 @@ from typing import Any
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
+from memoryhub.runtimes.digitorn.manifest import Exposure
 
 VERSION = 1
+# How MemoryHub reads an app's files. 1 is release 0.1.0, which filled Go's placeholders as Python does.
+FORMER_MODEL, MODEL = 1, 2
 MAX_ENTRIES = 1000
 MAX_BYTES = 8 * 1024 * 1024
 MAX_PATH = 1024
@@ -30,6 +34,10 @@ class Bundle:
     maps: Mapping[str, str] = field(default_factory=dict)  # From a path of the deployment.
     present: tuple[str, ...] = ()  # Files that count only by existing, such as a linked image.
     folders: tuple[str, ...] = ()  # Likewise.
+    # The rest is outside the digest.
+    exposure: Exposure | None = None  # For the audit, where the cut-down manifest would mislead it.
+    model: int = FORMER_MODEL  # Of the MemoryHub that read the checkout.
+    former_digest: str = ""  # What the former model makes of the same checkout, if that is another.
 
     def __post_init__(self) -> None:
         leaves = [*self.files, *self.links, *self.present]
@@ -40,7 +48,10 @@ class Bundle:
             _check_text(path)
             if not {"", ".", ".."}.isdisjoint(path.split("/")):
                 raise BadBundle(f"{path!r} is not a plain path inside the checkout.")
-        for path in self.maps:
+        stated = [text for texts in self.exposure or () for text in texts]
+        if len(stated) > MAX_ENTRIES:
+            raise BadBundle(f"A bundle's exposure has at most {MAX_ENTRIES:,} entries.")
+        for path in (*self.maps, *stated):
             _check_text(path)
         if len(set(leaves)) < len(leaves) or not self.all_folders().isdisjoint(leaves):
             raise BadBundle("A path in the bundle is more than one of a file, a link and a folder.")
@@ -60,6 +71,13 @@ class Bundle:
     @property
     def layout(self) -> dict[str, Any]:
         """All but the files' text."""
+        exposure = self.exposure and {key: list(texts) for key, texts in self.exposure._asdict().items()}
+        uncounted = {"exposure": exposure, "model": self.model, "former_digest": self.former_digest}
+        return self.counted_layout | {key: value for key, value in uncounted.items() if value}
+
+    @property
+    def counted_layout(self) -> dict[str, Any]:
+        """The part that the digest covers."""
         return {
             "version": VERSION,
             "manifest": self.manifest,
@@ -89,7 +107,21 @@ class Bundle:
         if not isinstance(manifest := layout.get("manifest"), str):
             raise BadBundle("A bundle must name its manifest.")
         links, maps = _texts(layout, "links"), _texts(layout, "maps")
-        return cls(manifest, files, links, maps, _names(layout, "present"), _names(layout, "folders"))
+        model, former_digest = layout.get("model", FORMER_MODEL), layout.get("former_digest", "")
+        if type(model) is not int or model not in (FORMER_MODEL, MODEL):
+            raise BadBundle("This hub does not know the bundle's model. Run the same MemoryHub as it does.")
+        if not isinstance(former_digest, str) or not re.fullmatch(r"|[0-9a-f]{64}", former_digest):
+            raise BadBundle("A bundle's former_digest must be a SHA-256 in hexadecimal.")
+        present, folders = _names(layout, "present"), _names(layout, "folders")
+        return cls(manifest, files, links, maps, present, folders, _exposure(layout), model, former_digest)
+
+
+def _exposure(layout: Mapping[str, Any]) -> Exposure | None:
+    if (stated := layout.get("exposure")) is None:
+        return None
+    if not isinstance(stated, dict):
+        raise BadBundle("A bundle's exposure must be an object.")
+    return Exposure(*(_names(stated, key) for key in Exposure._fields))
 
 
 def _check_text(path: str) -> None:

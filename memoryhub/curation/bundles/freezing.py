@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import mask
-from memoryhub.curation.bundles.bundle import TOP, Bundle
+from memoryhub.curation.bundles.bundle import FORMER_MODEL, MODEL, TOP, Bundle
+from memoryhub.curation.bundles.opening import Opening
 from memoryhub.curation.bundles.settings import as_yaml, settings_of
 from memoryhub.curation.bundles.sources import ROOT, Mounted, Traced, Unpacked, placed, relative
 from memoryhub.files.confined import Bounds, Confined
@@ -17,14 +18,20 @@ from memoryhub.files.errors import HubError, Problem
 from memoryhub.files.paths import is_within, join, printable
 from memoryhub.files.source import Source, is_file, is_folder
 from memoryhub.runtimes.adapter import Given, Rejected
+from memoryhub.runtimes.digitorn import GO_ID
 from memoryhub.runtimes.digitorn import app as python_runtime
 from memoryhub.runtimes.digitorn.app import App
-from memoryhub.runtimes.digitorn.manifest import Manifest, load
+from memoryhub.runtimes.digitorn.exposure import exposure_of
+from memoryhub.runtimes.digitorn.manifest import Exposure, Manifest
 from memoryhub.runtimes.digitorn.memory import Basis
 from memoryhub.runtimes.digitorn.templates import Expander
 from memoryhub.runtimes.digitorn_go import adapter as go_runtime
 from memoryhub.runtimes.digitorn_go.sections import VARYING_PATH
 from memoryhub.runtimes.prompt import Fate, Role, text_of
+
+_ONCE_ACCEPTED = (
+    "MemoryHub 0.1.0 accepted these files as they are: its model of Digitorn has been corrected since."
+)
 
 
 class CannotFreeze(HubError):
@@ -42,12 +49,62 @@ class Frozen(NamedTuple):
 
 
 def freeze(
-    disk: Source, folder: str, manifest: str, maps: Mapping[str, str], workdir: str | None = None
+    disk: Source,
+    folder: str,
+    manifest: str,
+    maps: Mapping[str, str],
+    workdir: str | None = None,
+    runtime: str | None = None,
 ) -> Frozen:
-    """Freeze an app of the checkout at `folder`. `workdir` is where the app's own lies in it, if known."""
+    """Freeze an app of the checkout at `folder`. `workdir` is where the app's own lies in it, if known.
+
+    Without a `runtime`, the manifest's own keys say which it is for.
+    """
+
+    def former_digest() -> str:
+        with suppress(CannotFreeze):
+            return _freeze(disk, folder, manifest, maps, workdir, Opening(is_former=True)).digest
+        return ""
+
+    try:
+        frozen = _freeze(disk, folder, manifest, maps, workdir, Opening(runtime))
+    except CannotFreeze as refusal:
+        if former_digest():
+            raise CannotFreeze(f"{refusal} {_ONCE_ACCEPTED}") from None
+        raise
+    former = former_digest() if frozen.runtime == GO_ID else ""  # The two models agree on Python's apps.
+    bundle = replace(frozen.bundle, model=MODEL, former_digest="" if former == frozen.digest else former)
+    return frozen._replace(bundle=bundle)
+
+
+def refreeze(sent: Bundle) -> Frozen:
+    """Work out another machine's bundle again, which drops whatever it holds that does not count."""
+    try:
+        frozen = _freeze(Unpacked(sent), ROOT, sent.manifest, sent.maps, None, Opening(is_reduced=True))
+    except CannotFreeze as refusal:
+        if sent.model == FORMER_MODEL and formerly(sent):
+            raise CannotFreeze(
+                f"{refusal} {_ONCE_ACCEPTED} Run the same MemoryHub as the hub does."
+            ) from None
+        raise
+    bundle = replace(frozen.bundle, model=sent.model, former_digest=sent.former_digest)
+    return frozen._replace(bundle=replace(bundle, exposure=sent.exposure or bundle.exposure))
+
+
+def formerly(bundle: Bundle) -> Frozen | None:
+    """A bundle as the former model works it out, if it can."""
+    with suppress(CannotFreeze):
+        opening = Opening(is_reduced=True, is_former=True)
+        return _freeze(Unpacked(bundle), ROOT, bundle.manifest, bundle.maps, None, opening)
+    return None
+
+
+def _freeze(
+    disk: Source, folder: str, manifest: str, maps: Mapping[str, str], workdir: str | None, opening: Opening
+) -> Frozen:
     confined = Confined(disk, [folder], Bounds())
     try:
-        loaded = load(Mounted(confined, folder, {}), join(ROOT, manifest))
+        loaded = opening.manifest_at(Mounted(confined, folder, {}), join(ROOT, manifest))
         spelled = _spelled_workdir(Mounted(confined, folder, {}), loaded)
         maps = _with_workdir(maps, spelled, workdir)
         source = Mounted(confined, folder, maps)
@@ -56,6 +113,7 @@ def freeze(
     except Rejected as error:
         raise CannotFreeze(f"{error}.") from None
     _require_known(app, trace, spelled, maps)
+    exposure = exposure_of((go_runtime.with_permissions(source, app) if loaded.is_for_go else app).manifest)
 
     # A blank or shadowed memory file plays no part. On the Go runtime, file times decide which ones lose.
     lost = {c.path for c in app.candidates if c.role is Role.MEMORY and c.fate is Fate.PASSED}
@@ -68,20 +126,22 @@ def freeze(
     bare = Bundle(manifest, {manifest: as_yaml(settings)} | files, maps=_used(maps, spelled, app, trace))
     for bundle in _ever_fuller(bare, source, trace.asked - lost, maps):
         with suppress(Rejected):
-            if _texts(_replay(bundle)) == _texts(app):
+            replayed = _replay(bundle, Opening(is_reduced=True, is_former=opening.is_former))
+            if _texts(replayed) == _texts(app):
                 hashes = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
-                identity = json.dumps(bundle.layout | {"settings": settings, "files": hashes}, sort_keys=True)
-                digest = hashlib.sha256(identity.encode()).hexdigest()
-                return Frozen(bundle, digest, app.name, app.runtime.id)
+                identity = bundle.counted_layout | {"settings": settings, "files": hashes}
+                digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+                misleads = _unordered(exposure) != _unordered(exposure_of(replayed.manifest))
+                whole = replace(bundle, exposure=exposure if misleads else None)
+                return Frozen(whole, digest, app.name, app.runtime.id)
     raise CannotFreeze(
         f"A bundle of {manifest} would not give the same prompts as its files do. "
         "Look for a loop of links, or a file of agents that is also loaded as text."
     )
 
 
-def refreeze(sent: Bundle) -> Frozen:
-    """Work out another machine's bundle again, which drops whatever it holds that does not count."""
-    return freeze(Unpacked(sent), ROOT, sent.manifest, sent.maps)
+def _unordered(exposure: Exposure) -> list[set[str]]:
+    return [set(texts) for texts in exposure]
 
 
 def given_by(maps: Mapping[str, str]) -> Given:
@@ -96,12 +156,13 @@ def _is_symbolic(workdir: str) -> bool:
 def _spelled_workdir(source: Source, manifest: Manifest) -> str | None:
     """The workdir as `--map` names it; None if the app has none, and "." for the daemon's own folder."""
     mode, setting = manifest.workdir_mode.value, manifest.workdir
-    if not manifest.is_for_go and mode == "none":
+    if manifest.is_for_go:
+        workdir = go_runtime.fixed_workdir(source, manifest, Given())
+    elif mode == "none":
         return TOP
-    if setting is None or (manifest.is_for_go and mode != "fixed"):
-        return None
-    expander = Expander(source, manifest, Given(), lenient=True)
-    workdir = text_of(expander.expand(str(setting.value or ""), setting.where))
+    else:
+        expander = Expander(source, manifest, Given(), lenient=True)
+        workdir = text_of(expander.expand(str(setting.value or ""), setting.where)) if setting else None
     if not workdir:
         return None
     return os.path.normpath(workdir) if manifest.is_for_go or _is_symbolic(workdir) else join(workdir)
@@ -123,13 +184,13 @@ def _with_workdir(maps: Mapping[str, str], spelled: str | None, workdir: str | N
 
 def _compile(source: Source, manifest: Manifest, maps: Mapping[str, str]) -> App:
     if manifest.is_for_go:
-        return go_runtime.compile_app(source, manifest, ROOT, given_by(maps))
+        return go_runtime.rendered_app(source, manifest, ROOT, given_by(maps))
     return python_runtime.compile_app(source, manifest, given_by(maps))
 
 
-def _replay(bundle: Bundle) -> App:
+def _replay(bundle: Bundle, opening: Opening) -> App:
     source = Mounted(Unpacked(bundle), ROOT, bundle.maps)
-    return _compile(source, load(source, join(ROOT, bundle.manifest)), bundle.maps)
+    return _compile(source, opening.manifest_at(source, join(ROOT, bundle.manifest)), bundle.maps)
 
 
 def _texts(app: App) -> list[tuple[str, str]]:

@@ -1,16 +1,21 @@
 """What a reviewer needs from a bundle: its survey, and how it differs from another."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from memoryhub.curation.bundles.bundle import Bundle
-from memoryhub.curation.bundles.freezing import given_by
+from memoryhub.curation.bundles.bundle import FORMER_MODEL, Bundle
+from memoryhub.curation.bundles.freezing import formerly, given_by
+from memoryhub.curation.bundles.opening import Opening
 from memoryhub.curation.bundles.sources import ROOT, Mounted, Unpacked, placed
 from memoryhub.files.confined import Bounds
 from memoryhub.files.paths import join
 from memoryhub.files.text import as_written
+from memoryhub.runtimes.adapter import Inspection, Rejected, Scope
 from memoryhub.runtimes.digitorn.adapter import ADAPTER as DIGITORN
+from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn.exposure import exposure_of
 from memoryhub.runtimes.digitorn_go.adapter import ADAPTER as DIGITORN_GO
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
@@ -32,10 +37,32 @@ class _Deployed(Workspace):
 
 
 def survey_of(bundle: Bundle, key: str) -> Survey:
-    manifest = join(ROOT, bundle.manifest)
-    workspace = _Deployed(key, "/⟨home⟩", ROOT, files=(manifest,), maps=bundle.maps)
+    """One that today's model rejects, though the former one made it, is shown as its reviewers saw it."""
+    today = _survey(bundle, key, Opening(is_reduced=True))
+    if bundle.model == FORMER_MODEL and any(reader.error for reader in today.readers) and formerly(bundle):
+        return _survey(bundle, key, Opening(is_reduced=True, is_former=True))
+    return today
+
+
+def _survey(bundle: Bundle, key: str, opening: Opening) -> Survey:
+    path = join(ROOT, bundle.manifest)
+
+    def inspect(scope: Scope) -> Inspection:
+        with suppress(Rejected):  # The adapters then read it themselves, and report why.
+            scope.shared[path] = replace(opening.manifest_at(scope.source, path), exposure=bundle.exposure)
+        return DIGITORN.inspect(scope)
+
+    workspace = _Deployed(key, "/⟨home⟩", ROOT, files=(path,), maps=bundle.maps)
     source = Mounted(Unpacked(bundle), ROOT, bundle.maps)
-    return survey(source, workspace, Bounds(), {manifest: given_by(bundle.maps)}, (DIGITORN, DIGITORN_GO))
+    adapters = (DIGITORN._replace(inspect=inspect), DIGITORN_GO)
+    return survey(source, workspace, Bounds(), {path: given_by(bundle.maps)}, adapters)
+
+
+def unasked_tools(bundle: Bundle) -> list[str]:
+    """Those that write files with nobody's approval."""
+    return [
+        tool for app in survey_of(bundle, "").readers_of(App) for tool in exposure_of(app.manifest).unasked
+    ]
 
 
 class Difference(NamedTuple):

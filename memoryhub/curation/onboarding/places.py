@@ -12,9 +12,7 @@ from memoryhub.files.paths import ancestors
 from memoryhub.files.source import is_folder, stat_or_none
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.digitorn.app import App
-from memoryhub.runtimes.digitorn.dialect import Block
-from memoryhub.runtimes.digitorn.manifest import Agent
-from memoryhub.runtimes.digitorn_go.sections import MEMORY_FOLDER, sections_of
+from memoryhub.runtimes.digitorn_go.sections import loaded_folders
 from memoryhub.runtimes.pizzapi import RUNTIME as PIZZAPI
 from memoryhub.runtimes.pizzapi.memory import memory_prompt
 from memoryhub.runtimes.pizzapi.stores import INDEX
@@ -114,15 +112,7 @@ def _for_go(survey: Survey, app: App, tried: list[Candidate]) -> Outlook:
 
 
 def _section_folders(app: App) -> Iterator[str]:
-    """An empty folder leaves no candidate, so these come from the sections themselves."""
-    for agent in app.manifest.agents or (Agent(Block(), app.manifest.path),):
-        for section in sections_of(app.manifest, agent):
-            if builtin := section.text("builtin").strip():
-                folder = MEMORY_FOLDER if builtin == "memory_index" else ""
-            else:
-                folder = "" if section.files else section.text("dir")
-            if folder and "{{" not in folder:
-                yield os.path.normpath(os.path.join(app.root.path or "/", folder))
+    yield from loaded_folders(app.manifest, app.root.path or "/")
     for candidate in app.candidates:  # One whose name comes from a template.
         is_file_name = bool(os.path.splitext(candidate.path)[1])
         is_memory = "memory" in os.path.basename(candidate.path).lower()

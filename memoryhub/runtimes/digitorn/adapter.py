@@ -18,11 +18,13 @@ from memoryhub.runtimes.adapter import (
     Scope,
 )
 from memoryhub.runtimes.digitorn import MEMORY_FILE, RUNTIME
-from memoryhub.runtimes.digitorn.app import compile_app
-from memoryhub.runtimes.digitorn.manifest import Manifest, is_manifest, load
+from memoryhub.runtimes.digitorn.app import RejectedApp, compile_app
+from memoryhub.runtimes.digitorn.choosing import Neighbourhood
+from memoryhub.runtimes.digitorn.manifest import Manifest, is_manifest
 from memoryhub.runtimes.digitorn.memory import APPS_FOLDER
 
 RULES_FOLDER = ".digitorn/rules"
+_NEIGHBOURHOOD = "digitorn"  # Its key in what adapters share.
 _YAML = (".yaml", ".yml")
 
 
@@ -43,9 +45,15 @@ def manifests_of(scope: Scope) -> list[str]:
 
 
 def manifest_at(scope: Scope, path: str) -> Manifest:
-    """Loaded once for both runtimes."""
-    manifest = scope.shared[path] = scope.shared.get(path) or load(scope.source, path)
-    return manifest
+    """Loaded once for both runtimes, and knowing which of them it is for."""
+    if path not in scope.shared:
+        if _NEIGHBOURHOOD not in scope.shared:
+            root = scope.workspace.root or "/"
+            scope.shared[_NEIGHBOURHOOD] = Neighbourhood(scope.source, root, manifests_of(scope))
+        told = scope.given.get(path, Given()).runtime
+        scope.shared[path] = scope.shared[_NEIGHBOURHOOD].manifest_at(path, told)
+    manifest: Manifest = scope.shared[path]
+    return manifest.checked()
 
 
 def inspect(scope: Scope) -> Inspection:
@@ -62,7 +70,10 @@ def inspect(scope: Scope) -> Inspection:
                 readers.append(compile_app(scope.source, manifest, scope.given.get(path, Given())))
         except Rejected as error:
             if not (error.problem and error.problem.stops_every_reader):  # Else it is gone since discovery.
-                readers.append(Reader(runtime=RUNTIME, name=name, manifest_path=path, error=error))
+                choice = scope.shared[path].choice if path in scope.shared else None
+                readers.append(
+                    RejectedApp(runtime=RUNTIME, name=name, manifest_path=path, error=error, choice=choice)
+                )
     return Inspection(readers, list(_files(scope, root)))
 
 
@@ -101,4 +112,5 @@ ADAPTER = Adapter(
     claim,
     marks_workspace=lambda source, folder, names: ".digitorn" in names and has_memory_folder(source, folder),
     usual_files={MEMORY_FILE: "Memory for the Digitorn apps whose root is here"},
+    runs_apps=True,
 )

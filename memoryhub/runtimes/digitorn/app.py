@@ -7,6 +7,7 @@ from memoryhub.files.source import Source
 from memoryhub.runtimes.adapter import Base, Given, Reader
 from memoryhub.runtimes.digitorn import RUNTIME
 from memoryhub.runtimes.digitorn.manifest import Agent, Manifest
+from memoryhub.runtimes.digitorn.markers import Choice
 from memoryhub.runtimes.digitorn.memory import Basis, Memory, Root, load_memory, memory_root
 from memoryhub.runtimes.digitorn.templates import Expander
 from memoryhub.runtimes.digitorn.validation import validate
@@ -31,11 +32,20 @@ _BEFORE = (
 
 
 @dataclass(frozen=True, kw_only=True)
+class RejectedApp(Reader):
+    choice: Choice | None  # None if its manifest does not even parse.
+
+
+@dataclass(frozen=True, kw_only=True)
 class App(Reader):
     """An app on either Digitorn runtime."""
 
     manifest: Manifest
     root: Root
+
+    @property
+    def choice(self) -> Choice:
+        return self.manifest.choice
 
     @property
     def main_prompt(self) -> Prompt:
@@ -72,6 +82,7 @@ def compile_app(source: Source, manifest: Manifest, given: Given) -> App:
     memory = load_memory(source, manifest, root)
     if memory.candidates:
         memory = memory._replace(unknowns=(*assumed, *memory.unknowns))
+    memory = memory._replace(unknowns=(*manifest.doubts, *memory.unknowns))
     prompts = tuple(_prompt(manifest, agent, expander, root, memory) for agent in manifest.agents)
     return App(
         runtime=RUNTIME,

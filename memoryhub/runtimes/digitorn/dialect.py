@@ -1,7 +1,10 @@
 """Digitorn's YAML: version 1.1 where only true and false are booleans, read within our limits."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import yaml
@@ -13,6 +16,7 @@ from memoryhub.runtimes.prompt import Location
 MAX_DEPTH = 64
 MAX_EXPANDED_SIZE = 4 * 1024 * 1024  # Characters, plus a charge for each node, with aliases followed.
 _NODE_CHARGE = 16
+_LOOKAHEAD = 5  # Tokens past a document in which Go may still meet an error.
 _MAX_NUMBER_LENGTH = 200
 _CONTESTED = re.compile(r"[\t\ufeff]|[|>][-+0-9]{0,2}#|^%", re.MULTILINE)
 _BOOL = "tag:yaml.org,2002:bool"
@@ -21,14 +25,43 @@ _BOOL = "tag:yaml.org,2002:bool"
 class Block(dict[Any, Any]):
     """A mapping that knows the line of each key."""
 
+    path: str | None = None  # Set if it was inserted from another file.
+    repeated: tuple[tuple[str, int], ...] = ()  # Each key that comes a second time, with that line.
+
     def __init__(self, *content: Any) -> None:
         super().__init__(*content)
         self.lines: dict[Any, int] = {}
+        self.spellings: dict[Any, str] = {}  # How each scalar that is not a string was written.
+
+    def where(self, key: Any, path: str) -> Location:
+        return Location(self.path or path, self.lines.get(key))
+
+    def with_values(self, values: Iterable[Any]) -> "Block":
+        copy = Block(zip(self, values, strict=True))
+        vars(copy).update(vars(self))
+        return copy
+
+
+def mapping_of(value: Any) -> Block:
+    return value if isinstance(value, Block) else Block(value if isinstance(value, dict) else ())
+
+
+def items_of(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _construct_block(loader: Any, node: yaml.MappingNode) -> Block:
+    # Taken first, since constructing adds the keys that `<<` merges in.
+    own_keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
     block = Block(loader.construct_mapping(node, deep=True))
-    block.lines = {loader.construct_object(key): key.start_mark.line + 1 for key, _ in node.value}
+    for key_node, value_node in node.value:
+        key = loader.construct_object(key_node)
+        block.lines[key] = key_node.start_mark.line + 1
+        if isinstance(value_node, yaml.ScalarNode) and not isinstance(block.get(key, ""), str):
+            block.spellings[key] = value_node.value
+    firsts = {key.value: key for key in reversed(own_keys)}
+    if len(firsts) < len(own_keys):
+        block.repeated = tuple((k.value, k.start_mark.line + 1) for k in own_keys if firsts[k.value] is not k)
     return block
 
 
@@ -104,6 +137,21 @@ def parse(path: str, data: bytes) -> Any:
         # PyYAML's constructors fail in plain Python on a number such as 0x_, or a misused tag.
         reason = f"invalid YAML: a number or tagged value cannot be read ({type(error).__name__})"
         raise Rejected(Location(path, 1), reason) from None
+
+
+def first_document(text: str) -> str:
+    """Go's reader stops there, so to it `[a] b` is a list. All of the text if it fails before that."""
+    depth = 0
+    with suppress(yaml.YAMLError):
+        for event in yaml.parse(text, ExactLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                break
+            if isinstance(event, yaml.DocumentEndEvent) and event.start_mark:
+                end = event.start_mark.index
+                list(islice(yaml.scan(text[end:], ExactLoader), _LOOKAHEAD))
+                return text[:end]
+    return text
 
 
 @lru_cache(maxsize=16)

@@ -14,6 +14,14 @@ from memoryhub.files.source import MAX_MANIFEST_BYTES, Source
 from memoryhub.files.text import BOM, as_written, unify_newlines
 from memoryhub.runtimes.adapter import Rejected
 from memoryhub.runtimes.digitorn.dialect import Block, parse
+from memoryhub.runtimes.digitorn.markers import (
+    Choice,
+    Marker,
+    has_sections,
+    last_resort,
+    markers_of,
+    own_choice,
+)
 from memoryhub.runtimes.prompt import Location
 
 MAX_AGENTS = 200  # And files of them.
@@ -42,12 +50,26 @@ class Agent(NamedTuple):
         return Location(self.path, self.fields.lines.get(key) or min(self.fields.lines.values(), default=1))
 
 
+class Exposure(NamedTuple):
+    """What an app's settings and its runtime's policy come to."""
+
+    inputs: tuple[str, ...]  # The triggers and channels that outsiders use.
+    unasked: tuple[str, ...]  # The tools that write files with nobody's approval.
+    beyond: tuple[str, ...] = ()  # On the Go runtime, folders that they reach besides the chat's.
+
+
 @dataclass(frozen=True)
 class Manifest:
     path: str
     folder: str  # Real, though the manifest itself may be a link to elsewhere.
     data: Block
     agents: tuple[Agent, ...]
+    settled: Choice | None = None  # Its runtime, if more than its own keys decided that.
+    python_error: Rejected | None = None  # Why the Python runtime cannot gather its agents.
+    exposure: Exposure | None = None  # Set where the manifest alone does not give it.
+    is_compiled: bool = False  # The Go compiler has filled its values.
+    is_reduced: bool = False  # It is a bundle's, and was checked before it was cut down.
+    is_former: bool = False  # It is read as release 0.1.0 did, to account for that release's approvals.
 
     def get(self, *spellings: str) -> Setting | None:
         """The first of several dotted paths that is present."""
@@ -57,7 +79,7 @@ class Manifest:
             for parent in parents:
                 block = block.get(parent) if isinstance(block, Block) else None
             if isinstance(block, Block) and key in block:
-                return Setting(block[key], Location(self.path, block.lines.get(key)))
+                return Setting(block[key], block.where(key, self.path))
         return None
 
     def value(self, *spellings: str) -> Any:
@@ -102,9 +124,37 @@ class Manifest:
         return values
 
     @cached_property
+    def has_sections(self) -> bool:
+        return has_sections([(self.data, self.path), *self.agents])
+
+    @cached_property
+    def markers(self) -> list[Marker]:
+        return markers_of((self.data, self.path), self.agents)
+
+    @cached_property
+    def own_choice(self) -> Choice | None:
+        return own_choice(self.markers, with_sections=self.has_sections)
+
+    @property
+    def choice(self) -> Choice:
+        return self.settled or self.own_choice or last_resort(self.markers)
+
+    @property
     def is_for_go(self) -> bool:
-        blocks = (self.data, *(agent.fields for agent in self.agents))
-        return any(isinstance(b.get("context"), Block) and "sections" in b["context"] for b in blocks)
+        return self.choice.is_go
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """For a prompt's unknowns."""
+        runtime = "Go" if self.is_for_go else "Python"
+        doubt = f"The app is taken to run on the {runtime} runtime, because {self.choice.reason}."
+        return (doubt,) if self.choice.is_doubtful else ()
+
+    def checked(self) -> "Manifest":
+        """Raises `Rejected` if it is Python's, and that runtime cannot gather its agents."""
+        if self.python_error and not self.is_for_go:
+            raise self.python_error
+        return self
 
     def skills_of(self, agent: Agent) -> list[str]:
         """Its `capabilities`. An agent in the manifest itself may have them under `instructions`."""
@@ -149,20 +199,35 @@ def is_manifest(source: Source, path: str) -> bool:
 
 
 def load(source: Source, path: str) -> Manifest:
-    """Parse a manifest and its agents, for either runtime."""
+    """Parse a manifest and its agents, for the runtime that its own keys point to."""
+    return read(source, path).checked()
+
+
+def read(source: Source, path: str) -> Manifest:
+    """With the agents that the Python runtime's rules find. The Go compiler gathers its own."""
     data = _read_yaml(source, path)
     if not isinstance(data, Block):
         raise Rejected(Location(path, 1), "its top level must be a mapping")
     bare = Manifest(path, source.resolve(os.path.dirname(path)), data, ())
-    inline = bare.get("agents")
-    agents = _agents_in(inline.value, inline.where) if inline else []
-    fragments = list(islice(_fragments(source, bare), MAX_AGENTS + 1))
+    agents: list[Agent] = []
+    fragments: list[str] = []
+    errors = []
+    try:
+        agents += _agents_in(inline.value, inline.where) if (inline := bare.get("agents")) else []
+        fragments = list(islice(_fragments(source, bare), MAX_AGENTS + 1))
+    except Rejected as error:
+        errors.append(error)
     for fragment in fragments if len(fragments) <= MAX_AGENTS else ():
-        content = _read_yaml(source, fragment)
-        agents += _agents_in([content] if isinstance(content, Block) else content, Location(fragment, 1))
+        try:
+            content = _read_yaml(source, fragment)
+            agents += _agents_in([content] if isinstance(content, Block) else content, Location(fragment, 1))
+        except Rejected as error:
+            errors.append(error)
     if max(len(agents), len(fragments)) > MAX_AGENTS:
-        raise Rejected(Location(path, 1), f"it has more than MemoryHub's limit of {MAX_AGENTS} agents")
-    return Manifest(path, bare.folder, data, tuple(agents))
+        errors.append(
+            Rejected(Location(path, 1), f"it has more than MemoryHub's limit of {MAX_AGENTS} agents")
+        )
+    return Manifest(path, bare.folder, data, tuple(agents), python_error=next(iter(errors), None))
 
 
 def _read_yaml(source: Source, path: str) -> Any:

@@ -67,6 +67,8 @@ _PLACEHOLDER = re.compile(r"\{\{([^{}]++)\}\}")
 
 
 def validate(manifest: Manifest) -> None:
+    if manifest.python_error:
+        raise manifest.python_error
     _check_keys(manifest)
     for key in ("app_id", "name"):
         if not manifest.get(f"app.{key}"):
@@ -84,6 +86,9 @@ def validate(manifest: Manifest) -> None:
     _check_variables(manifest)
     _check_agents(manifest)
     _check_placeholders(manifest, set(manifest.template_values))
+    for marker in () if manifest.is_former else manifest.markers:
+        if marker.is_go:
+            raise Rejected(marker.where, f"only the Go runtime accepts {marker.what}")
 
 
 def check_front_matter(manifest: Manifest, path: str, text: str) -> None:

@@ -4,11 +4,15 @@ import operator
 import re
 
 from memoryhub.runtimes.adapter import Given
+from memoryhub.runtimes.digitorn.dialect import mapping_of
 from memoryhub.runtimes.digitorn.manifest import Agent, Manifest
+from memoryhub.runtimes.digitorn_go.filling import HOST_FACTS
 from memoryhub.runtimes.prompt import Location, Origin, Segment, placeholder
 
-_NAME = re.compile(r"\{\{\s*+([\w.-]++)\s*+\}\}")
-_PER_TURN = ("session", "user", "agent", "env", "sys", "date", "time", "datetime", "weekday", "now")
+_NAME = re.compile(r"\{\{\s*+([\w.]++)\s*+\}\}", re.ASCII)
+_CLOCK = ("date", "time", "datetime", "weekday")
+# All that `env` holds on a turn. The daemon's variables are the compiler's to fill.
+_HOST = tuple(f"env.{name}" for name in ("os", "arch", "platform", "shell", "home", "config_home", "tmp"))
 _COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -21,20 +25,35 @@ _COMPARISONS = {
 
 class Values:
     def __init__(self, manifest: Manifest, agent: Agent, workdir: str, given: Given) -> None:
-        self._known = {f"env.{name}": value or "" for name, value in given.env.items()}
+        self._given = given
+        self._from_the_daemon = ("env",) if manifest.is_former else ("env", "secret")
+        self._known = {name: value for name in _HOST if (value := given.env.get(name.removeprefix("env.")))}
         self._known |= {
             "session.workdir": workdir,
-            "session.workdir_slug": re.sub(r"[/\\ ]", "-", workdir),
+            "session.workdir_slug": re.sub(r"[/ ]", "-", workdir),
             "agent.id": agent.id,
+            "agent.role": str(agent.fields.get("role") or ""),
             "app.id": manifest.app_id,
         }
-        self._known |= {f"app.{key}": str(manifest.value(f"app.{key}") or "") for key in ("name", "version")}
-        if role := agent.fields.get("role"):
-            self._known["agent.role"] = str(role)
+        app = mapping_of(manifest.value("app"))
+        for key in ("name", "version"):
+            self._known[f"app.{key}"] = "" if app.get(key) is None else app.spellings.get(key, str(app[key]))
 
     def varies(self, name: str) -> bool:
         """Whether only the running daemon knows this value."""
-        return name not in self._known and name.partition(".")[0] in _PER_TURN
+        return self._varies_by_turn(name) or self._varies_by_daemon(name)
+
+    def _varies_by_daemon(self, name: str) -> bool:
+        """Whether the compiler may have filled it in."""
+        namespace, _, key = name.partition(".")
+        if namespace in self._from_the_daemon:
+            return key not in self._given.env or name == "env.PWD"
+        return namespace == "sys" and key in HOST_FACTS
+
+    def _varies_by_turn(self, name: str) -> bool:
+        is_whole_group = name in ("app", "agent", "env")
+        varies = name in (*_CLOCK, *_HOST) or name.partition(".")[0] in ("session", "user")
+        return name not in self._known and (varies or is_whole_group)
 
     def varying_in(self, text: str) -> list[str]:
         return [name for name in _NAME.findall(text) if self.varies(name)]
@@ -54,12 +73,12 @@ class Values:
 
     def holds(self, condition: str) -> bool | None:
         """None when it depends on the turn."""
-        sign = next((sign for sign in _COMPARISONS if sign in condition), None)
+        sign = next((sign for sign in _COMPARISONS if condition.find(sign) > 0), None)
         name, _, wanted = (part.strip() for part in condition.partition(sign or "\0"))
-        if self.varies(name):
+        if self._varies_by_turn(name) or any(map(self._varies_by_daemon, _NAME.findall(condition))):
             return None
         if sign is None or name not in self._known:
-            return bool(self._known.get(name))
+            return bool(self._known.get(name, "").strip())
         try:
             return bool(_COMPARISONS[sign](float(self._known[name]), float(wanted)))
         except ValueError:

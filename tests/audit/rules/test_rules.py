@@ -203,7 +203,7 @@ ROWS = {
         ({APP: sections("text: a", before="runtime:\n  project_memory: a.md\n")}, (APP, 5, W)),
         ({APP: sections("text: a"), MEMORY: "a"}, (APP, None, W)),
         ({APP: sections(f"file: {MEMORY}"), MEMORY: "a"},),
-        ({APP: sections("text: a"), "b.yaml": manifest(app_id="b"), MEMORY: "a"},),
+        ({APP: sections("text: a"), "b.yaml": manifest("variables: {}\n", app_id="b"), MEMORY: "a"},),
     ],
     "bad-encoding": [
         ({INDEX: "a\ncafé\n".encode("cp1252")}, (INDEX, 2, W)),

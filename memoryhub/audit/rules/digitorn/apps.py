@@ -2,7 +2,7 @@
 
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import listing
-from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn.app import App, RejectedApp
 from memoryhub.runtimes.digitorn.exposure import outside_inputs
 from memoryhub.runtimes.survey import Survey
 
@@ -28,6 +28,17 @@ def meant_value(value: str) -> str | None:
     """The real spelling of a `project_memory` that only looks like a switch."""
     word = value.strip().lower()
     return None if value in ("", "auto") else "" if word in _OFF else "auto" if word in _ON else None
+
+
+def assumption(app: App | RejectedApp) -> str:
+    """A sentence to add to a finding that stands only if a guess at the app's runtime is right."""
+    if app.choice is None or not app.choice.is_doubtful:
+        return ""
+    runtime = "Go" if app.choice.is_go else "Python"
+    return (
+        f" MemoryHub takes it for a {runtime} app, because {app.choice.reason}."
+        " If that is wrong, say so on the app's page, or under [runtimes] in the --config file."
+    )
 
 
 def uses_root(app: App) -> bool:

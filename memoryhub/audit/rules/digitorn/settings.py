@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
-from memoryhub.audit.hit import WHO, Hit, listing
+from memoryhub.audit.hit import WHO, Hit
 from memoryhub.audit.rules.digitorn.apps import (
-    exposure,
+    assumption,
     go_apps,
     meant_value,
     memory_value,
@@ -17,11 +17,9 @@ from memoryhub.audit.rules.digitorn.apps import (
 from memoryhub.audit.secrets import MASK, find_secrets
 from memoryhub.files.confined import is_sensitive
 from memoryhub.files.errors import Unreadable
-from memoryhub.files.paths import is_within
 from memoryhub.files.text import as_written
 from memoryhub.runtimes.digitorn import MEMORY_FILE
-from memoryhub.runtimes.digitorn.app import App
-from memoryhub.runtimes.digitorn.exposure import memory_writers
+from memoryhub.runtimes.digitorn.app import App, RejectedApp
 from memoryhub.runtimes.digitorn.memory import APPS_FOLDER, Basis
 from memoryhub.runtimes.prompt import Fate, Role
 from memoryhub.runtimes.survey import Document, Survey
@@ -36,13 +34,11 @@ def invalid_manifest(survey: Survey) -> Iterator[Hit]:
                 # YAML takes a password that starts with one of these for a tag or an alias, and quotes it.
                 reason = reason.replace(value.lstrip("!*&"), MASK)
             message = f"The manifest of {WHO} is rejected, so its memory is unchecked: {reason.rstrip('.')}."
-            yield Hit(
-                *reader.error.where,
-                message,
-                "Correct this line, then audit again.",
-                reason,
-                readers=(reader,),
-            )
+            fix = "Correct this line, then audit again."
+            if isinstance(reader, RejectedApp) and reader.choice and reader.choice.is_go:
+                message += " It is read as a manifest of the Go runtime."
+            fix += assumption(reader) if isinstance(reader, RejectedApp) else ""
+            yield Hit(*reader.error.where, message, fix, reason, readers=(reader,))
 
 
 def _secrets_in(survey: Survey, path: str) -> list[str]:
@@ -111,33 +107,6 @@ def _pin_advice(survey: Survey, app: App, pin: str) -> str:
     return f'Correct the path, write the file, or set project_memory: "".{base}'
 
 
-@rule("agent-writable-memory", Severity.NOTE, title="An app can rewrite its own memory")
-def agent_writable_memory(survey: Survey) -> Iterator[Hit]:
-    for app in survey.readers_of(App):
-        root = app.root.path or "/"
-        tried = [c for c in app.candidates if c.role is Role.MEMORY]
-        loaded = [c.path for c in tried if c.loads]
-        # With no memory yet, the app can write the file that it would load next.
-        possible = [] if app.manifest.is_for_go else [os.path.join(root, c.path) for c in tried]
-        for path in loaded or possible[::-1]:
-            real = survey.source.resolve(path)
-            written = real if is_within(real, root) else path
-            if not (writers := list(memory_writers(app.manifest, written, root))):
-                continue
-            severity, outsiders = exposure(app, Severity.WARNING)
-            tools, name = listing(tool for tool, _ in writers), os.path.relpath(path, root)
-            yield Hit(
-                *writers[0][1],
-                f"{WHO} can {'rewrite' if loaded else 'create'} its own memory, {name}, with {tools} and "
-                f"no approval. What one chat writes there, later ones obey.{outsiders}",
-                "Put those actions under tools.capabilities.approve or deny.",
-                evidence=f"{name} {tools}{outsiders}",
-                readers=(app,),
-                severity=severity if loaded else None,
-            )
-            break
-
-
 @rule("ignored-setting", Severity.WARNING, title="A runtime ignores this setting")
 def ignored_setting(survey: Survey) -> Iterator[Hit]:
     for app in go_apps(survey):
@@ -160,7 +129,7 @@ def ignored_setting(survey: Survey) -> Iterator[Hit]:
             yield Hit(
                 *setting.where,
                 f"Digitorn's Go runtime ignores {cause}, so {WHO} does not get {name}.",
-                f"Add a section with file: {name} to context.sections, or remove {cause}.",
+                f"Add a section with file: {name} to context.sections, or remove {cause}.{assumption(app)}",
                 evidence=f"{cause} {name}",
                 readers=(app,),
                 severity=None if is_pin or expected else Severity.NOTE,  # Nothing is lost yet.
