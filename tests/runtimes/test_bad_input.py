@@ -98,8 +98,14 @@ tools:
 GO_APP = """
 app: {app_id: demo, name: Demo}
 runtime: {workdir_mode: fixed, workdir: '@ROOT@/ws'}
-variables: {v: a}
-agents: [{id: a, role: b, system_prompt: '{{v}}', context: {sections: [{id: x, text: a, priority: 1}]}}]
+dev: {variables: {v: a}, include: {agents: [f.yaml]}}
+agents: [{id: a, role: b, system_prompt: '{{v}}', prompt: a, modules: [{filesystem: [write]}],
+  context: {sections: [{id: x, text: a, priority: 1}]}}]
+tools:
+  modules: {filesystem: {constraints: {allowed_paths: [a]}},
+    channels: {config: {providers: {a: {adapter: rss}}}}}
+  capabilities: {default_policy: auto, max_risk_level: low,
+    grant: [bash, {module: filesystem, tools: [write]}]}
 context:
   sections: [{id: x, title: a, file: a.md, files: [a.md], optional: true},
     {dir: skills, writable: true, when: agent.id == a},

@@ -7,6 +7,7 @@ from memoryhub.files import git as repositories
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.source import Disk
+from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.discovery import discover
 from memoryhub.runtimes.prompt import text_of
 from memoryhub.runtimes.survey import survey
@@ -42,7 +43,14 @@ def answers(surveyed):
 
 
 @pytest.mark.parametrize(
-    "case", [*load_cases("audit"), *load_cases("digitorn"), *load_cases("digitorn-go")], ids=case_name
+    "case",
+    [
+        *load_cases("audit"),
+        *load_cases("audit-digitorn", "audit"),
+        *load_cases("digitorn"),
+        *load_cases("digitorn-go"),
+    ],
+    ids=case_name,
 )
 def test_a_snapshot_gives_the_prompts_and_findings_that_the_disk_does(tmp_path, case):
     box = Sandbox(tmp_path, case)
@@ -184,3 +192,30 @@ def test_settings_of_any_type_give_the_hub_the_same_prompt(world, place, prompt)
         write(world.top / place / ".pizzapi/config.json", json.dumps(settings))
         (taken,) = captured(project.root, world.home)
         assert answers(replayed(taken)) == answers(survey(Disk(), taken.layout.workspace, Bounds()))
+
+
+def test_of_a_go_apps_files_only_what_decides_a_prompt_or_a_policy_is_sent(world):
+    token, command = made_up_secret()[8:], made_up_secret()[8:]
+    rest = "context: {sections: [{builtin: memory_index}]}\ncapabilities: {}\n"
+    rest += "modules: {bash: {config: {token: '{{include:deploy.txt}}'}}}\n"
+    settings = f"permissions: {{allow: ['bash.run:login {command}']}}"
+    files = {"app.yaml": manifest(extra=rest), "deploy.txt": token, ".digitorn/settings.yaml": settings}
+    (taken,) = captured(world.project(files=files).root, world.home)
+    assert token.encode() not in on_the_wire(taken) and command.encode() not in on_the_wire(taken)
+    (finding,) = audit(replayed(taken))
+    assert finding.rule == "agent-writable-memory" and "bash.run" in finding.message
+
+
+@pytest.mark.parametrize("runtime", ["digitorn", "digitorn-go"])
+@pytest.mark.parametrize("neighbour", ["variables: {}\n", "requirements: []\n"])
+def test_a_snapshot_answers_for_the_runtime_that_the_apps_page_gives(world, neighbour, runtime):
+    own = manifest().replace("Help.", "'{{prompt.p}}'")
+    files = {"app.yaml": own, "prompts/p.md": "Help.", ".digitorn.md": "Be kind."}
+    project = world.project(files=files | {"b/app.yaml": manifest(app_id="b", extra=neighbour)})
+    (taken,) = captured(project.root, world.home)
+    layout, given = taken.layout, {f"{project.root}/app.yaml": Given(runtime=runtime)}
+    remote, local = (
+        survey(s, layout.workspace, Bounds(), given) for s in (Snapshot(layout, taken.contents), Disk())
+    )
+    assert [text for text, _ in answers(remote)[0]] == [text for text, _ in answers(local)[0]]
+    assert audit(remote) == audit(local)

@@ -44,12 +44,17 @@ class Neighbourhood:
     @cached_property
     def _marked_below(self) -> dict[str, dict[bool, list[str]]]:
         """By folder, and then by whether they are Go's. What a person said of one app is not passed on."""
-        found: dict[str, dict[bool, list[str]]] = {}
+        choices: dict[str, Choice] = {}
         for path in self._paths:
             with suppress(Rejected):
                 if choice := self._read(path).own_choice:
-                    for folder in ancestors(os.path.dirname(path)):
-                        found.setdefault(folder, {True: [], False: []})[choice.is_go].append(path)
+                    choices[path] = choice
+        has_python = not all(choice.is_go for choice in choices.values())
+        found: dict[str, dict[bool, list[str]]] = {}
+        for path, choice in choices.items():
+            if not (choice.is_dated and has_python):
+                for folder in ancestors(os.path.dirname(path)):
+                    found.setdefault(folder, {True: [], False: []})[choice.is_go].append(path)
         return found
 
     def _like_the_nearest(self, manifest: Manifest) -> Choice | None:

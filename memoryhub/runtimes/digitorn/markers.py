@@ -14,6 +14,7 @@ _GO_KEYS = {
     "runtime": ("mid_turn_messages", "default_mode", "max_stop_retries"),
 }
 # Python's earlier releases had these, so they linger in Python repositories.
+_DATED = ("app.mode", "agents[].prompt")
 _GO_KEYS_ONCE_PYTHONS = ("workbench", "workbench_max_chars", "workbench_reflection", "workbench_error_memory")
 _GO_AGENT_KEYS = ("max_tool_iterations", "prompt", "context")
 _GO_MODULES = ("bash", "pieces")
@@ -40,6 +41,7 @@ class Choice(NamedTuple):
     is_go: bool
     reason: str  # Follows "because".
     is_doubtful: bool = False
+    is_dated: bool = False  # It rests only on keys that Python once had too.
 
 
 UNMARKED = Choice(False, "nothing in it or around it points to the Go runtime")
@@ -76,7 +78,8 @@ def own_choice(markers: Sequence[Marker], *, with_sections: bool) -> Choice | No
     if not counted:
         return None
     is_go = 2 * sum(marker.is_go for marker in counted) > len(counted)
-    return Choice(is_go, f"it has {next(marker.what for marker in counted if marker.is_go == is_go)}")
+    keys = [marker.what for marker in counted if marker.is_go == is_go]
+    return Choice(is_go, f"it has {keys[0]}", is_dated=all(key in _DATED for key in keys))
 
 
 def last_resort(markers: Sequence[Marker]) -> Choice:

@@ -26,10 +26,17 @@ _SIGNATURES = {
 _ESCAPED_IN_JSON = re.compile("[<>&\u2028\u2029]")
 
 
+class NotNeeded(Exception):
+    """The file is there, which is all that had to be known."""
+
+
 class AppFiles:
     """Each method raises `Unresolved` as the compiler would, or `Unreadable` where only we are stopped."""
 
-    def __init__(self, source: Source, manifest: Manifest, given: Given, unknowns: list[str]) -> None:
+    def __init__(
+        self, source: Source, manifest: Manifest, given: Given, unknowns: list[str], *, reads: bool = True
+    ) -> None:
+        self._reads = reads
         self._source = source
         self._folder = manifest.folder
         self._given = given
@@ -43,9 +50,7 @@ class AppFiles:
         names = [f"{key}.{locale}.md"] if locale else []
         path, data = self._first([f"{subfolder}/{name}" for name in (*names, f"{key}.md")])
         if LOCALE not in self._given.env and self._has_variant(subfolder, key):
-            self._unknowns.append(
-                f"{subfolder}/{key}.md has a translation, which loads if {LOCALE} names it."
-            )
+            self._unknowns.append(f"{subfolder}/{key}.md may give way to a translation, if {LOCALE} is set.")
         return Segment(decode(data), Origin.APP, path, 1)
 
     def include(self, written: str) -> Segment:
@@ -90,6 +95,8 @@ class AppFiles:
         for name in names:
             path = os.path.join(self._folder, name)
             try:
+                if not self._reads and self._source.stat(path).is_file:
+                    raise NotNeeded
                 data = self._source.read(path).data
             except Unreadable as error:
                 if error.problem.stops_every_reader:

@@ -1,6 +1,7 @@
 """What the Go compiler makes of a manifest: every value filled, the agents' files added, and all checked."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -20,7 +21,14 @@ UNFILLED = "unfilled"  # In a bundle, marks an agent that came from a file of it
 _NULLS = ("null", "Null", "NULL", "~")
 _LIST_STARTS = ("- ", "-\n", "[")
 
-Fill = Callable[[str, Location], Any]
+# The settings that decide a prompt or a policy. A file that another one includes may hold a key, so it is
+# never read, and so never leaves a synced machine.
+_MODELLED = re.compile(
+    r"agents|(context|(tools\.)?capabilities|dev\.include|runtime\.(workdir|workdir_mode|entry_agent)"
+    r"|agents\.(id|role|system_prompt|prompt|context|modules))(\..*)?"
+)
+
+Fill = Callable[[str, Location, str], Any]  # Given a value, its place, and its dotted keys.
 
 
 def filler_for(source: Source, manifest: Manifest, given: Given) -> Filler | Expander:
@@ -43,17 +51,17 @@ def compiled(source: Source, manifest: Manifest, given: Given) -> Manifest:
         return manifest
     if manifest.is_former:
         return _as_formerly(manifest)
-    filler = Filler(source, manifest, given)
+    reading, checking = Filler(source, manifest, given), Filler(source, manifest, given, reads=False)
 
-    def fill(written: str, where: Location) -> Any:
+    def fill(written: str, where: Location, keys: str) -> Any:
         try:
-            return _filled(filler, written, where)
+            return _filled(reading if _MODELLED.fullmatch(keys) else checking, written, where)
         except Rejected:
             if not manifest.is_reduced:
                 raise
             return Filled.of(written, written)  # A bundle lacks the files of text that no prompt gets.
 
-    data = _walked(manifest.data, Location(manifest.path), fill)
+    data = _walked(manifest.data, Location(manifest.path), "", fill)
     if manifest.is_reduced and isinstance(written := manifest.data.get("agents"), list):
         pairs = zip(written, data["agents"], strict=True)
         data["agents"] = [raw if isinstance(raw, Block) and raw.get(UNFILLED) else new for raw, new in pairs]
@@ -81,12 +89,15 @@ def _as_formerly(manifest: Manifest) -> Manifest:
     return replace(manifest, data=marked(manifest.data), agents=agents, is_compiled=True)
 
 
-def _walked(value: Any, where: Location, fill: Fill) -> Any:
+def _walked(value: Any, where: Location, keys: str, fill: Fill) -> Any:
     if isinstance(value, Block):
-        return value.with_values(_walked(value[key], value.where(key, where.path), fill) for key in value)
+        return value.with_values(
+            _walked(item, value.where(key, where.path), f"{keys}.{key}".removeprefix("."), fill)
+            for key, item in value.items()
+        )
     if isinstance(value, list):
-        return [_walked(item, where, fill) for item in value]
-    return fill(value, where) if isinstance(value, str) and "{{" in value else value
+        return [_walked(item, where, keys, fill) for item in value]
+    return fill(value, where, keys) if isinstance(value, str) and "{{" in value else value
 
 
 def _filled(filler: Filler, written: str, where: Location) -> Any:

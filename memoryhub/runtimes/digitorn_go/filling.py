@@ -10,7 +10,7 @@ from memoryhub.runtimes.digitorn.bundle import Unresolved
 from memoryhub.runtimes.digitorn.dialect import Block, items_of, mapping_of
 from memoryhub.runtimes.digitorn.manifest import APP_FIELDS, Manifest
 from memoryhub.runtimes.digitorn.templates import MAX_BYTES_READ, MAX_CHARACTERS, MAX_DEPTH, MAX_PLACEHOLDERS
-from memoryhub.runtimes.digitorn_go.app_files import AppFiles
+from memoryhub.runtimes.digitorn_go.app_files import AppFiles, NotNeeded
 from memoryhub.runtimes.digitorn_go.expressions import INCLUDE, LITERAL, Expression, parse_expression
 from memoryhub.runtimes.prompt import Candidate, Fate, Location, Origin, Role, Segment
 
@@ -30,13 +30,13 @@ _SINGLE_KEYED = ("env", "secret", "sys", "prompt", "skill", "behavior")
 
 
 class Filler:
-    """Fills one manifest's placeholders on one budget."""
+    """Fills one manifest's placeholders on one budget. Unless it `reads`, it only checks that files exist."""
 
-    def __init__(self, source: Source, manifest: Manifest, given: Given) -> None:
+    def __init__(self, source: Source, manifest: Manifest, given: Given, *, reads: bool = True) -> None:
         self._given = given
         self._unknowns: list[str] = []
         self._unread: list[Candidate] = []
-        self._files = AppFiles(source, manifest, given, self._unknowns)
+        self._files = AppFiles(source, manifest, given, self._unknowns, reads=reads)
         self._characters = self._placeholders = 0
         app = _spelled(mapping_of(manifest.value("app")))
         fields = APP_FIELDS | {"short_name": "short_name"}
@@ -104,6 +104,8 @@ class Filler:
         except Unresolved:
             if not is_inserted:
                 raise
+        except NotNeeded:
+            pass
         except Unreadable as error:
             self._unread.append(Candidate.unread(error, Role.TEMPLATE))
             self._unknowns.append(str(error))
