@@ -29,12 +29,12 @@ class Opening(NamedTuple):
         return compiled(source, manifest, Given()) if manifest.is_for_go else manifest.checked()
 
 
-def runtime_in(disk: Source, folder: str, path: str) -> str | None:
-    """The runtime that the audit would take a manifest of this checkout for. None if it does not parse."""
+def runtime_in(disk: Source, folder: str, path: str) -> tuple[str | None, tuple[str, ...]]:
+    """The runtime that the audit would take a manifest of this checkout for, and any doubts about that."""
     try:
         manifest = read(disk, path)
         if manifest.own_choice is None:  # Only then is the checkout searched.
             manifest = Neighbourhood(disk, folder, manifests_around(disk, folder, path)).manifest_at(path)
-    except Rejected:
-        return None
-    return GO_ID if manifest.is_for_go else RUNTIME.id
+    except Rejected:  # Freezing it will say why.
+        return None, ()
+    return GO_ID if manifest.is_for_go else RUNTIME.id, manifest.doubts
