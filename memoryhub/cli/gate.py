@@ -106,7 +106,10 @@ def _runtime_of(root: str, name: str, policy_path: str | None) -> str | None:
 
         if told := parse_policy(policy_path, Path(policy_path).read_bytes()).runtime_of(root, path):
             return told
-    return runtime_in(Confined(Disk(), [root], Bounds()), root, path)
+    runtime, doubts = runtime_in(Confined(Disk(), [root], Bounds()), root, path)
+    for doubt in doubts:
+        click.echo(visible(f"{doubt} Give --runtime to settle it."), err=True)
+    return runtime
 
 
 def _inside(root: str, folder: str) -> str:

@@ -20,9 +20,12 @@ from projects.api.projects import listed
 from projects.models import Checkout, Role
 from projects.people import access
 from projects.reviews import statuses
-from projects.reviews.reading import Reading, last_approved
+from projects.reviews.explaining import uncovered
+from projects.reviews.reading import Reading, bundle_of, last_approved
 
 router = Router(tags=["reviews"])
+
+_MODEL_CHANGE = "Says so if a correction to MemoryHub, and no change to the app, moved an approved digest."
 
 
 class Review(Schema):
@@ -73,6 +76,7 @@ class ReviewDetail(Review):
     findings: list[BundleFinding]
     conversation: list[ReviewNote]
     obstacle: str = Field(description="Why nobody can approve it; empty if a reviewer can.")
+    model_change: str = Field("", description=_MODEL_CHANGE)
 
 
 class Remark(Schema):
@@ -92,12 +96,15 @@ class Verdict(Schema):
     url: str | None
     diff: str = Field(description="From the last approved version, if this is not one. Always masked.")
     errors: list[BundleFinding] = Field(description="Those that would block an approval.")
+    model_change: str = Field("", description=_MODEL_CHANGE)
+    uncovered: str = Field("", description="For an approved digest, permissions that have widened since.")
 
 
 def _detail(checkout: Checkout, review: Any) -> models.Review:
     reading = Reading.of(checkout, review)
     review.base_id, review.diff = reading.base and reading.base.pk, reading.diff_text
     review.findings, review.obstacle = reading.findings, reviews.obstacle(review, reading)
+    review.model_change = reading.model_change
     review.conversation = list(review.notes.all())
     for note in review.conversation:
         note.text = reading.hide(note.text)
@@ -153,7 +160,7 @@ def comment_on_review(request: HttpRequest, number: int, remark: Remark) -> mode
 def check_deploy(request: HttpRequest, ref: str, sent: Submission) -> dict[str, Any]:
     """Whether this bundle is approved for its app. The bundle is not stored."""
     checkout = access.checkout_for(request, ref, Role.VIEWER, for_gate=True)
-    frozen = _frozen(sent)
+    frozen = _frozen(checkout, sent)
     verdict = _verdict(checkout, frozen)
     if verdict["status"] == "drifted" and checkout.can_edit:  # A viewer makes the hub say nothing.
         path = f"{reverse('reviews')}?q={checkout.key}"
@@ -166,16 +173,24 @@ def check_deploy(request: HttpRequest, ref: str, sent: Submission) -> dict[str, 
 def request_review(request: HttpRequest, ref: str, sent: Submission) -> dict[str, Any]:
     """Open a review of this bundle, unless its digest has one, and answer as the gate does."""
     checkout = access.checkout_for(request, ref, Role.EDITOR, for_gate=True)
-    frozen = _frozen(sent)
+    frozen = _frozen(checkout, sent)
     reviews.request_review(checkout, frozen, access.user_of(request), sent.commit, sent.author)
     return _verdict(checkout, frozen)
 
 
-def _frozen(sent: Submission) -> Frozen:
+def _frozen(checkout: Checkout, sent: Submission) -> Frozen:
     try:
-        return refreeze(Bundle.from_json(sent.bundle))
+        frozen = refreeze(Bundle.from_json(sent.bundle))
     except (BadBundle, CannotFreeze) as error:
         raise HttpError(422, str(error)) from None
+    app = checkout.project.apps.filter(manifest=frozen.bundle.manifest).first()
+    if app and app.runtime not in ("", frozen.runtime):
+        raise HttpError(
+            422,
+            f"The app's page gives its runtime as {app.runtime}, but this bundle is for {frozen.runtime}. "
+            f"Run the gate with --runtime {app.runtime}, or correct the page.",
+        )
+    return frozen
 
 
 def _verdict(checkout: Checkout, frozen: Frozen) -> dict[str, Any]:
@@ -188,12 +203,13 @@ def _verdict(checkout: Checkout, frozen: Frozen) -> dict[str, Any]:
         "review_id": review and review.pk,
         "url": review and review.get_absolute_url(),
     }
-    if verdict["status"] == models.Review.State.APPROVED:
-        return verdict | {"diff": "", "errors": []}
+    if review and review.state == models.Review.State.APPROVED:
+        return verdict | {"diff": "", "errors": [], "uncovered": uncovered(bundle_of(review), frozen.bundle)}
     base = last_approved(checkout, frozen.bundle.manifest)
     comments = review.notes.values_list("text", flat=True) if review else ()
     reading = Reading(checkout, frozen.bundle, base, comments=comments, always_mask=True)
     errors = [*reading.errors, *([_erasure(review)] if review and review.erased else [])]
+    verdict["model_change"] = reading.model_change
     return verdict | {"diff": reading.diff_text if base else "", "errors": errors}
 
 

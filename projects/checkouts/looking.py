@@ -117,7 +117,7 @@ def look(checkout: Checkout, folders: Registered | None = None) -> Look:
 
 def _given(checkout: Checkout) -> dict[str, Given]:
     return {
-        os.path.join(checkout.path, app.manifest): Given(app.daemon_cwd or None, app.env)
+        os.path.join(checkout.path, app.manifest): app.given
         for app in App.objects.filter(project=checkout.project_id)
     }
 

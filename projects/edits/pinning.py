@@ -10,7 +10,7 @@ from memoryhub.files.source import MAX_MANIFEST_BYTES
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn.switch import with_memory_setting
-from memoryhub.runtimes.prompt import Role
+from memoryhub.runtimes.prompt import Fate, Role
 from projects.checkouts import history
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
@@ -25,6 +25,11 @@ class Switch(NamedTuple):
     before: bytes
     after: bytes
     result: Look
+
+
+class Outcome(NamedTuple):
+    is_as_meant: bool  # The app loads a file whole, or has memory off.
+    text: str
 
 
 def plan(look: Look, manifest: str, value: str) -> Switch:
@@ -48,10 +53,34 @@ def plan(look: Look, manifest: str, value: str) -> Switch:
 
 
 def apply(look: Look, switch: Switch, shown_digest: str, edit: Edit) -> None:
+    if switch.after == switch.before:  # As when the form is sent twice.
+        return
     if digest_of(switch.before) != shown_digest:
         raise Conflict(switch.path, switch.before)
     real = look.survey.source.writable(switch.path, MANIFEST_SUFFIXES)
     look.backend.writer(look, edit).save(real, switch.after, switch.before, history.recorder(look, edit))
+
+
+def outcome(look: Look, manifest: str) -> Outcome:
+    """What the app loads, from a look that was taken after the switch."""
+    app = look.app(manifest)
+    if not isinstance(app, App) or app.runtime is not DIGITORN:
+        return Outcome(False, "The manifest has changed again since it was saved. Check what the app loads.")
+    name, when = look.mask(app.name), app.runtime.takes_effect
+    tried = [candidate for candidate in app.candidates if candidate.role is Role.MEMORY]
+    if not tried:
+        return Outcome(True, f"Memory is off for {name}. That takes effect {when}.")
+    # The last place that it tries is the pin, or the root file.
+    found = next((each for each in tried if each.fate is not Fate.PASSED), tried[-1])
+    file = look.mask(look.workspace.short(found.path) if os.path.isabs(found.path) else found.path)
+    if found.fate is Fate.UNKNOWN:
+        return Outcome(False, f"Saved, but what {name} loads is not known: {file} {found.reason}.")
+    if not found.loads:
+        return Outcome(False, f"Saved, but {name} loads no memory: {file} {found.reason}.")
+    if found.cut:
+        lost = f"the text from line {found.cut.line} on is past the limit"
+        return Outcome(False, f"Saved, but {name} loads only part of {file}: {lost}.")
+    return Outcome(True, f"{name} now loads {file}. That takes effect {when}.")
 
 
 def _check_pin(look: Look, app: App, value: str) -> None:

@@ -8,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
+from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.prompt import Budget, Runtime
 from memoryhub.runtimes.registry import RUNTIMES
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
@@ -224,12 +225,17 @@ class App(models.Model):
     manifest = models.CharField(max_length=4096)  # Relative to the workspace.
     daemon_cwd = models.CharField(max_length=4096, blank=True)
     env = models.JSONField(default=dict)
+    runtime = models.CharField(max_length=32, blank=True)  # Empty: MemoryHub works it out.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "manifest"], name="one_app_per_manifest")]
 
     def __str__(self) -> str:
         return self.manifest
+
+    @property
+    def given(self) -> Given:
+        return Given(self.daemon_cwd or None, self.env, runtime=self.runtime or None)
 
 
 class AppSummary(Metered):

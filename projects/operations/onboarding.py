@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from memoryhub.curation.onboarding import starters
 from memoryhub.curation.onboarding.creating import create
@@ -56,10 +56,8 @@ def _given_by_root() -> dict[str, dict[str, Given]]:
     """What users have told the hub about the daemons of apps that it knows already."""
     given: dict[str, dict[str, Given]] = {}
     apps = App.objects.filter(project__checkouts__in=Checkout.objects.on_disk())
-    for root, manifest, cwd, env in apps.values_list(
-        "project__checkouts__path", "manifest", "daemon_cwd", "env"
-    ):
-        given.setdefault(root, {})[os.path.join(root, manifest)] = Given(cwd or None, env)
+    for app in apps.annotate(root=F("project__checkouts__path")):
+        given.setdefault(app.root, {})[os.path.join(app.root, app.manifest)] = app.given
     return given
 
 

@@ -22,6 +22,7 @@ from projects import findings
 from projects.checkouts.masking import Masker
 from projects.models import Checkout, Finding, KnownSecret, Review, Waiver
 from projects.models.findings import OFF
+from projects.reviews import explaining
 
 _DIFF_LINES = 2000
 _TELLING_LINE = 16
@@ -51,17 +52,26 @@ class Reading:
         *,
         comments: Iterable[str] = (),
         always_mask: bool = False,
+        review: Review | None = None,
     ) -> None:
         self.checkout = checkout
         self.bundle = bundle
         self.base = base
+        self._review = review
         self._comments = comments
         self._masks = always_mask or not checkout.can_edit
 
     @classmethod
     def of(cls, checkout: Checkout, review: Review) -> "Reading":
         base = last_approved(checkout, review.manifest, review)
-        return cls(checkout, bundle_of(review), base, comments=review.notes.values_list("text", flat=True))
+        comments = review.notes.values_list("text", flat=True)
+        return cls(checkout, bundle_of(review), base, comments=comments, review=review)
+
+    @cached_property
+    def model_change(self) -> str:
+        """Where MemoryHub itself moved the app's digest, a sentence that says so."""
+        outdated = explaining.outdated(self._review, self.bundle) if self._review else ""
+        return outdated or explaining.model_change(self.checkout.project, self.bundle)
 
     @cached_property
     def _before(self) -> Bundle | None:

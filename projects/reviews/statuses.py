@@ -25,10 +25,12 @@ def freeze_app(look: Look, reader: Reader) -> Frozen:
     own = reader.root.path if isinstance(reader, App) else None
     if own and is_within(real := source.resolve(own), root):
         with suppress(HubError):
-            return freeze(source, root, manifest, maps, workspace.short(real))
+            return freeze(source, root, manifest, maps, workspace.short(real), reader.runtime.id)
     reviews = Review.objects.filter(project=look.checkout.project_id, manifest=manifest)
     latest = reviews.filter(state=State.APPROVED).order_by("-approved_at").first() or reviews.first()
-    return freeze(source, root, manifest, (latest.layout["maps"] if latest else {}) | maps)
+    return freeze(
+        source, root, manifest, (latest.layout["maps"] if latest else {}) | maps, None, reader.runtime.id
+    )
 
 
 def digest_of_app(look: Look, reader: Reader) -> str:

@@ -14,11 +14,14 @@ from memoryhub.files.errors import Conflict, HubError
 from memoryhub.runtimes.adapter import Given, Reader
 from memoryhub.runtimes.digitorn import RUNTIME as DIGITORN
 from memoryhub.runtimes.digitorn.app import App as CompiledApp
+from memoryhub.runtimes.registry import APP_RUNTIMES
 from projects.checkouts.looking import Look
+from projects.checkouts.looking import look as look_at
 from projects.edits import patches, pinning
-from projects.models import App, Role
+from projects.models import App, AppSummary, Role
 from projects.models.history import digest_of
 from projects.people import access, activity
+from projects.reviews import explaining, statuses
 from projects.views.prompts import chosen_prompt, respond_with_prompt
 from projects.web import presenting
 from projects.web.common import edit_by, open_project, query
@@ -28,6 +31,10 @@ _VARIABLE = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
 class GivenForm(forms.Form):
+    runtime = forms.ChoiceField(
+        required=False,
+        choices=[("", "Work it out"), *((id_, f"{r.name} {r.version}") for id_, r in APP_RUNTIMES.items())],
+    )
     daemon_cwd = forms.CharField(label="Daemon's directory", required=False, max_length=4096)
     env = forms.CharField(
         label="Environment",
@@ -40,7 +47,9 @@ class GivenForm(forms.Form):
     @classmethod
     def showing(cls, given: Given) -> "GivenForm":
         lines = (name if value is None else f"{name}={value}" for name, value in given.env.items())
-        return cls(initial={"daemon_cwd": given.daemon_cwd, "env": "\n".join(lines)})
+        return cls(
+            initial={"runtime": given.runtime, "daemon_cwd": given.daemon_cwd, "env": "\n".join(lines)}
+        )
 
     def clean_daemon_cwd(self) -> str:
         path: str = self.cleaned_data["daemon_cwd"]
@@ -87,10 +96,12 @@ def app(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
         messages.success(request, "The preview and the audit now use these values.")
         return redirect(request.get_full_path())
     setting = reader.manifest.memory_setting.value if isinstance(reader, CompiledApp) else None
+    summary = look.checkout.app_summaries.filter(manifest=manifest).first()
     context = {
         "manifest": manifest,
         "given_form": form,
-        "summary": look.checkout.app_summaries.filter(manifest=manifest).first(),
+        "summary": summary,
+        "model_change": _model_change(look, reader, summary),
         "can_switch": reader.runtime is DIGITORN and look.checkout.can_edit and look.backend.does_everything,
         "mode": "auto" if setting in ("auto", None) else "pin" if setting else "off",
         "pin": "" if setting in ("auto", None) else setting,
@@ -99,6 +110,16 @@ def app(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
         and bool(patches.pending(look, [path])),
     }
     return respond_with_prompt(request, look, reader, "prompts/app.html", context)
+
+
+def _model_change(look: Look, reader: Reader, summary: AppSummary | None) -> str:
+    settled = (AppSummary.ReviewStatus.NEVER, AppSummary.ReviewStatus.APPROVED)
+    if summary is None or summary.review_status in settled or reader.runtime is DIGITORN:
+        return ""
+    try:
+        return explaining.model_change(look.checkout.project, statuses.freeze_app(look, reader).bundle)
+    except HubError:
+        return ""
 
 
 def switch(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
@@ -127,7 +148,8 @@ def switch(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
         except Conflict as conflict:
             context["error"] = f"{conflict} Nothing was written. Check the new preview."
         else:
-            messages.success(request, f"Changed. It takes effect {reader.runtime.takes_effect}.")
+            outcome = pinning.outcome(look_at(look.checkout), manifest)
+            (messages.success if outcome.is_as_meant else messages.warning)(request, outcome.text)
             return redirect(context["back"])
     switched = _app_of(plan.result, manifest)
     context |= {

@@ -84,6 +84,7 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
         "checkout": checkout,
         "review": shown,
         "base": reading.base,
+        "model_change": reading.model_change,
         "error": error,
         "draft": cleaned(DecisionForm(request.POST))["text"],
         "changes": [(d, presenting.text_diff(d.before or "", d.after or "")) for d in reading.differences],

@@ -9,6 +9,7 @@ import socket
 import pytest
 
 from memoryhub.files.source import MAX_MEMORY_BYTES
+from tests.cases.sandbox import load_cases
 from tests.receiver import receiving
 from tests.server import PASSWORD, add_admin, run, serving
 from tests.world import World, git, made_up_secret, manifest, write
@@ -23,7 +24,9 @@ APPS = {
     "shop": PLAIN,
     "authored": PLAIN,
     "leaky": PLAIN,
+    "upgraded": PLAIN,
     "mapped": {"app.yaml": manifest("workdir: /srv/shop/data"), "data/.digitorn.md": NOTES},
+    "neighbours": PLAIN | {"other/app.yaml": manifest(app_id="other", extra="requirements: []\n")},
     "go": {"app.yaml": manifest(extra="context:\n  sections: [{builtin: memory_index}]\n"), GO_NOTES: NOTES},
 }
 
@@ -36,6 +39,14 @@ class Hub:
 
     def clone(self, name, folder):
         return Clone(self, self.projects[name], folder)
+
+    def post(self, user, route, body):
+        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=120)
+        headers = {"Authorization": f"Bearer {self.tokens[user]}", "Content-Type": "application/json"}
+        connection.request("POST", f"/api/v1/{route}", json.dumps(body), headers)
+        answer = json.load(connection.getresponse())
+        connection.close()
+        return answer
 
     def decide(self, user, action, number):
         connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=120)
@@ -196,3 +207,26 @@ def test_a_file_that_would_load_but_cannot_be_read(clone):
     write(outside, NOTES)
     shadow.symlink_to(outside)
     assert "outside the checkout" in refusal(checkout.gate("--request"))
+
+
+def test_the_gate_takes_an_app_for_the_runtime_that_the_audit_does(clone):
+    branch = clone("neighbours")
+    write(policy := branch.root / "policy.toml", '[runtimes]\n"app.yaml" = "digitorn"\n')
+    branch.get_approved("--runtime", "digitorn-go")
+    guessed = branch.gate()
+    assert guessed.returncode == 0 and "its neighbour other/app.yaml" in guessed.stderr
+    as_python = branch.verdict("--config", policy)
+    assert as_python["status"] == "drifted" and "+Be kind." in as_python["diff"]
+    assert branch.verdict("--runtime", "digitorn")["digest"] == as_python["digest"]
+
+
+def test_the_gate_says_when_its_own_model_moved_a_digest(hub, clone):
+    case = next(each for each in load_cases("frozen-by-0.1.0") if each["name"] == "go-taken-for-python")
+    branch = clone("upgraded")
+    asked = hub.post("ci", f"projects/{branch.key}/reviews", {"bundle": case["bundle"]})  # As 0.1.0's gate.
+    assert (asked["digest"], hub.decide("lead", "approve", asked["review_id"])) == (case["digest"], 200)
+    for name, text in case["files"].items():
+        write(branch.root / name, text)
+    done = branch.gate()
+    assert done.returncode == 1 and "MemoryHub's model changed, not the app's files" in done.stdout
+    assert "has drifted" not in done.stdout

@@ -81,6 +81,31 @@ def test_a_switch_shows_the_new_prompt_first_and_changes_one_value(world, editor
 
 
 @pytest.mark.parametrize(
+    ("runtime", "choice", "level", "said"),
+    [
+        ("", "pin&pin=docs/n.md", "success", "helper now loads docs/n.md."),
+        ("", "pin&pin=docs/gone.md", "warning", "helper loads no memory: docs/gone.md does not exist"),
+        ("", "pin&pin=docs/blank.md", "warning", "helper loads no memory: docs/blank.md is blank"),
+        ("", "pin&pin=docs/long.md", "warning", "only part of docs/long.md: the text from line 801 on"),
+        ("", "off", "success", "Memory is off for helper."),
+        (
+            "project_memory: docs/n.md",
+            "auto",
+            "warning",
+            "helper loads no memory: .digitorn.md does not exist",
+        ),
+        ("workdir_mode: none", "pin&pin=docs/n.md", "warning", "what helper loads is not known"),
+    ],
+)
+def test_a_switch_says_what_the_app_loads_afterwards(world, editor, runtime, choice, level, said):
+    files = {"docs/n.md": "Pinned.", "docs/blank.md": " \n", "docs/long.md": "line\n" * 900}
+    project = world.scanned(files={"app.yaml": manifest(runtime), **files})
+    url = f"{project.url}switch/app.yaml?mode={choice}"
+    (message,) = editor.post(url, {"base": field(editor.get(url), "base")}, follow=True).context["messages"]
+    assert message.level_tag == level and said in str(message)
+
+
+@pytest.mark.parametrize(
     "pin", [".env", "src/main.py", "../outside.md", "link.md", ".git/notes.md", "prompts/x.md"]
 )
 def test_a_pin_cannot_open_anything_but_memory(world, editor, pin):
