@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.fleet import write_fleet
 from memoryhub.audit.pool import usable_cores
 
-PARTS = ("audit", "site")
+PARTS = ("audit", "site", "growth")
 
 
 def fleet_in(folder: Path, count: int) -> Path:
@@ -44,7 +44,7 @@ def hardware() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{' or '.join(PARTS)}; all by default")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     parser.add_argument("--fleets", type=Path, metavar="DIR", help="keep the fleets here, and reuse them")
     parser.add_argument("--postgres", metavar="URL", help="measure the site on this server, not on SQLite")
     options = parser.parse_args()

@@ -28,7 +28,7 @@ Grant.objects.bulk_create(Grant(user=user, project_id=project, role=Role.VIEWER)
 
 class Hub:
     def __init__(self, fleet: Path, data: Path, database_url: str = "") -> None:
-        self.fleet = fleet
+        self.fleet, self.data = fleet, data
         self._environment = {
             "XDG_CACHE_HOME": os.path.expanduser("~/.cache"),  # Or it would be written into the fleet.
             **{name: value for name, value in os.environ.items() if not name.startswith("MEMORYHUB_")},
@@ -38,7 +38,7 @@ class Hub:
             "MEMORYHUB_DATABASE_URL": database_url,
         }
 
-    def _python(self, *arguments: str, stdin: str = "") -> str:
+    def python(self, *arguments: str, stdin: str = "") -> str:
         command = [sys.executable, *arguments]
         done = subprocess.run(command, env=self._environment, input=stdin, capture_output=True, text=True)
         if done.returncode:
@@ -48,16 +48,16 @@ class Hub:
     def scan(self, *, changed: int) -> float:
         """Seconds for the whole process."""
         started = time.perf_counter()
-        said = self._python("-m", "memoryhub", "scan", str(self.fleet / "work"))
+        said = self.python("-m", "memoryhub", "scan", str(self.fleet / "work"))
         if not said.endswith(f", {changed} changed.\n"):
             raise RuntimeError(f"The scan should have found {changed} changed, and said: {said}")
         return time.perf_counter() - started
 
     def add_user(self, name: str, *options: str) -> None:
-        self._python("-m", "memoryhub", "user", "add", name, "--password-stdin", *options, stdin=_PASSWORD)
+        self.python("-m", "memoryhub", "user", "add", name, "--password-stdin", *options, stdin=_PASSWORD)
 
     def let_view(self, name: str, keys: Iterable[str]) -> None:
-        self._python("-c", _GRANT, name, stdin="\n".join(keys))
+        self.python("-c", _GRANT, name, stdin="\n".join(keys))
 
     @contextmanager
     def serving(self) -> Iterator[str]:
