@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,6 +18,9 @@ from memoryhub.curation.bundles.freezing import freeze
 from memoryhub.curation.bundles.opening import runtime_in
 from memoryhub.files import git
 from memoryhub.files.confined import Bounds, Confined
+from memoryhub.files.git import changes
+from memoryhub.files.git.repository import Repository
+from memoryhub.files.git.running import GitError
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
 from memoryhub.files.typed_paths import real_spelling
@@ -87,6 +91,8 @@ def command(
     body: dict[str, Any] = {"bundle": frozen.bundle.to_json()}
     if requests:
         commit, committer = (git.head_commit(repository) if repository else None) or ("", "")
+        if commit and repository and _has_uncommitted(repository, root, frozen.bundle.files):
+            commit = ""  # It does not hold this text.
         body |= {"commit": commit, "author": author or committer}
     answer = hub.post(
         f"projects/{quote(os.fsencode(project), safe='')}/{'reviews' if requests else 'gate'}", body
@@ -98,6 +104,15 @@ def command(
     write_exactly(json.dumps(answer, indent=2) + "\n" if as_json else _report(name, answer))
     if status != "approved":
         raise click.exceptions.Exit(1)
+
+
+def _has_uncommitted(repository: str, root: str, names: Iterable[str]) -> bool:
+    paths = [os.path.join(root, name) for name in names]
+    inside = [os.path.relpath(path, repository) for path in paths if is_within(path, repository)]
+    try:
+        return changes.State.UNCOMMITTED in changes.states(Repository(repository), inside).values()
+    except GitError:  # The commit is only a pointer for reviewers, and no reason to stop a pipeline.
+        return False
 
 
 def _runtime_of(root: str, name: str, policy_path: str | None) -> str | None:

@@ -74,7 +74,7 @@ def _difference(look: Look, repository: Repository, frozen: Frozen, unchanged: s
     try:
         with scratch_for(repository) as scratch:
             source = Recording(CommitSource(repository, scratch, look.disk, unchanged))
-            committed = freeze(source, root, bundle.manifest, maps)
+            committed = freeze(source, root, bundle.manifest, maps, runtime=frozen.runtime)
     except GitError:
         raise
     except HubError as error:

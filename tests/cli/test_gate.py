@@ -230,3 +230,14 @@ def test_the_gate_says_when_its_own_model_moved_a_digest(hub, clone):
     done = branch.gate()
     assert done.returncode == 1 and "MemoryHub's model changed, not the app's files" in done.stdout
     assert "has drifted" not in done.stdout
+
+
+def test_a_request_names_a_commit_only_if_that_holds_the_text(hub, clone):
+    shop = clone("shop")
+    write(shop.root / ".digitorn.md", "Not committed yet.\n")
+    number = shop.verdict("--request")["review_id"]
+    assert hub.post("lead", f"reviews/{number}/comments", {"text": "Which commit?"})["commit"] == ""
+    git(shop.root, "commit", "-qam", "Change the notes")
+    shop.verdict("--request")
+    head = git(shop.root, "rev-parse", "HEAD", text=True).stdout.strip()
+    assert hub.post("lead", f"reviews/{number}/comments", {"text": "Thanks."})["commit"] == head
