@@ -60,10 +60,12 @@ class Look:
 
     def for_role(self) -> "Look":
         """As the admitted request may see it: below the editor role, with every secret masked."""
-        if self.checkout.can_edit:
+        if self.checkout.can_edit and (self.checkout.can_edit_project or not self.given):
             return self
-        remember_names(self.checkout, names_in(self.survey))  # The index may be behind this look.
         given = {path: replace(values, env=_masked_env(values.env)) for path, values in self.given.items()}
+        if self.checkout.can_edit:  # Its owner may see all of its files, but not the project's values.
+            return replace(self, given=given).with_drafts({})
+        remember_names(self.checkout, names_in(self.survey))  # The index may be behind this look.
         masked = survey(MaskedSource(self.disk, self.mask), self.workspace, self.folders.bounds, given)
         return replace(self, survey=masked, given=given, unmasked=self)
 

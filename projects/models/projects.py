@@ -202,6 +202,10 @@ class Checkout(Metered):
         return self.role >= Role.EDITOR
 
     @property
+    def can_edit_project(self) -> bool:
+        return self.project_role >= Role.EDITOR
+
+    @property
     def can_write(self) -> bool:
         return self.can_edit and not self.backend.read_only_reason
 

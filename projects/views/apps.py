@@ -87,6 +87,7 @@ def app(request: HttpRequest, ref: str, manifest: str) -> HttpResponse:
         else GivenForm.showing(look.given.get(path, Given()))
     )
     if form.is_valid():
+        access.require_project_role(look.checkout, Role.EDITOR)
         project = look.checkout.project
         App.objects.update_or_create(project=project, manifest=manifest, defaults=form.cleaned_data)
         project.checkouts.mark_stale()

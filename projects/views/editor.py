@@ -100,7 +100,7 @@ def _pending_page(request: HttpRequest, target: Target) -> HttpResponse | None:
 @require_POST
 def live(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     """The meters, the cut, the rendering and the prompt of an unsaved draft."""
-    target = editing.target(look_at(access.checkout_for(request, ref)), name)
+    target = editing.target(look_at(access.checkout_for(request, ref)).for_role(), name)
     form = DraftForm(request.POST)
     return render(
         request,

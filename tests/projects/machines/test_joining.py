@@ -11,6 +11,7 @@ from tests.world import (
     HEADER,
     git,
     made_up_secret,
+    manifest,
     words,
 )
 
@@ -89,3 +90,20 @@ def test_an_owner_keeps_their_own_checkout_and_gains_nothing_else(clones, laptop
     assert "joined" not in words(owner.get("/activity/"))
     people = words(lead.get("/people/"))
     assert "Set aside" in people and "Editor Every project" not in people
+
+
+def test_an_owner_neither_sees_nor_sets_the_joined_projects_values_and_reviews(world, laptop, lead):
+    files = {"app.yaml": manifest().replace("Help.", '"Greet with {{env.WORD}}."'), ".digitorn.md": "Hi.\n"}
+    here, mine = world.scanned(files=files), laptop.project(files=files)
+    laptop.sync(edits=True)
+    lead.post(f"{here.url}apps/app.yaml", {"env": "WORD=marmalade"})
+    review = lead.post(f"{here.url}request-review/app.yaml").url
+    join(lead, mine, here)
+    owner, page = laptop.browser, f"{mine.url}apps/app.yaml"
+    assert "marmalade" in lead.get(page).text
+    live = owner.post(f"{mine.url}live/workspace/.digitorn.md", {"text": "Hello.\n", "pane": "prompt"})
+    for answer in (owner.get(page), live):
+        assert "Greet with" in answer.text and "marmalade" not in answer.text
+    assert owner.post(page, {"env": "WORD=other"}).status_code == 403
+    assert owner.post(f"{mine.url}request-review/app.yaml").status_code == 403
+    assert owner.get(review).status_code == 404
