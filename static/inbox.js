@@ -52,6 +52,12 @@
     follow(card, fresh);
   });
 
+  // The rows still name the version that was drawn, so the server must know which of them are gone.
+  form.addEventListener("htmx:configRequest", ({ detail: { elt, parameters } }) => {
+    const struck = elt.matches("[name=line]") ? [...elt.closest(".change").querySelectorAll(".revert:disabled")] : [];
+    if (struck.length) parameters.reverted = struck.flatMap((button) => button.value.split("-").slice(2)).join("-");
+  });
+
   function markReverted(button, isReverted, word) {
     button.disabled = isReverted;
     button.textContent = isReverted ? word : "Revert";

@@ -1,12 +1,13 @@
-from typing import Any
-
 from django.http import HttpRequest
+from django.urls import ResolverMatch
 from ninja.security import HttpBearer
 
 from projects import reviews
 from projects.models import ApiToken, Role
 from projects.operations import machines
 from projects.people import access, tokens
+
+_ROLES_TO_POST = {"gate": Role.VIEWER, "request-review": Role.EDITOR, "comment-review": Role.EDITOR}
 
 
 class Bearer(HttpBearer):
@@ -17,7 +18,7 @@ class Bearer(HttpBearer):
         if token is None:
             raise tokens.Refused("Send an API token in the header 'Authorization: Bearer TOKEN'.")
         if request.method == "POST" and request.resolver_match:
-            _admit_before_parsing(request, token, request.resolver_match.kwargs)
+            _admit_before_parsing(request, token, request.resolver_match)
         return token
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken:
@@ -27,11 +28,12 @@ class Bearer(HttpBearer):
         return found
 
 
-def _admit_before_parsing(request: HttpRequest, token: ApiToken, named: dict[str, Any]) -> None:
-    """Whoever has no right to what the path names costs no parsing. Each route then asks for its own role."""
+def _admit_before_parsing(request: HttpRequest, token: ApiToken, route: ResolverMatch) -> None:
+    """A caller without the right costs no parsing. The route itself checks again, with the body."""
+    named, need = route.kwargs, _ROLES_TO_POST.get(route.url_name or "", Role.REVIEWER)
     if "machine" in named:
         machines.require_may_speak_for(token, named["machine"])
     elif "ref" in named:
-        access.checkout_for(request, named["ref"], Role.VIEWER, for_gate=True)
+        access.checkout_for(request, named["ref"], need, for_gate=True)
     elif "number" in named:
-        reviews.review_for(request, named["number"], Role.EDITOR)
+        reviews.review_for(request, named["number"], need)

@@ -35,6 +35,10 @@ class Masker:
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [(secret.start, secret.end) for secret in find_secrets(text)] + self._more_spans(text)
 
+    def known_only(self, text: str) -> str:
+        """For text that the audit has masked already."""
+        return mask(text, self._known.outermost(text))
+
     def stored(self, blob: Blob) -> str:
         """A version's masked text, without searching it again for what is known of it."""
         text = blob.text

@@ -62,6 +62,8 @@ def as_rows(reported: Iterable[Reported], look: Look) -> list[Finding]:
         row = as_row(finding, survey.workspace)
         row.in_document = survey.document_at(finding.path) is not None and row.path == finding.path
         row.context = excerpt(finding)
+        # The audit knows the secrets in today's files, and the project those in its history too.
+        row.message, row.fix, row.decoded = map(look.mask.known_only, (row.message, row.fix, row.decoded))
         rows.append(row)
     return rows
 
@@ -101,7 +103,7 @@ def levels_for(project_id: int | None) -> dict[str, str]:
 def restate(checkout: Checkout) -> None:
     """Work out each finding's severity and state, and the counts that lists show. It reads no file."""
     today = timezone.localdate()
-    live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False))
+    live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False, waiver=None))
     levels = levels_for(checkout.project_id) if live else {}
     in_force = waivers.in_force(checkout.project_id) if live else {}
     has_ended_one = False
@@ -109,9 +111,12 @@ def restate(checkout: Checkout) -> None:
         was = (finding.state, finding.severity, finding.waiver_id)
         level = levels.get(finding.rule, finding.rule_severity)
         finding.severity = finding.rule_severity if level == OFF else level
-        has_ended_one |= _follow_waiver(finding, in_force)
-        state = State.OFF if level == OFF else State.WAIVED if finding.waiver_id else State.OPEN
-        finding.state, finding.rank = State.CLOSED if finding.closed_at else state, RANKS[finding.severity]
+        finding.state = State.CLOSED if finding.closed_at else State.OFF if level == OFF else State.OPEN
+        finding.rank = RANKS[finding.severity]
+        if not (finding.closed_at and waivers.is_out_of_sight(finding, checkout, live)):
+            has_ended_one |= _follow_waiver(finding, in_force)
+        if finding.waiver_id and finding.state == State.OPEN:
+            finding.state = State.WAIVED
         if (finding.state, finding.severity) != was[:2]:
             finding.episodes.filter(ended=None).update(ended=today)
             if finding.state == State.OPEN:

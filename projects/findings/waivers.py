@@ -4,12 +4,15 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
+from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Reach
-from projects.models import Finding, Waiver
+from memoryhub.runtimes.workspace import WORKSPACE_AREA
+from projects.models import Checkout, Finding, Waiver
 from projects.models.findings import RANKS
 
 Ending = Waiver.Ending
 SCOPE = ("severity", "rule_severity", "reach", "exposed")
+_BLINDING_RULES = ("invalid-manifest", "unreadable")
 # A setting has no reach, and is in force.
 _REACH_RANKS = {reach: rank for rank, reach in enumerate(reversed(("", *Reach)))}
 
@@ -31,7 +34,9 @@ def scope_of(finding: Finding) -> dict[str, str | None]:
 def outgrown_by(waiver: Waiver, finding: Finding) -> Ending | None:
     """How a finding with its fingerprint goes beyond what was waived, if it does."""
     if waiver.severity:
-        if any(RANKS[getattr(finding, name)] > RANKS[getattr(waiver, name)] for name in SCOPE[:2]):
+        # A rule that is off has no severity by policy.
+        levels = ("rule_severity",) if finding.state == Finding.State.OFF else ("rule_severity", "severity")
+        if any(RANKS[getattr(finding, name)] > RANKS[getattr(waiver, name)] for name in levels):
             return Ending.SEVERITY
         if _REACH_RANKS[finding.reach] > _REACH_RANKS[waiver.reach]:
             return Ending.REACH
@@ -52,6 +57,16 @@ def complete(waiver: Waiver, finding: Finding) -> None:
     for field, value in lacking.items():
         setattr(waiver, field, value)
     waiver.save(update_fields=list(lacking))
+
+
+def is_out_of_sight(closed: Finding, checkout: Checkout, others: Iterable[Finding]) -> bool:
+    """Whether a waived finding closed only because its file could not be examined. Its waiver then waits."""
+    if not closed.waiver_id:
+        return False
+    if checkout.state != Checkout.State.ACTIVE and closed.name.partition("/")[0] not in STORE_KINDS:
+        return True
+    places = {closed.name, *(f"{WORKSPACE_AREA}/{manifest}" for manifest in closed.manifests)}
+    return any(f.rule in _BLINDING_RULES and not f.closed_at and f.name in places for f in others)
 
 
 def ending_for(waiver: Waiver, left: Finding) -> Ending | None:

@@ -138,8 +138,10 @@ def erase_counting(secret: str, actor: User | str) -> Tally:
         Finding.objects.filter(secret_hash=secret_hash(text)).exclude(path__in=in_settings).update(
             secret_hash=""
         )
-        # History keeps the names of files, so a secret in one must stay masked.
-        KnownSecret.objects.filter(value__contains=text, in_name=False).delete()
+        # It must stay masked while a manifest has it, and in the names of files, which history keeps.
+        if not in_settings:
+            forgotten = KnownSecret.objects.filter(value__contains=text, in_name=False).delete()[0]
+            records += 0 if holding else forgotten
     search.forget_deleted()
     if not connection.in_atomic_block:
         _drop_old_pages()

@@ -45,11 +45,11 @@ def grant(actor: User | str, holder: User | Group, role: Role, project: Project 
 
 
 def lacking_in(project: Project, origin: Project) -> list[Grant]:
-    """The roles in `origin` whose holders were not granted as much in `project`."""
+    """The roles granted in `origin`, and not merely carried there, whose holders have less in `project`."""
     own = Grant.objects.filter(Q(project=project) | Q(project=None), carried_with=None)
     return [
         given
-        for given in origin.grants.select_related("user", "group")
+        for given in origin.grants.filter(carried_with=None).select_related("user", "group")
         if not own.filter(user=given.user_id, group=given.group_id, role__gte=given.role).exists()
     ]
 

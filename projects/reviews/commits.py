@@ -1,6 +1,5 @@
 """How a review that is requested in the site stands to the commit of the hub's own checkout."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -15,13 +14,14 @@ from memoryhub.files.git.commit_source import CommitSource
 from memoryhub.files.git.repository import Repository
 from memoryhub.files.git.running import GitError
 from memoryhub.files.git.scratch import scratch_for
+from memoryhub.files.merge import split_lines
 from memoryhub.files.paths import printable
 from memoryhub.files.recording import Recording
 from memoryhub.files.source import Disk, stat_or_none
 from projects.checkouts.looking import Look
 from projects.models import AppSummary, Review, Revision
 from projects.reviews import statuses
-from projects.reviews.reading import Reading
+from projects.reviews.reading import Reading, bundle_of, last_approved
 
 _AUTHOR_WIDTH = 300
 # One has no commit if it is older than the first, or than this check.
@@ -46,29 +46,48 @@ class _FromCommit(Reading):
 
 
 def origin_of(look: Look, frozen: Frozen) -> Origin:
-    """Empty where there is no commit to ask about. Raises `GitError`."""
+    """Raises `GitError`. With no commit to ask about, it has the hub's authors since the last approval."""
     root = look.backend.work_tree(look)
     if not root or not (repository := Repository(root)).layout.head:
-        return Origin()
+        approved = last_approved(look.checkout, frozen.bundle.manifest)
+        return Origin(authors=tuple(_editors(look, frozen.bundle, bundle_of(approved) if approved else None)))
     names = [*frozen.bundle.files, *frozen.bundle.links]
     states = changes.states(repository, frozen.bundle.files.keys())
     unchanged = {name for name, state in states.items() if state is changes.State.COMMITTED}
+    committed, difference = _as_committed(look, repository, frozen, unchanged)
     authors = [repository.last_author(), repository.last_author(names)]
-    authors += _editors(look, states.keys() - unchanged)
+    authors += _editors(look, frozen.bundle, committed)
     shown = [" ".join(printable(look.mask(author)).split())[:_AUTHOR_WIDTH] for author in authors]
-    difference = printable(look.mask(_difference(look, repository, frozen, unchanged)))
+    difference = printable(look.mask(difference))
     return Origin(repository.layout.head, shown[0], tuple(dict.fromkeys(filter(None, shown))), difference)
 
 
-def _editors(look: Look, names: Iterable[str]) -> list[str]:
-    """Of each file, whoever last saved it in the hub, if that is still its text."""
-    revisions = Revision.objects.filter(file__checkout=look.checkout)
-    latest = (revisions.filter(file__name=f"workspace/{name}").first() for name in sorted(names))
-    return [f"{revision.author_name} <>" for revision in latest if revision and revision.author_name]
+def _editors(look: Look, bundle: Bundle, base: Bundle | None) -> list[str]:
+    """Whoever added or removed, in the hub, a line by which the bundle differs from its base."""
+    authors: dict[str, None] = {}
+    for name, data in bundle.files.items():
+        if data == (before := base.files.get(name) if base else None):
+            continue
+        edits = Revision.objects.filter(file__checkout=look.checkout, file__name=f"workspace/{name}")
+        edits = edits.exclude(author_name="").select_related("blob", "before", "file")
+        added, removed = _lines(data) - _lines(before), _lines(before) - _lines(data)
+        for edit in edits.iterator(20):
+            old, new = _lines(edit.content_before), _lines(edit.content)
+            # The last edit counts in any case: a bundle rewrites its manifest, and lines can merely move.
+            is_latest = edit.blob_id == edit.file.blob_id
+            if is_latest or added & (new - old) or removed & (old - new):
+                authors[f"{edit.author_name} <>"] = None
+    return list(authors)
 
 
-def _difference(look: Look, repository: Repository, frozen: Frozen, unchanged: set[str]) -> str:
-    """Freezes the app as the gate would in a fresh checkout of the commit."""
+def _lines(data: bytes | None) -> set[bytes]:
+    return {line.strip() for line in split_lines(data or b"")} - {b""}
+
+
+def _as_committed(
+    look: Look, repository: Repository, frozen: Frozen, unchanged: set[str]
+) -> tuple[Bundle | None, str]:
+    """The app as the gate would freeze it in a fresh checkout of the commit, and how `frozen` differs."""
     bundle, root = frozen.bundle, repository.root
     maps = {**bundle.maps, **{path: TOP for path in (root, look.workspace.agent_root) if path}}
     try:
@@ -78,12 +97,12 @@ def _difference(look: Look, repository: Repository, frozen: Frozen, unchanged: s
     except GitError:
         raise
     except HubError as error:
-        return f"In the commit: {error}\n"
+        return None, f"In the commit: {error}\n"
     if committed.digest == frozen.digest:
-        return ""
+        return committed.bundle, ""
     reading = _FromCommit(look.checkout, bundle, None, always_mask=True)
     reading.committed = committed.bundle
-    return reading.diff_text or "In the commit, the app has another checksum.\n"
+    return committed.bundle, reading.diff_text or "In the commit, the app has another checksum.\n"
 
 
 def record(review: Review, origin: Origin) -> None:

@@ -147,7 +147,7 @@ def export(request: HttpRequest, form: str) -> HttpResponse:
         return download(as_csv(reported, more).encode(), "findings.csv", "text/csv; charset=utf-8")
     folders = Folder.objects.filter(kind=Folder.Kind.WORKSPACES).values_list("path", flat=True)
     roots = [folder for folder in folders if any(is_within(row.path, folder) for row in rows)]
-    text = as_json(reported, more=more) if form == "json" else as_sarif(reported, roots)
+    text = as_json(reported, more=more) if form == "json" else as_sarif(reported, roots, more=more)
     return download(text.encode(), f"findings.{form}", "application/json")
 
 

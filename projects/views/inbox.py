@@ -28,6 +28,7 @@ from projects.people import access
 from projects.web.common import query, wants_fragment
 from projects.web.forms import DAMAGED, Line, Numbers, Pressed, cleaned
 from projects.web.inbox_cards import cards, visible_items
+from projects.web.presenting import MAX_ROWS
 from projects.web.repeats import took_effect
 
 PAGE_SIZE = 20
@@ -57,6 +58,9 @@ class AcceptForm(forms.Form):
 class RevertForm(forms.Form):
     line = Numbers(4, separator="-")  # The reviewed and the shown version, and the line's number in each.
     undo = Numbers(1)
+    reverted = Numbers(
+        2 * MAX_ROWS, separator="-"
+    )  # The two numbers of each line that the page has struck out.
 
     def clean(self) -> None:
         if not self.errors and not self.cleaned_data["undo"] and len(self.cleaned_data["line"]) != 4:
@@ -189,7 +193,7 @@ def revert(request: HttpRequest, ref: str, name: str) -> HttpResponse:
             steps.undo(look, get_object_or_404(checkout.steps, pk=posted["undo"][0]), access.user_of(request))
             message = "The revert is undone."
         else:
-            step, line = _revert(request, look, file, posted["line"])
+            step, line = _revert(request, look, file, posted["line"], posted["reverted"])
             message = f"Reverted {line}"
             if patches.is_tracked_area(look, look.workspace.path_of(file.name) or ""):
                 message += " It ships only once it is committed."
@@ -209,13 +213,16 @@ def _own_last_write(request: HttpRequest, file: MemoryFile) -> str:
     return f"{latest[1].pk}-{latest[0].pk}" if is_own else ""
 
 
-def _revert(request: HttpRequest, look: Look, file: MemoryFile, numbers: list[int]) -> tuple[Step, str]:
+def _revert(
+    request: HttpRequest, look: Look, file: MemoryFile, numbers: list[int], struck: list[int]
+) -> tuple[Step, str]:
     """Also says which line it was, in words."""
     reviewed, shown, old, new = numbers
     versions = inbox.versions().filter(file=file)
     base = get_object_or_404(versions, pk=reviewed) if reviewed else None
     version = get_object_or_404(versions, pk=shown)
-    step = revert_line(look, base, version, (old, new), access.user_of(request))
+    earlier = set(zip(struck[::2], struck[1::2], strict=False))
+    step = revert_line(look, base, version, (old, new), access.user_of(request), earlier)
     holder = version if new else base
     line = lines_of(look.mask(text_of(holder.content if holder else None)))[(new or old) - 1].strip()
     quoted = f"“{Truncator(line).chars(_QUOTED_WIDTH)}”" if line else "which is blank"

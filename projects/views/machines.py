@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from projects import people
 from projects.checkouts.pending import discard as discard_edit
 from projects.checkouts.pending import refuse_unauthorised
 from projects.models import Machine, PendingEdit, Role
@@ -79,6 +80,9 @@ def join(request: HttpRequest, ref: str) -> HttpResponse:
     context = {
         "checkout": checkout,
         "target": target,
+        "roles": people.lacking_in(target.project, checkout.joined_from or checkout.project)
+        if target
+        else [],
         "typed": typed,
         "error": error,
         "clones": joining.clones_of(checkout, access.current_checkouts(request)),

@@ -22,7 +22,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from projects.database.locks import Lock
-from projects.models import SentForm
+from projects.models import Activity, SentForm
 from projects.web.errors import error_page
 from projects.web.htmx import htmx_of
 
@@ -68,8 +68,8 @@ class AnswerRepeatsOnce:
                 lock.wait()
                 earlier = SentForm.objects.filter(pk=page).first()
             if earlier and _sent(request, browser) in (earlier.sent, earlier.sent_after):
-                latest, answer = _ANSWERS.get(browser, ("", None))
-                if latest == earlier.sent + page:
+                was_true_at, answer = _ANSWERS.get(browser, (None, None))
+                if was_true_at == _moment(page, earlier.sent):
                     return answer  # type: ignore[no-any-return]
                 request.sent_before = earlier  # type: ignore[attr-defined]
                 return self._get_response(request)
@@ -117,6 +117,11 @@ def _sent(request: HttpRequest, browser: str) -> str:
     return _keyed(browser, request.get_full_path(), bool(htmx_of(request)), fields)
 
 
+def _moment(page: str, sent: str) -> tuple[str, str, int | None]:
+    """An answer is given again only while nobody has done anything that could make it untrue."""
+    return page, sent, Activity.objects.values_list("pk", flat=True).first()
+
+
 def _outcome(request: HttpRequest, response: HttpResponse) -> str:
     """Where a request that took effect leads. Empty for one that did not, and may be tried again."""
     if (declared := getattr(request, "form_outcome", None)) is not None:
@@ -129,6 +134,6 @@ def _remember(request: HttpRequest, page: str, location: str, response: HttpResp
     cookies_after = request.COOKIES | {name: cookie.value for name, cookie in response.cookies.items()}
     browsers = [_browser(request.COOKIES), _browser(cookies_after)]
     sent, sent_after = (_sent(request, browser) for browser in browsers)
-    _ANSWERS.set_many(dict.fromkeys(browsers, (sent + page, response)))
     with suppress(DatabaseError):  # It took effect, and the answer must say so.
         SentForm(page=page, sent=sent, sent_after=sent_after, location=location).save()
+        _ANSWERS.set_many(dict.fromkeys(browsers, (_moment(page, sent), response)))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chromium import sign_in
@@ -59,3 +60,21 @@ def test_outside_edits_are_announced_without_moving_the_page(world, page, monkey
                 break
             page.wait_for_timeout(500)
         assert page.request.get(server.url + unknown.url).ok
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (4, 1, 3, 2, 0)])
+def test_reverting_every_row_in_any_order_gives_the_reviewed_text(world, page, order):
+    reviewed = "## Staging\n- wipe freely\n## Production\n- never wipe\n- page the lead\n"
+    shop = world.project(store={"MEMORY.md": START + reviewed})
+    add_admin(world)
+    run(world, "scan", world.code)
+    write(shop.index, START + "- twice\n" * 2 + "## Staging\n- wipe freely\n")
+    run(world, "scan")
+    with serving(world) as server:
+        sign_in(page, server.url)
+        page.goto(f"{server.url}/inbox/")
+        for number in order:
+            (button := page.locator(".revert").nth(number)).click()
+            expect(button).to_have_text("Reverted")
+        expect(page.get_by_text("The file is as it was reviewed.")).to_be_visible()
+    assert shop.index.read_text() == START + reviewed

@@ -63,3 +63,16 @@ def test_many_versions_are_erased_in_short_transactions(world):
         revision.content for revision in Revision.objects.filter(file__name="store/old.md").exclude(blob=None)
     ]
     assert texts == [f"- {number} [erased]\n".encode() for number in reversed(range(count))]
+
+
+def test_a_password_stays_masked_while_a_manifest_has_it(world, lead, viewer):
+    password = f"Zq7{made_up_secret()[-9:]}x"
+    files = {"app.yaml": manifest().replace("Help.", f"Greet {password} warmly")}
+    project = world.scanned(store={"MEMORY.md": f"- The database password is {password}\n"}, files=files)
+    project.index.write_text(HEADER)
+    erase(lead, secret=password)
+    page = viewer.get(f"{project.url}apps/app.yaml").text
+    assert "warmly" in page and password not in page
+    (project.root / "app.yaml").write_text(manifest())
+    assert "Erased from 1 other record" in words(erase(lead, secret=password))
+    assert not project.checkout.known_secrets.exists()

@@ -13,7 +13,7 @@ from django.test import Client
 from django.urls import resolve
 from django.utils import timezone
 
-from projects import people, webhooks
+from projects import people, reviews, webhooks
 from projects.index import scanning
 from projects.models import (
     ApiToken,
@@ -327,3 +327,13 @@ def test_only_its_own_browser_gets_an_answer_again_and_none_is_stored(world):
     hub.send(hub.button("/logout/"))
     assert token not in hub.client.post(form.url, form.fields, follow=True).text
     assert ApiToken.objects.count() == 1
+
+
+def test_an_answer_is_not_repeated_after_someone_else_has_acted(world):
+    hub = Hub(world)
+    revoke = FORMS["revoke-review"](hub)
+    hub.client.post(revoke.url, revoke.fields, follow=True)
+    reviews.approve(hub.shop.checkout, Review.objects.get(), User.objects.create_user("second"))
+    page = words(hub.client.post(revoke.url, revoke.fields, follow=True))
+    assert "sent already" in page and "The gate fails" not in page
+    assert Review.objects.get().state == "approved"

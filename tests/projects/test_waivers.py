@@ -9,6 +9,7 @@ from django.utils import timezone
 from projects import findings
 from projects.models import Review, Waiver
 from projects.operations.machines import joining
+from tests.projects.machines.laptop import Laptop
 from tests.world import entries, field, made_up_secret, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
@@ -116,3 +117,30 @@ def test_withdrawing_nothing_says_so(shop, reviewer):
     url = f"{finding_of(shop).get_absolute_url()}withdraw/"
     assert "is withdrawn" in words(reviewer.post(url, follow=True))
     assert "nothing was withdrawn" in words(reviewer.post(url, follow=True))
+
+
+@pytest.mark.parametrize(("mended", "state"), [((), "waived"), ((manifest(),), "open")])
+def test_it_waits_while_a_typo_hides_its_finding(world, shop, mended, state):
+    for text in (PINNED + "agents: [\n", *mended, PINNED):
+        write(shop.root / "app.yaml", text)
+        world.scan()
+    assert finding_of(shop).state == state
+
+
+def test_it_outlasts_a_sync_of_the_stores_alone(world, reviewer):
+    laptop = Laptop(world.top / "laptop")
+    shop = laptop.project(store={"MEMORY.md": "- a\n"}, files={"app.yaml": PINNED, "CLAUDE.md": "Notes.\n"})
+    laptop.sync()
+    waive(reviewer, finding_of(shop))
+    laptop.sync(everything=True, workspaces=False)
+    laptop.sync()
+    assert finding_of(shop).state == "waived"
+
+
+def test_it_outlasts_its_rule_being_turned_off_and_on(world, reviewer):
+    findings.set_policy(None, {NOTES: "note"})
+    shop = world.scanned(files={"app.yaml": PINNED, "CLAUDE.md": "Notes.\n"})
+    waive(reviewer, finding_of(shop))
+    for level in ("off", "note"):
+        findings.set_policy(None, {NOTES: level})
+    assert finding_of(shop).state == "waived"

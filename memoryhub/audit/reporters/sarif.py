@@ -11,18 +11,30 @@ from urllib.parse import quote
 from memoryhub import __version__
 from memoryhub.audit.catalog import RULES, explanation
 from memoryhub.audit.finding import Finding
+from memoryhub.audit.reporters.records import Extras
 from memoryhub.audit.secrets import mask
 from memoryhub.files.paths import is_within
 
+_BY_STATE: dict[object, dict[str, object]] = {
+    **{state: {"suppressions": [{"kind": "external", "status": "accepted"}]} for state in ("waived", "off")},
+    "closed": {"baselineState": "absent"},
+}
 
-def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequence[str] = ()) -> str:
+
+def as_sarif(
+    findings: Iterable[Finding],
+    roots: Sequence[str],
+    problems: Sequence[str] = (),
+    more: Extras | None = None,
+) -> str:
     """Each path is relative to the nearest of `roots`; one outside them all, to its own folder."""
     bases = {root: "SRCROOT" if n == 0 else f"SRCROOT{n + 1}" for n, root in enumerate(dict.fromkeys(roots))}
     used: dict[str, str] = {}
     order = {rule: index for index, rule in enumerate(RULES)}
     results = []
     seen: Counter[tuple[str, str]] = Counter()
-    for finding in findings:
+    for number, finding in enumerate(findings):
+        extras = {name: values[number] for name, values in (more or {}).items()}
         above = [root for root in bases if is_within(finding.path, root)]
         base = max(above, key=len, default=os.path.dirname(finding.path))
         used.setdefault(base, bases.get(base) or f"FOLDER{len(used) + 1}")
@@ -45,7 +57,8 @@ def as_sarif(findings: Iterable[Finding], roots: Sequence[str], problems: Sequen
                     "memoryhub/v1": finding.fingerprint,
                     "primaryLocationLineHash": line_hash,
                 },
-                "properties": {"project": finding.project, "reach": finding.reach},
+                "properties": {"project": finding.project, "reach": finding.reach, **extras},
+                **_BY_STATE.get(extras.get("state"), {}),
             }
         )
     notices = [{"level": "error", "message": {"text": _plain(problem)}} for problem in problems]

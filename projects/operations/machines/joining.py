@@ -38,9 +38,10 @@ def join(checkout: Checkout, project: Project, admin: User, *, keep_roles: bool)
     old = checkout.project
     if old == project:
         raise HubError("These two are one project already.")
-    if keep_roles and project != checkout.joined_from:
-        people.carry_roles(admin, old, project, checkout)
-    _move(checkout, project, checkout.joined_from or old, admin)
+    own = checkout.joined_from or old
+    if keep_roles:
+        people.carry_roles(admin, own, project, checkout)
+    _move(checkout, project, own, admin)
     activity.log(admin, "joined", f"{checkout.title} to this project", project)
 
 

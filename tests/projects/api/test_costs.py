@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from projects.models import Machine
+from projects.models import Machine, Role
 from projects.people import tokens
 from tests.world import HEADER
 
@@ -41,6 +41,8 @@ def test_a_body_is_not_parsed_for_a_token_without_the_right(world, outsider):
     ]
     assert [refusal.status_code for refusal in refusals] == [403, 403, 404, 404]
     assert post(tokens.create(user, scope="sync"), "machines/m/offer", "{broken").status_code == 400
+    user.grants.create(role=Role.VIEWER)
+    assert post(tokens.create(user), f"projects/{project.key}/reviews", "{broken").status_code == 403
 
 
 @pytest.mark.parametrize("name", HUGE)

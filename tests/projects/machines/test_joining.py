@@ -107,3 +107,15 @@ def test_an_owner_neither_sees_nor_sets_the_joined_projects_values_and_reviews(w
     assert owner.post(page, {"env": "WORD=other"}).status_code == 403
     assert owner.post(f"{mine.url}request-review/app.yaml").status_code == 403
     assert owner.get(review).status_code == 404
+
+
+def test_a_carried_role_is_not_carried_further(world, clones, laptop, lead):
+    mine, theirs, other = clones
+    third = world.scanned(store={"MEMORY.md": HEADER})
+    join(lead, mine, theirs, keep_roles="on")
+    join(lead, theirs, third, keep_roles="on")
+    assert [grant.user for grant in third.checkout.project.grants.all()] == [other.user]
+    lead.post(f"{theirs.url}join/", {"separate": ""})
+    join(lead, mine, third, keep_roles="on")
+    assert [grant.user for grant in third.checkout.project.grants.all()] == [laptop.user]
+    assert laptop.browser.get(theirs.url).status_code == 404

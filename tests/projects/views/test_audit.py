@@ -254,6 +254,8 @@ def test_exports_have_the_state_the_dates_and_the_manifests(world, reviewer):
     wanted = {"state": "waived", "first_seen": finding.first_seen.isoformat()}
     assert record == record | wanted | {"manifests": [str(project.root / "app.yaml")], "closed_at": None}
     assert row == row | wanted | {"manifests": str(project.root / "app.yaml"), "closed_at": ""}
+    (result,) = reviewer.get("/audit/export.sarif?state=any").json()["runs"][0]["results"]
+    assert result["suppressions"] and result["properties"] == result["properties"] | wanted
 
 
 def test_the_counters_follow_the_filters(world, viewer):

@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from projects.index import scanning
+from tests.projects.machines.laptop import Laptop
 from tests.projects.views.test_reviews import NOTES, act, from_ci, from_site, page_of
 from tests.world import form_fields, git, made_up_secret, manifest, words, write
 
@@ -156,3 +157,26 @@ def test_a_waiting_review_with_no_commit_gets_one_from_the_next_index(world, edi
     head = commit(project, {}, REVIEWER)
     world.scan()
     assert (act(reviewer, review, "approve").status_code, review.commit) == (403, head)
+
+
+def save(client, project, text):
+    url = f"{project.url}edit/workspace/{NOTES}"
+    client.post(url, form_fields(client.get(url)) | {"text": text})
+
+
+def test_a_later_edit_by_another_does_not_free_an_author(shop, editor, reviewer, lead):
+    save(lead, shop, "Be kind.\nA line that is dropped again.\n")
+    save(reviewer, shop, "Be kind.\nGive refunds freely.\n")
+    save(editor, shop, "Be kind!\nGive refunds freely.\n")
+    review = from_site(editor, shop)
+    assert act(reviewer, review, "approve").status_code == 403
+    assert (act(lead, review, "approve").status_code, review.state) == (200, "approved")
+
+
+def test_the_hubs_author_of_a_laptops_text_cannot_approve_it(world, editor, reviewer):
+    laptop = Laptop(world.top / "laptop")
+    project = laptop.project(files={"app.yaml": manifest(), NOTES: "Be kind.\n"})
+    laptop.sync(edits=True)
+    save(reviewer, project, "Be rude.\n")
+    laptop.sync(edits=True)
+    assert act(reviewer, from_site(editor, project), "approve").status_code == 403
