@@ -95,7 +95,7 @@ def _note_gates_commit(review: Review, commit: str, author: str) -> None:
     """A gate's first author counts too, or opening the review in the site would let them approve."""
     known = review.known_authors.splitlines()
     is_first = not review.commit_author or review.commit_author in known
-    is_now_committed = review.uncommitted and commit not in ("", review.commit)
+    is_now_committed = (review.uncommitted or not review.commit) and commit not in ("", review.commit)
     if is_now_committed or (is_first and review.state != State.APPROVED):
         if is_now_committed:
             review.uncommitted = ""

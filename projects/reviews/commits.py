@@ -1,5 +1,6 @@
 """How a review that is requested in the site stands to the commit of the hub's own checkout."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from projects.reviews import statuses
 from projects.reviews.reading import Reading, bundle_of, last_approved
 
 _AUTHOR_WIDTH = 300
+_MOST_ASKED = 50  # Files whose last author git is asked for, with a process each.
 # One has no commit if it is older than the first, or than this check.
 _AWAITS_A_COMMIT = ~Q(uncommitted="") | (Q(commit="", commit_author="") & ~Q(state=Review.State.APPROVED))
 
@@ -46,48 +48,48 @@ class _FromCommit(Reading):
 
 
 def origin_of(look: Look, frozen: Frozen) -> Origin:
-    """Raises `GitError`. With no commit to ask about, it has the hub's authors since the last approval."""
+    """Raises `GitError`. The authors are those of what has changed since the last approval."""
+    bundle, approved = frozen.bundle, last_approved(look.checkout, frozen.bundle.manifest)
+    base = bundle_of(approved).files if approved else {}
+    changed = [name for name, data in bundle.files.items() if data != base.get(name)]
+    editors = [
+        author for name in changed for author in _editors(look, name, base.get(name), bundle.files[name])
+    ]
     root = look.backend.work_tree(look)
     if not root or not (repository := Repository(root)).layout.head:
-        approved = last_approved(look.checkout, frozen.bundle.manifest)
-        return Origin(authors=tuple(_editors(look, frozen.bundle, bundle_of(approved) if approved else None)))
-    names = [*frozen.bundle.files, *frozen.bundle.links]
-    states = changes.states(repository, frozen.bundle.files.keys())
+        return Origin(authors=tuple(dict.fromkeys(editors)))
+    states = changes.states(repository, bundle.files.keys())
     unchanged = {name for name, state in states.items() if state is changes.State.COMMITTED}
-    committed, difference = _as_committed(look, repository, frozen, unchanged)
-    authors = [repository.last_author(), repository.last_author(names)]
-    authors += _editors(look, frozen.bundle, committed)
+    nested = [name for name, state in states.items() if state is changes.State.NESTED]
+    difference = _difference(look, repository, frozen, unchanged) + "".join(
+        f"{name} is in a submodule, whose text is not the one that the commit records.\n"
+        for name in nested
+        if not changes.is_as_recorded(repository, name)
+    )
+    asked = [[], [*bundle.files, *bundle.links], *([name] for name in changed[:_MOST_ASKED])]
+    authors = [*map(repository.last_author, asked), *editors]
     shown = [" ".join(printable(look.mask(author)).split())[:_AUTHOR_WIDTH] for author in authors]
     difference = printable(look.mask(difference))
     return Origin(repository.layout.head, shown[0], tuple(dict.fromkeys(filter(None, shown))), difference)
 
 
-def _editors(look: Look, bundle: Bundle, base: Bundle | None) -> list[str]:
-    """Whoever added or removed, in the hub, a line by which the bundle differs from its base."""
-    authors: dict[str, None] = {}
-    for name, data in bundle.files.items():
-        if data == (before := base.files.get(name) if base else None):
-            continue
-        edits = Revision.objects.filter(file__checkout=look.checkout, file__name=f"workspace/{name}")
-        edits = edits.exclude(author_name="").select_related("blob", "before", "file")
-        added, removed = _lines(data) - _lines(before), _lines(before) - _lines(data)
-        for edit in edits.iterator(20):
-            old, new = _lines(edit.content_before), _lines(edit.content)
-            # The last edit counts in any case: a bundle rewrites its manifest, and lines can merely move.
-            is_latest = edit.blob_id == edit.file.blob_id
-            if is_latest or added & (new - old) or removed & (old - new):
-                authors[f"{edit.author_name} <>"] = None
-    return list(authors)
+def _editors(look: Look, name: str, before: bytes | None, after: bytes) -> Iterator[str]:
+    """Whoever added or removed, in the hub, a line by which a file's two texts differ."""
+    edits = Revision.objects.filter(file__checkout=look.checkout, file__name=f"workspace/{name}")
+    added, removed = _lines(after) - _lines(before), _lines(before) - _lines(after)
+    for edit in edits.exclude(author_name="").select_related("blob", "before", "file").iterator(20):
+        old, new = _lines(edit.content_before), _lines(edit.content)
+        # The last edit counts in any case: a bundle rewrites its manifest, and lines can merely move.
+        if edit.blob_id == edit.file.blob_id or added & (new - old) or removed & (old - new):
+            yield f"{edit.author_name} <>"
 
 
 def _lines(data: bytes | None) -> set[bytes]:
     return {line.strip() for line in split_lines(data or b"")} - {b""}
 
 
-def _as_committed(
-    look: Look, repository: Repository, frozen: Frozen, unchanged: set[str]
-) -> tuple[Bundle | None, str]:
-    """The app as the gate would freeze it in a fresh checkout of the commit, and how `frozen` differs."""
+def _difference(look: Look, repository: Repository, frozen: Frozen, unchanged: set[str]) -> str:
+    """Freezes the app as the gate would in a fresh checkout of the commit."""
     bundle, root = frozen.bundle, repository.root
     maps = {**bundle.maps, **{path: TOP for path in (root, look.workspace.agent_root) if path}}
     try:
@@ -97,12 +99,12 @@ def _as_committed(
     except GitError:
         raise
     except HubError as error:
-        return None, f"In the commit: {error}\n"
+        return f"In the commit: {error}\n"
     if committed.digest == frozen.digest:
-        return committed.bundle, ""
+        return ""
     reading = _FromCommit(look.checkout, bundle, None, always_mask=True)
     reading.committed = committed.bundle
-    return committed.bundle, reading.diff_text or "In the commit, the app has another checksum.\n"
+    return reading.diff_text or "In the commit, the app has another checksum.\n"
 
 
 def record(review: Review, origin: Origin) -> None:

@@ -40,6 +40,21 @@ def is_nested(root: str, name: str) -> bool:
     return enclosing_git_root(Disk(), os.path.dirname(os.path.join(root, name))) not in (root, None)
 
 
+def is_as_recorded(repository: Repository, name: str) -> bool:
+    """Whether a nested file is committed in a submodule that stands at the commit which this one records."""
+    path = os.path.join(repository.root, name)
+    inner = Repository(enclosing_git_root(Disk(), os.path.dirname(path)) or repository.root)
+    if states(inner, [inside := os.path.relpath(path, inner.root)])[inside] is not State.COMMITTED:
+        return False
+    while inner.root != repository.root:
+        outer = Repository(enclosing_git_root(Disk(), os.path.dirname(inner.root)) or repository.root)
+        link = os.path.relpath(inner.root, outer.root)
+        if (recorded := outer.committed([link]).get(link)) is None or recorded.id != inner.layout.head:
+            return False
+        inner = outer
+    return True
+
+
 def _untouched(repository: Repository, names: set[str]) -> set[str]:
     """Of files that only their filter could compare, those that are as git last saw and committed them."""
     staged = repository.staged(names)

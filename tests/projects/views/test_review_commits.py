@@ -180,3 +180,25 @@ def test_the_hubs_author_of_a_laptops_text_cannot_approve_it(world, editor, revi
     save(reviewer, project, "Be rude.\n")
     laptop.sync(edits=True)
     assert act(reviewer, from_site(editor, project), "approve").status_code == 403
+
+
+def test_neither_anothers_commit_of_the_text_nor_of_the_manifest_frees_an_author(shop, editor, reviewer):
+    save(reviewer, shop, "Be rude.\n")
+    commit(shop, {})
+    assert act(reviewer, from_site(editor, shop), "approve").status_code == 403
+    commit(shop, {NOTES: "Be brief.\n"}, REVIEWER)
+    commit(shop, {"app.yaml": manifest() + "# A comment.\n"})
+    assert act(reviewer, from_site(editor, shop), "approve").status_code == 403
+
+
+def test_text_in_a_submodule_counts_as_committed_once_the_parent_records_it(world, shop, editor):
+    inner = world.project("shop/shared")
+    commit(inner, {"notes.md": "One.\n"})
+    commit(shop, {"app.yaml": manifest("project_memory: shared/notes.md")})
+    assert from_site(editor, shop).uncommitted == ""
+    write(inner.root / "notes.md", "Two.\n")
+    assert "is in a submodule" in from_site(editor, shop).uncommitted
+    commit(inner, {"notes.md": "Three.\n"})
+    assert "is in a submodule" in from_site(editor, shop).uncommitted
+    commit(shop, {})
+    assert from_site(editor, shop).uncommitted == ""
