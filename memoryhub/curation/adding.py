@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from memoryhub.curation.onboarding.places import memory_folders
 from memoryhub.curation.placing import for_the_end, on_top
 from memoryhub.curation.plan import Change, appended, editable_text
 from memoryhub.files.errors import Problem
@@ -33,8 +34,10 @@ def destinations(survey: Survey) -> list[Destination]:
     for reader in survey.readers:
         memory = [c for c in reader.candidates if c.role is Role.MEMORY and os.path.isabs(c.path)]
         empty = [c for c in memory if c.fate is Fate.PASSED and c.problem in (None, Problem.MISSING)]
-        for candidate in [c for c in memory if c.loads] or empty[-1:]:
-            path = survey.workspace.as_hub_sees(os.path.normpath(candidate.path))
+        paths = [candidate.path for candidate in [c for c in memory if c.loads] or empty[-1:]]
+        if folders := [] if any(c.loads for c in memory) else memory_folders(reader):
+            paths = [os.path.join(folders[0], INDEX)]
+        for path in (survey.workspace.as_hub_sees(os.path.normpath(each)) for each in paths):
             readers.setdefault(path, []).append(reader.name)
     others = [Destination(path, tuple(names)) for path, names in readers.items() if path != index]
     others.sort(key=lambda each: -len(each.readers))

@@ -7,7 +7,7 @@ from itertools import takewhile
 from memoryhub.curation.plan import newline_of
 from memoryhub.files.text import BOM
 from memoryhub.markdown.outline import Filed, outline_of, refiled, trail_after
-from memoryhub.markdown.pieces import body_start, sections_of, title_among
+from memoryhub.markdown.pieces import body_start
 from memoryhub.runtimes.prompt import Cut
 
 _LINE_AND_BLANKS = re.compile(r"[^\r\n]*(?:[ \t]*[\r\n])*")
@@ -51,9 +51,12 @@ def on_top(text: str, pieces: Sequence[Filed], cut: Cut | None) -> tuple[str, st
 
 def _places(text: str, outline: list[Filed], pieces: Sequence[Filed]) -> list[int]:
     """Where the pieces might go, the better ones last."""
-    title = title_among(sections_of(text))
+    title = outline[0].piece if outline and outline[0].is_title else None
     rest = outline[1:] if title else outline
-    title_line = title and _LINE_AND_BLANKS.match(text, title.start)
+    # An underlined title is a piece of its own. The other kind starts a whole section.
+    title_line = title and _LINE_AND_BLANKS.match(
+        text, title.start if title.text.startswith("#") else title.end - 1
+    )
     starts = [*(each.piece.start for each in rest), len(text)]
     top = title_line.end() if title_line else body_start(text)
     prose = len(list(takewhile(lambda each: each.is_prose, rest)))

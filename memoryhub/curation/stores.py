@@ -17,6 +17,8 @@ from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document, Survey
 
 _RELATIVE_PATH = re.compile(r"(?<![\w/.:~-])\w[\w.-]{0,80}+(?:/[\w.-]{1,80}+){1,8}+")
+# Code or a sublist, in which indentation has a meaning.
+_HAS_STRUCTURE = re.compile(r"```|~~~|\n[ \t]+(?:[-*+]|\d+[.)])[ \t]")
 _OTHER_FIELDS = "The front matter of a merged store said otherwise:\n```yaml\n{}```\n"
 
 
@@ -97,8 +99,12 @@ def _entries(text: str, is_index: bool, *, with_parents: bool = False) -> list[F
 
 
 def _meaning(entry: Filed) -> tuple[tuple[str, ...], str]:
-    words = " ".join(entry.piece.text.split())
-    return entry.context, entry.opens.title if entry.opens and words.startswith("#") else words
+    text = entry.piece.text
+    if entry.opens and text.lstrip().startswith("#"):
+        return entry.context, entry.opens.title
+    if _HAS_STRUCTURE.search(text):
+        return entry.context, "\n".join(line.rstrip() for line in text.strip().splitlines())
+    return entry.context, " ".join(text.split())
 
 
 def _added_by(change: Change) -> str:

@@ -9,7 +9,7 @@ from memoryhub.curation.plan import Aim, Change, Plan, appended, editable_text, 
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import line_at
 from memoryhub.markdown.links import Form, links_in
-from memoryhub.markdown.outline import Filed, new_entry, outline_of
+from memoryhub.markdown.outline import Filed, misfiled, new_entry, outline_of
 from memoryhub.markdown.pieces import Piece, entries_of, plain, sections_of, title_among, with_subsections
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
@@ -135,6 +135,11 @@ class Selection:
             if not left and before.endswith(self._newline * 2):  # Blank lines count against a cap too.
                 after = after.removeprefix(self._newline)
             text = before + left + after
+        if stranded := misfiled(self._text, text, pieces):
+            raise HubError(
+                f"Line {stranded.piece.line} would lose or change the line that leads it. "
+                "Tick all that a line leads, or leave that line unticked: a row that moves takes it along."
+            )
         return text
 
     def _change(self, text: str) -> Change:

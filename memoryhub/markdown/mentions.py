@@ -45,6 +45,8 @@ def _occurrences(text: str, name: str, others: Collection[str]) -> Iterator[re.M
     pattern = (
         rf"(?<![{_IN_A_NAME}-])(?<![{_IN_A_NAME}]\.)(?:{spellings})(?![{_IN_A_NAME}]|[-./][{_IN_A_NAME}])"
     )
+    for marks in ("_", "__"):  # Emphasis, where an underscore is no part of the name.
+        pattern += rf"|(?<={marks})(?<![{_IN_A_NAME}-]{marks})(?:{spellings})(?={marks}(?![{_IN_A_NAME}]))"
     return (found for found in re.finditer(pattern, text) if not text.endswith(longer, 0, found.end()))
 
 

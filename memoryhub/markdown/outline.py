@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from memoryhub.markdown.pieces import INDEX_TITLE, Piece, entries_of, is_item, sections_of, title_among
@@ -16,6 +16,8 @@ _EMPTY_TITLES = (INDEX_TITLE, LEARNED_TITLE, _NO_HEADING)  # They say nothing ab
 _PARAGRAPH, _LED = 7, 8
 _UNDERLINED = re.compile(r" {0,3}(\S[^\r\n]*)\r?\n {0,3}(=+|-+)[ \t]*\r?$", re.MULTILINE)
 _LEADS_ON = re.compile(r"[:：][*_]{0,3}\Z")
+# A line in bold, or a few words that are no sentence, such as "Staging".
+_LABEL = re.compile(r"(\*\*|__)(?:(?!\1).)+\1|(?=\w)(?:\S+ ){0,2}\S{0,40}[\w)]")
 
 
 class Heading(NamedTuple):
@@ -35,6 +37,10 @@ class Filed(NamedTuple):
     @property
     def is_heading(self) -> bool:
         return self.level < _PARAGRAPH
+
+    @property
+    def is_title(self) -> bool:
+        return self.is_heading and not self.opens
 
     @property
     def is_telling(self) -> bool:
@@ -61,13 +67,38 @@ def outline_of(text: str, *, titled: bool = True) -> list[Filed]:
     filed: list[Filed] = []
     trail: Trail = ()
     headed = [section for section in sections if _level_of(section)]
-    for piece in sorted([*headed, *entries_of(text)], key=lambda piece: piece.start):
-        level, opens = _role_of(piece)
+    pieces = sorted([*headed, *entries_of(text)], key=lambda piece: piece.start)
+    roles = list(map(_role_of, pieces))
+    levels = [level for level, _ in roles]
+    if titled and levels[:1] == [1] and levels.count(1) == 1:
+        title = pieces[0]  # It may be underlined.
+    for piece, (level, opens), next_level in zip(pieces, roles, [*levels[1:], 0], strict=False):
+        if level == _PARAGRAPH and next_level == _LED and _LABEL.fullmatch(label := piece.text.strip()):
+            opens = Heading(_PARAGRAPH, label)
         opens = None if piece == title else opens
         trail = _above(trail, level)
         filed.append(Filed(piece, level, trail, opens))
         trail += (opens,) if opens else ()
     return filed
+
+
+def misfiled(before: str, after: str, removed: Collection[Piece]) -> Filed | None:
+    """The first entry that stays when others are removed, and comes to stand under something else."""
+    # The title may be what goes, or another heading may become it, so both are read without one.
+    old, new = (outline_of(text, titled=False) for text in (before, after))
+    title = old[0].opens if old and outline_of(before)[0].is_title else None
+
+    def context(each: Filed) -> tuple[str, ...]:
+        return _titles(tuple(heading for heading in each.trail if heading != title))
+
+    texts = {each.piece.text.strip() for each in new}
+    places = {(each.piece.text.strip(), context(each)) for each in new}
+    for each in old:
+        text = each.piece.text.strip()
+        has_moved = not each.is_heading and text in texts and (text, context(each)) not in places
+        if has_moved and not any(piece.start <= each.piece.start < piece.end for piece in removed):
+            return each
+    return None
 
 
 def trail_after(text: str, *, titled: bool = True) -> Trail:

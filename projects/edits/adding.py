@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from memoryhub.curation.adding import Destination, at_the_end, at_the_top, destinations
 from memoryhub.curation.arrival import arrival
+from memoryhub.curation.placing import for_the_end
 from memoryhub.curation.plan import Aim, Change, Plan, appended, editable_text
 from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
 from memoryhub.files.merge import end_line
+from memoryhub.files.text import decode
+from memoryhub.markdown.outline import new_entry
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
 from memoryhub.runtimes.survey import Reach
 from projects.checkouts import history
@@ -64,6 +67,10 @@ def add(look: Look, destination: Destination, fact: Fact, edit: Edit) -> Aim:
     target = editing.target(look, look.workspace.name_of(destination.path))
     change = _at_the_end(look, destination, fact)
     if destination.is_pizzapis:
+        if heading := _heading_for(change.before, fact):
+            look.backend.writer(look, edit).append(
+                target.real_path, heading, history.recorder(look, edit), private=True
+            )
         tools_for(look, edit).memory_save(fact.summary, fact.detail, fact.topic)
     else:
         more = (change.after or b"").removeprefix(change.before or b"")
@@ -87,12 +94,21 @@ def add_on_top(look: Look, destination: Destination, fact: Fact, edit: Edit) -> 
     return Aim(destination.path, fact.entry)
 
 
+def _heading_for(index: bytes | None, fact: Fact) -> bytes:
+    """PizzaPi's tool appends under whatever ends the index, such as "Never:"."""
+    entry = f"- {fact.summary}\n"
+    heading = for_the_end(decode(index or b""), [new_entry(entry)]).removesuffix(entry)
+    return f"\n{heading}".encode() if heading else b""
+
+
 def _at_the_end(look: Look, destination: Destination, fact: Fact) -> Change:
     """Raises `HubError` if the fact would not load there."""
     path = destination.path
     if destination.is_pizzapis:
         now = look.backend.text_now(look, look.survey.source.resolve(path))
-        change = Change(path, now, end_line(now or INDEX_HEADER.encode()) + fact.entry.encode())
+        change = Change(
+            path, now, end_line(now or INDEX_HEADER.encode()) + _heading_for(now, fact) + fact.entry.encode()
+        )
     else:
         change = at_the_end(plans.as_expected(look, [path]).survey, path, fact.entry)
     found = arrival(look.with_drafts({path: change.after}).survey, path, fact.entry)

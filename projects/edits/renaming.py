@@ -2,6 +2,7 @@
 
 import os
 
+from memoryhub.curation.recap_log import whole_recaps
 from memoryhub.files import write
 from memoryhub.files.confined import MANIFEST_SUFFIXES
 from memoryhub.files.errors import HubError, WriteError
@@ -47,6 +48,9 @@ def rename(file: Target, typed: str, edit: Edit) -> tuple[str, list[str]]:
         raise WriteError(
             f"No runtime would take {workspace.short(new_path)} for memory, so nothing was renamed."
         )
+
+    if renamed.kind is Kind.RECAPS and not any(recap.time for recap in whole_recaps(renamed.written_text)):
+        raise WriteError(f"{workspace.short(new_path)} is the log of recaps, and this file holds none.")
 
     note = f"from {workspace.short(file.path)}"
     if os.path.dirname(new_real) == os.path.dirname(file.real_path):
@@ -125,6 +129,11 @@ def _left_mentions(after: Look, old_path: str, new_path: str) -> list[str]:
         for document in after.survey.texts
         for line in lines_mentioning(document.written_text, name, others)
     ]
+    places += dict.fromkeys(
+        f"line {at.line} of {after.workspace.short(at.path)}"
+        for _, candidate in after.survey.candidates()
+        if (at := candidate.named_at) and os.path.normpath(candidate.path) == old_path
+    )
     if len(places) > _MOST_NAMED:
         places[_MOST_NAMED:] = [f"and {len(places) - _MOST_NAMED} more"]
     warning = f"The old name is still in {', '.join(places)}. Check whether it means this file."

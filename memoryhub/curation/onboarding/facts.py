@@ -48,6 +48,7 @@ _GENERATED = frozenset(
     {"node_modules", "__pycache__", "venv", "env", "dist", "build", "target", "out", "coverage", "htmlcov"}
 )
 _MAX_FOLDERS = 15
+_MOST_FOLDERS = 50
 
 
 class Fact(NamedTuple):
@@ -78,7 +79,7 @@ def facts_of(source: Source, root: str) -> Facts:
         repository.facts = []
         read(repository)
         found += [(fact, language) for fact in repository.facts]
-        if language and (repository.facts or any(map(repository.has, marks))):
+        if language and (repository.facts or any(map(repository.has_nearby, marks))):
             languages.add(language)
     found.sort(key=lambda pair: _ORDER.index(pair[0].label))
     # Among several languages, one's tool would pass for the whole project's.
@@ -104,6 +105,14 @@ class _Repository:
 
     def has(self, name: str) -> bool:
         return name in self._names and is_file(self.source, os.path.join(self.root, name))
+
+    def has_nearby(self, name: str) -> bool:
+        """At the root, or in a folder of it, such as `web`."""
+        folders = [
+            e.name for e in self.entries if e.is_folder and not e.is_link and not e.name.startswith(".")
+        ]
+        paths = (os.path.join(self.root, folder, name) for folder in folders[:_MOST_FOLDERS])
+        return self.has(name) or any(is_file(self.source, path) for path in paths)
 
     def text(self, name: str) -> str | None:
         if name not in self._names:

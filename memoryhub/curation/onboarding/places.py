@@ -13,6 +13,7 @@ from memoryhub.files.source import is_folder, stat_or_none
 from memoryhub.files.typed_paths import needs_home
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.digitorn.app import App
+from memoryhub.runtimes.digitorn_go import RUNTIME as DIGITORN_GO
 from memoryhub.runtimes.digitorn_go.sections import loaded_folders
 from memoryhub.runtimes.pizzapi import RUNTIME as PIZZAPI
 from memoryhub.runtimes.pizzapi.memory import memory_prompt
@@ -110,6 +111,13 @@ def _for_go(survey: Survey, app: App, tried: list[Candidate]) -> Outlook:
     first, *rest = outlooks = [_for_path(survey, path) for path in wanted]
     unfit = next((outlook for outlook in outlooks if outlook.state is not State.MISSING), None)
     return unfit or first._replace(required=tuple(outlook.paths[0] for outlook in rest))
+
+
+def memory_folders(reader: Reader) -> list[str]:
+    """Those whose files a Go app's sections load, whether or not they have any yet."""
+    if isinstance(reader, App) and reader.runtime is DIGITORN_GO and reader.root.path:
+        return list(loaded_folders(reader.manifest, reader.root.path))
+    return []
 
 
 def _section_folders(app: App) -> Iterator[str]:

@@ -80,6 +80,10 @@ def test_a_link_out_of_the_repository_is_not_read(tmp_path):
             {"package.json": "{}", "Gemfile.lock": "", "Makefile": "test:\n"},
             ["Package manager (Ruby)", "Test"],
         ),
+        (
+            {"web/package.json": "{}", "Cargo.toml": "[package]\n"},
+            ["Package manager (Rust)", "Test (Rust)", "Build (Rust)", "Top-level folders"],
+        ),
         ({"uv.lock": "", "yarn.lock": ""}, ["Package manager (JavaScript)", "Package manager (Python)"]),
     ],
 )

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 
+from memoryhub.markdown.outline import outline_of
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.stores import latest_recap
 from projects.checkouts import folders
@@ -188,3 +189,16 @@ def test_a_moved_repositorys_roles_are_carried_by_an_admin_or_named(world, lead,
     answer = words(client.post(url, form_fields(preview) | {"keep_roles": "on"}, follow=True))
     assert ("Carried over the roles of outsider" if is_admin else "not carried over: outsider") in answer
     assert outsider.get(f"{new.url}remember/").status_code == (200 if is_admin else 404)
+
+
+def test_a_merge_keeps_labels_and_code_that_differs_in_its_indentation(world, editor):
+    code = "```yaml\ndb:\n  ssl:\n{}verify: true\n```\n"
+    index = "**Staging**\n- {}\n\n**Production**\n- {}\n"
+    old = world.scanned(store={"MEMORY.md": index.format("port 1", "port 2"), "db.md": code.format("    ")})
+    new = move(world, old, "webstore")
+    write(new.index, index.format("host s", "host p"))
+    write(new.store / "db.md", code.format("  "))
+    merge(editor, old, new)
+    contexts = {each.piece.text.strip(): each.context for each in outline_of(new.index.read_text())}
+    assert (contexts["- port 1"], contexts["- port 2"]) == (("**Staging**",), ("**Production**",))
+    assert code.format("    ") in (new.store / "db.md").read_text()

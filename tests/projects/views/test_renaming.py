@@ -51,3 +51,19 @@ def test_a_link_to_a_renamed_file_of_the_workspace_is_named(world, editor):
     files = {"app.yaml": manifest("project_memory: a.md"), "a.md": "x", "AGENTS.md": "[A](a.md)\n"}
     told = rename(editor, world.scanned(files=files), "workspace/a.md", "docs/a.md")
     assert ("still in line 1 of AGENTS.md" in told, "no longer in the prompt" in told) == (True, False)
+
+
+def test_a_name_in_underscores_is_mended_and_a_topic_does_not_become_the_recaps(world, editor):
+    text = "- _{0}_, __{0}__, dev_ops.md_ and _ops.md\n"
+    project = world.scanned(store={"MEMORY.md": text.format("ops.md"), "ops.md": "x"})
+    assert "is the log of recaps" in rename(editor, project, "store/ops.md", "recaps")
+    rename(editor, project, "store/ops.md", "run")
+    assert project.index.read_text() == text.format("run.md")
+
+
+def test_a_go_section_that_still_names_the_file_is_reported(world, editor):
+    sections = "context:\n  sections:\n    - dir: notes\n    - file: notes/a.md\n"
+    project = world.scanned(files={"app.yaml": manifest(extra=sections), "notes/a.md": "x"})
+    assert "The old name is still in line 7 of app.yaml" in rename(
+        editor, project, "workspace/notes/a.md", "notes/b.md"
+    )

@@ -125,3 +125,19 @@ def test_recaps_form_a_timeline_with_the_latest_on_the_projects_page(world, edit
     page = words(editor.post(f"{project.url}recaps/", {"summary": "Second."}, follow=True))
     assert page.index("Second.") < page.index("2 Jan 2026") < page.index("First.")
     assert "Second." in words(editor.get(project.url))
+
+
+def test_a_fact_does_not_come_under_what_ends_the_index(world, editor):
+    project = world.scanned(store={"MEMORY.md": HEADER + "Never:\n- push\n"})
+    for summary in ("Use bun", "Use make"):
+        call(editor, project, "memory_save", summary=summary)
+    assert project.index.read_text() == HEADER + "Never:\n- push\n\n## General\n\n- Use bun\n- Use make\n"
+
+
+@pytest.mark.parametrize(
+    ("section", "folder"), [("builtin: memory_index", ".digitorn/memory"), ("dir: notes", "notes")]
+)
+def test_a_go_apps_first_fact_starts_its_memory_folder(world, editor, section, folder):
+    project = world.scanned(files={"app.yaml": manifest(extra=f"context:\n  sections: [{{{section}}}]\n")})
+    assert "It is in the prompt of helper" in words(call(editor, project, "memory_save", summary="Use bun"))
+    assert (project.root / folder / "MEMORY.md").read_text() == "- Use bun\n"

@@ -253,3 +253,27 @@ def test_an_undo_leaves_out_what_an_agent_has_put_back(world, editor, lines, tol
     project.append("- a\n")
     assert told in words(undo(editor, project))
     assert project.index.read_text() == "- b\n- c\n- a\n"
+
+
+@pytest.mark.parametrize("action", ["top", "delete", "topic"])
+def test_a_lead_is_not_parted_from_rows_that_stay(world, editor, action):
+    project = world.scanned(store={"MEMORY.md": "Always:\n- run tests\n\nNever:\n- force-push\n- drop it\n"})
+    choices = {"action": action, "topic": "rules"}
+    assert "Line 6 would lose or change" in words(preview(editor, project, [4, 5], **choices))
+    assert "Done" in words(apply(editor, preview(editor, project, [4, 5, 6], **choices)))
+
+
+@pytest.mark.parametrize("label", ["**{}**", "{}", "{} cluster"])
+def test_a_label_without_a_colon_moves_with_its_row(world, editor, label):
+    staging, production = label.format("Staging"), label.format("Production")
+    project = world.scanned(store={"MEMORY.md": f"{staging}\n- wipe\n\n{production}\n- page\n- ask first\n"})
+    apply(editor, preview(editor, project, [6], action="top"))
+    assert project.index.read_text().startswith(f"{production}\n\n- ask first\n\n{staging}\n- wipe\n")
+
+
+def test_an_underlined_title_stays_first_and_single(world, editor):
+    project = world.scanned(
+        store={"MEMORY.md": "Shop\n====\n\nStaging\n-------\n- a\n\nLive\n----\n- b\n- c\n"}
+    )
+    apply(editor, preview(editor, project, [11], action="top"))
+    assert project.index.read_text().startswith("Shop\n====\n\n## Live\n\n- c\n\nStaging\n")
