@@ -38,4 +38,4 @@ class Finding:
     decoded: str = ""  # Hidden text, decoded and masked.
     repair: str = ""  # A key of `curation.repairs.REPAIRS`.
     quote: str = ""  # How what matched begins, masked. It places the excerpt of a long line.
-    exposed: str = ""  # As `Hit.exposed`.
+    exposed: str = field(default="", compare=False)  # As `Hit.exposed`.

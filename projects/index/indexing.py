@@ -97,7 +97,8 @@ def note_problem(checkout: Checkout, problem: str) -> None:
 def read(seen: Look) -> Reading:
     checkout, survey = seen.checkout, seen.survey
     reported = audit(survey)
-    risks = weighing.weigh(seen, reported) if checkout.indexed_by else None
+    is_first = not checkout.indexed_by
+    risks = None if is_first else weighing.weigh(seen, reported)
     rows = findings.as_rows(reported, seen)
     apps = [summary_of(seen, reader) for reader in survey.readers if reader.manifest_path]
     apps.sort(key=lambda app: app.manifest)
@@ -125,7 +126,7 @@ def read(seen: Look) -> Reading:
         secrets_in_history(survey),
         Watch(checkout=checkout, stamps=watched),
         risks,
-        history.left_out(seen) if checkout.indexed_by else set(),
+        set() if is_first else history.left_out(seen),
     )
 
 

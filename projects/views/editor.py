@@ -161,7 +161,7 @@ def _conflict(target: Target, conflict: Conflict, text: str, base: str) -> dict[
 
 def _page(request: HttpRequest, target: Target, draft: Draft, **extra: Any) -> HttpResponse:
     form = {"text": draft.text, "base": draft.base, "is_unsaved": request.method == "POST"}
-    form["editor_id"] = request.POST.get("editor_id") or secrets.token_hex(16)
+    form["editor_id"] = DraftForm(request.POST)["editor_id"].data or secrets.token_hex(16)
     return render(request, "files/edit.html", _draft_context(target, draft) | form | extra)
 
 

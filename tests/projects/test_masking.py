@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 
 
 def made_up_password():
-    return f"Zq7{secrets.token_hex(5)}x"
+    return f"Zq7{secrets.token_hex(9)}x"  # A shorter one gets a fingerprint that is slow on purpose.
 
 
 @pytest.mark.parametrize("is_known_first", [True, False])
