@@ -146,3 +146,13 @@ def test_a_reworded_save_replaces_one_whose_answer_was_lost(page, hub):
     page.keyboard.press("Control+s")
     expect(page.locator("[data-saved]")).to_be_visible()
     assert hub.index.read_text() == START + "- never deploy on Friday\n- the agent's\n"
+
+
+def test_a_phone_shows_the_whole_word_on_a_reverted_line(world, page, hub):
+    hub.append("- first\n- second\n")
+    run(world, "scan")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(f"{hub.hub}/inbox/")
+    (button := page.locator(".revert").first).click()
+    expect(button).to_have_text("Reverted")
+    assert button.evaluate("button => button.scrollWidth <= button.clientWidth")
