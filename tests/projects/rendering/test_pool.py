@@ -39,6 +39,16 @@ def test_a_stuck_worker_is_killed_and_the_failure_is_not_remembered(worker, monk
     assert render("stuck").html == "<p>stuck</p>"
 
 
+def test_text_that_uses_up_its_time_is_shown_as_written_and_the_worker_goes_on(worker, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(pool, "CPU_SECONDS", 0.001)  # Too little for this text on any machine.
+        rendered = render("<b>" + "[a](" * 20_000)
+    assert rendered.plain
+    assert rendered.html.startswith('<pre class="plain">&lt;b&gt;[a](')
+    assert render("*after the slow one*").html == "<p><em>after the slow one</em></p>"
+    assert worker.poll() is None
+
+
 def test_a_worker_ends_when_its_server_is_killed():
     server = (
         "import os, projects.rendering as r; print(r.render('a').html, flush=True); os.kill(os.getpid(), 9)"

@@ -163,7 +163,7 @@ def test_random_markup_stays_inert_and_whole():
         assert page.text.count("U+200B") >= text.count("\u200b"), text
 
 
-@pytest.mark.parametrize("text", ["[a](" * 20_000, "a" * (MAX_CHARS + 1), "\0" * 30_000], ids=len)
+@pytest.mark.parametrize("text", ["a" * (MAX_CHARS + 1), "\0" * 30_000], ids=len)
 def test_unmanageable_text_falls_back(text):
     rendered = render("<b>" + text)
     assert rendered.plain
