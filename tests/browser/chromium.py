@@ -36,3 +36,13 @@ def sign_in(page, url):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_role("button", name="Scan now")).to_be_visible()
+    page.wait_for_load_state()  # A page is drawn before its scripts have run.
+
+
+def wait_until(page, is_so):
+    """Waits through the page, because a route's handler is not called while the test sleeps."""
+    for _ in range(600):
+        if is_so():
+            return
+        page.wait_for_timeout(50)
+    raise AssertionError("It did not happen within 30 seconds.")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.chromium import sign_in
+from tests.browser.chromium import sign_in, wait_until
 from tests.server import PASSWORD, add_admin, serving
 from tests.world import HEADER, entries
 
@@ -26,6 +26,7 @@ def test_edit_past_the_cap_save_beside_an_agent_and_restore(page, shop):
     page.get_by_role("link", name=shop.key).click()
     page.get_by_role("link", name="MEMORY.md", exact=True).first.click()
     page.get_by_role("link", name="Edit", exact=True).click()
+    expect(page.get_by_label("Text of MEMORY.md")).to_be_focused()
 
     first_lost = page.locator(".backdrop .first-lost")
     expect(first_lost).to_have_count(0)
@@ -91,6 +92,7 @@ def test_typing_on_through_a_merged_save_doubles_nothing(page, shop):
     held = []
     page.route("**/edit/**", lambda route: held.append(route), times=1)
     page.keyboard.press("Control+s")
+    wait_until(page, lambda: held)
     page.keyboard.type(" and more")
     held[0].continue_()
     expect(page.locator("#result")).to_contain_text("merged")

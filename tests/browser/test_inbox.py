@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.chromium import sign_in
+from tests.browser.chromium import sign_in, wait_until
 from tests.server import add_admin, run, serving
 from tests.world import HEADER, made_up_secret, write
 
@@ -48,6 +48,7 @@ def test_outside_edits_are_announced_without_moving_the_page(world, page, monkey
         page.get_by_role("link", name="Show 1 new change").click()
         line = page.locator("ins")
         expect(line).to_have_text("- from the agent")
+        page.wait_for_load_state()  # The line has its place only once the styles are in.
         place = line.bounding_box()
         write(shop.store / "topic.md", "A topic\n")
         write(bare.index, START)
@@ -55,11 +56,7 @@ def test_outside_edits_are_announced_without_moving_the_page(world, page, monkey
         assert line.bounding_box() == place
 
         unknown = world.project("unknown", store={"MEMORY.md": START})
-        for _ in range(60):
-            if page.request.get(server.url + unknown.url).ok:
-                break
-            page.wait_for_timeout(500)
-        assert page.request.get(server.url + unknown.url).ok
+        wait_until(page, lambda: page.request.get(server.url + unknown.url).ok)
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (4, 1, 3, 2, 0)])

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.chromium import sign_in
+from tests.browser.chromium import sign_in, wait_until
 from tests.server import PASSWORD, add_admin, python, run, serving
 from tests.world import HEADER, entries, manifest
 
@@ -31,13 +31,13 @@ def click_twice(page, button):
         else:
             route.continue_()
 
+    page.wait_for_load_state()  # Or the button could move from under the pointer.
     page.route("**/*", hold_first)
     button.scroll_into_view_if_needed()
     box = button.bounding_box()
     middle = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.mouse.click(*middle)
-    while not held:
-        page.wait_for_timeout(50)
+    wait_until(page, lambda: held)
     with page.expect_event("load"):
         page.mouse.click(*middle)
     page.unroute("**/*")
@@ -96,6 +96,7 @@ def test_a_token_an_invitation_and_an_account_are_made_once(world, page, hub):
 
     page.goto(f"{hub.hub}/people/")
     page.locator("[value=invite]").click()
+    expect(page.get_by_label("Send this link")).to_be_visible()
     page.reload()
     link = page.get_by_label("Send this link").input_value()
     assert count(world, "ApiToken") == count(world, "Invitation") == 1

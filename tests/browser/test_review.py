@@ -36,6 +36,7 @@ def test_reading_waiving_approving_and_revoking(world, page):
         expect(page.locator("#conversation")).to_contain_text("Approval is blocked by 1 error")
         expect(button("Approve")).to_have_count(0)
 
+        page.wait_for_load_state()  # Widths mean nothing before the styles are in.
         page.set_viewport_size({"width": 390, "height": 800})
         page.get_by_text("The whole prompt").click()
         expect(page.locator("pre.prompt")).to_contain_text("Help.")
