@@ -57,13 +57,13 @@ class Browser(requests.Session):
         return self.get(self.url + path).text
 
 
-def eventually(check, pause=0.05):
-    """The limit is only there to end a test that has failed."""
-    limit = time.monotonic() + 60
+def eventually(check, pause=0.05, *, seconds=60, sleep=time.sleep):
+    """The first true result of `check`. The limit is only there to end a test that has failed."""
+    limit = time.monotonic() + seconds
     while time.monotonic() < limit:
-        if check():
-            return
-        time.sleep(pause)
+        if result := check():
+            return result
+        sleep(pause)
     pytest.fail("It never happened.")
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.clients import eventually
 from tests.server import PASSWORD
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -41,8 +42,4 @@ def sign_in(page, url):
 
 def wait_until(page, is_so):
     """Waits through the page, because a route's handler is not called while the test sleeps."""
-    for _ in range(600):
-        if is_so():
-            return
-        page.wait_for_timeout(50)
-    raise AssertionError("It did not happen within 30 seconds.")
+    eventually(is_so, seconds=30, sleep=lambda pause: page.wait_for_timeout(pause * 1000))

@@ -3,22 +3,14 @@
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 
+from tests.clients import eventually
 from tests.server import serving
 from tests.world import HEADER
 
 pytestmark = pytest.mark.both_databases
-
-
-def soon(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def scanners():
@@ -31,8 +23,8 @@ def scanners():
 def test_it_is_started_again_and_ends_with_a_killed_server(world):
     world.project(store={"MEMORY.md": HEADER})
     with serving(world, world.code) as server:
-        first = soon(lambda: scanners().get(server.process.pid))
+        first = eventually(lambda: scanners().get(server.process.pid), 0.1)
         os.kill(first, signal.SIGKILL)
-        second = soon(lambda: (found := scanners().get(server.process.pid)) != first and found)
+        second = eventually(lambda: (found := scanners().get(server.process.pid)) != first and found, 0.1)
         server.process.kill()
-        soon(lambda: second not in scanners().values())
+        eventually(lambda: second not in scanners().values(), 0.1)
