@@ -32,6 +32,7 @@ class Place(NamedTuple):
             Reach.INJECTED: f"It goes into the prompt of {WHO}.",
             Reach.CUT: f"It is past the cap for {WHO}, and loads once the text above it is shorter.",
             Reach.ON_DEMAND: f"{WHO} can read it on demand.",
+            Reach.UNMODELLED: "An agent that MemoryHub does not model may load it.",
             Reach.UNLOADED: "Nothing loads it now, but one setting could.",
         }[self.reach]
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from memoryhub.runtimes.digitorn.manifest import Manifest
 
 
+_MOST_BYTES = 64 * 1024 * 1024  # Nothing is stored here, so a file may be far larger than the hub allows.
 _manifest_argument = click.argument("manifest_path", metavar="MANIFEST", type=click.Path())
 _agent_option = click.option(
     "--agent", metavar="ID", help="The agent; by default, the one that a chat starts with."
@@ -155,10 +156,21 @@ def _sessions(ctx: click.Context, workspace: str, whole: bool, as_json: bool) ->
     adapter = next(adapter for adapter in ADAPTERS if adapter.runtime.id == ctx.info_name)
     disk = Disk()
     place = workspace_at(disk, workspace, homes_by_area(()), adapter)
-    reader = next((r for r in adapter.inspect(Scope(place, disk, disk)).readers if not r.manifest_path), None)
+    scope = Scope(place, disk, disk, start=workspace, most_bytes=_MOST_BYTES)
+    reader = next((r for r in adapter.inspect(scope).readers if not r.manifest_path), None)
     if reader is None:
         raise click.ClickException(f"{adapter.runtime.name} loads nothing in {printable(workspace)}.")
-    _show(reader.main_prompt, {"injected": reader.main_prompt.text}, whole=whole, as_json=as_json)
+    prompt = reader.main_prompt
+    if prompt.stopped:
+        raise Failure(printable(prompt.stopped))
+    fields = {
+        "injected": prompt.text,
+        "files": [file._asdict() for file in prompt.files],
+        "assumptions": prompt.assumptions,
+    }
+    _show(prompt, fields, whole=whole, as_json=as_json)
+    for assumption in prompt.assumptions:
+        click.echo(f"Assumed: {printable(assumption)}", err=True)
 
 
 def _load(path: str, runtime: str) -> "Manifest":

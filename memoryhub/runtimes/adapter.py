@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from memoryhub.files.errors import HubError, Problem
-from memoryhub.files.source import Source
+from memoryhub.files.source import MAX_MEMORY_BYTES, Source
+from memoryhub.runtimes.flaws import Flaw
 from memoryhub.runtimes.prompt import Candidate, Location, Prompt, Runtime
 from memoryhub.runtimes.workspace import Workspace
 
@@ -32,6 +33,12 @@ class Scope:
     host: Source  # The runtime's own settings, and whether a file exists around the workspace.
     given: Mapping[str, Given] = field(default_factory=dict)  # By the manifest's path.
     shared: dict[str, Any] = field(default_factory=dict)  # By path: what one adapter has parsed for the next.
+    start: str | None = None  # The real folder where a session starts, if that is not the workspace's root.
+    most_bytes: int = MAX_MEMORY_BYTES  # Of one file. A preview on the command line reads larger ones.
+
+    @property
+    def cwd(self) -> str | None:
+        return self.start or self.workspace.root
 
 
 class Kind(StrEnum):
@@ -45,6 +52,7 @@ class Kind(StrEnum):
     INSTRUCTIONS = "instructions"
     RULES = "rules"
     TEMPLATE = "app prompt"
+    OTHER = "other agent"
 
 
 class Listed(NamedTuple):
@@ -53,6 +61,7 @@ class Listed(NamedTuple):
     path: str
     kind: Kind
     idle_reason: str = ""  # Why nobody loads it, should nobody do so.
+    unmodelled: str = ""  # Who may load it in a way that MemoryHub does not model, such as "Copilot".
 
 
 class Rejected(HubError):
@@ -113,6 +122,7 @@ class Reader:
     on_demand: tuple[str, ...] = ()  # Files that the agent can ask for.
     manifest_path: str | None = None
     error: Rejected | None = None
+    flaws: tuple[Flaw, ...] = ()
 
     @property
     def id(self) -> ReaderId:
@@ -160,6 +170,13 @@ class Claim(StrEnum):
 Reducer = Callable[[Source, Workspace, Collection[str], str], bytes | None]
 
 
+class Addition(NamedTuple):
+    """A mechanical change to a Markdown file of the workspace."""
+
+    path: str
+    text: str  # Whole lines. They go at the top of the file, which is made if it is missing.
+
+
 class Adapter(NamedTuple):
     runtime: Runtime
     inspect: Callable[[Scope], Inspection]
@@ -175,3 +192,9 @@ class Adapter(NamedTuple):
     usual_files: Mapping[str, str] = {}  # Those to offer in any workspace, each with its purpose.
     rules_folder: str = ""  # In a workspace. Each Markdown file there loads whole.
     runs_apps: bool = False  # Its readers are manifests, which `Given.runtime` can assign to it.
+    # Names in a folder that show that the runtime is used there. Outside git, they make a workspace of it.
+    signs: tuple[str, ...] = ()
+    follows_start: bool = False  # Its sessions heed `Scope.start`, and `Workspace.counted`.
+    # Given a file of the workspace that its sessions miss: the least that should make them load it.
+    # None if no line of Markdown would. The caller tries it on a draft before it offers it.
+    make_load: Callable[[Scope, str], Addition | None] | None = None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memoryhub.files.confined import Bounds, Confined
 from memoryhub.files.errors import Problem, Unreadable
@@ -26,6 +26,7 @@ _SKIPPED_NAMES = frozenset(
 _SKIPPED_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _ENDINGS = tuple({ending for adapter in ADAPTERS for ending in adapter.endings})
 _MARKS = [adapter.marks_workspace for adapter in ADAPTERS if adapter.marks_workspace]
+_SIGNS = frozenset(name for adapter in ADAPTERS for name in adapter.signs)
 
 
 @dataclass
@@ -87,7 +88,8 @@ def workspace_at(source: Source, folder: str, homes: HomesByArea, adapter: Adapt
     site = walker.site(root or folder, is_git=root is not None)
     found = stores.workspaces_at(site, tuple(sorted(set(place.files))) if place else (), None)
     area = adapter.stores.area if adapter.stores else ""
-    return next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
+    chosen = next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
+    return replace(chosen, counted=(adapter.runtime.id,))
 
 
 def manifests_around(source: Source, folder: str, manifest: str) -> list[str]:
@@ -113,6 +115,7 @@ class _Walker:
         self._problems = problems
         self._agent_path = agent_path
         self._on_found = on_found
+        self._homes = stores.folders
         self._visited: set[str] = set()
         self.places: dict[str, _Place] = {}
 
@@ -158,6 +161,7 @@ class _Walker:
                     marks(self._source, folder, names) for marks in _MARKS
                 )
                 is_new = marked and not (owner and owner.owns_subfolders)
+                is_new = is_new or (not owner and self._has_sign(folder, names))
                 if is_new or self._stores.has_store(self.site(folder, is_git=False)):
                     owner = self._add(_Place(folder, is_git=False, owns_subfolders=marked))
             if owner:
@@ -165,8 +169,14 @@ class _Walker:
             pending += [
                 (os.path.join(folder, entry.name), owner)
                 for entry in entries
-                if entry.is_folder and entry.name not in _SKIPPED_NAMES
+                if entry.is_folder
+                and entry.name not in _SKIPPED_NAMES
+                # A runtime's home holds its plugins' clones, and the user's own files.
+                and os.path.join(folder, entry.name) not in self._homes
             ]
+
+    def _has_sign(self, folder: str, names: set[str]) -> bool:
+        return any(os.path.join(folder, name) not in self._homes for name in names & _SIGNS)
 
     def _enter(self, folder: str, *, is_top: bool) -> list[Entry] | None:
         if folder in self._visited or (self._bounds.forbids(folder) and not is_top):

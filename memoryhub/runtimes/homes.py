@@ -45,9 +45,12 @@ class Homes:
         self._owners = owners
         self._users = _users(homes)
         self._stores: dict[tuple[str, str], set[str]] = {}
+        self._common: set[tuple[str, str]] = set()
         self._claimed: set[str] = set()
         self.problems: list[Unreadable] = []
         for area, home in (pair for user in self._users for pair in user.items()):
+            if STORE_KINDS[area].is_common(source, home):
+                self._common.add((area, home))
             try:
                 self._stores[area, home] = set(STORE_KINDS[area].list_in(source, home))
             except Unreadable as error:
@@ -58,15 +61,19 @@ class Homes:
         return any(
             STORE_KINDS[area].locate(self._source, home, site) in paths
             for (area, home), paths in self._stores.items()
-            if paths
+            if paths and (area, home) not in self._common
         )
+
+    @property
+    def folders(self) -> set[str]:
+        return {home for _, home in self._stores}
 
     def workspaces_at(
         self, site: Site, files: tuple[str, ...], home_for: Callable[[str], str] | None
     ) -> list[Workspace]:
         """One for each person who has a store of it. At least one has a PizzaPi home."""
         possible = (self._at(user, site) for user in self._users)
-        found = [stores for stores in possible if any(store.exists for store in stores)]
+        found = [stores for stores in possible if any(store.is_specific for store in stores)]
         if not any(stores[0].area == KEYED_AREA for stores in found):
             # Or nothing would show what PizzaPi loads from the workspace itself.
             home = home_for(site.root) if home_for else self._users[0][KEYED_AREA]
@@ -109,7 +116,9 @@ class Homes:
                     if area != KEYED_AREA:
                         key = self._owners.get(path) or key_of(traced.get(path, path))
                         key = key_of(path) if key in taken or area in by_key.get(key, ()) else key
-                    by_key.setdefault(key, {})[area] = Store(area, home, path, exists=True)
+                    by_key.setdefault(key, {})[area] = Store(
+                        area, home, path, exists=True, is_common=(area, home) in self._common
+                    )
                     if path in traced:
                         places.setdefault(key, traced[path])
             for key, stores in sorted(by_key.items()):
@@ -121,7 +130,10 @@ class Homes:
         paths = (
             (area, home, STORE_KINDS[area].locate(self._source, home, site)) for area, home in user.items()
         )
-        return [Store(area, home, path, self._has(area, home, path)) for area, home, path in paths]
+        return [
+            Store(area, home, path, self._has(area, home, path), is_common=(area, home) in self._common)
+            for area, home, path in paths
+        ]
 
     def _has(self, area: str, home: str, path: str) -> bool:
         """A keyed store names its checkout, so of two folders with one key, only the first can have it."""

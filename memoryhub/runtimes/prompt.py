@@ -117,6 +117,7 @@ class Role(StrEnum):
 class Fate(StrEnum):
     LOADED = "loaded"
     CONDITIONAL = "conditional"  # Loads on some turns only.
+    LATER = "later"  # Not at the start. The candidate's reason gives the condition.
     PASSED = "passed"
     UNKNOWN = "unknown"  # The runtime may load it, but MemoryHub cannot see it.
 
@@ -134,6 +135,7 @@ class Candidate:
     cut: Cut | None = None
     budgets: tuple[Budget, ...] = ()
     closing_tags: tuple[str, ...] = ()
+    is_import: bool = False  # `named_at` is then the line that imports it.
 
     @property
     def loads(self) -> bool:
@@ -141,10 +143,15 @@ class Candidate:
 
     @classmethod
     def unread(
-        cls, error: Unreadable, role: Role = Role.MEMORY, named_at: Location | None = None
+        cls,
+        error: Unreadable,
+        role: Role = Role.MEMORY,
+        named_at: Location | None = None,
+        *,
+        is_import: bool = False,
     ) -> "Candidate":
         fate = Fate.PASSED if error.problem.stops_every_reader else Fate.UNKNOWN
-        return cls(error.path, fate, error.reason, role, error.problem, named_at)
+        return cls(error.path, fate, error.reason, role, error.problem, named_at, is_import=is_import)
 
     def passed(self, reason: str) -> "Candidate":
         return replace(self, fate=Fate.PASSED, reason=reason, cut=None, budgets=())
@@ -157,6 +164,11 @@ class Trap(NamedTuple):
     detail: str
 
 
+class SentFile(NamedTuple):
+    path: str  # As the agent sees it.
+    text: str  # As it reaches the model.
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
     segments: tuple[Segment, ...]
@@ -167,6 +179,9 @@ class Prompt:
     traps: tuple[Trap, ...] = ()
     before: tuple[Segment, ...] = ()  # The rest of the system prompt.
     after: tuple[Segment, ...] = ()
+    files: tuple[SentFile, ...] = ()  # In the order in which they are sent.
+    assumptions: tuple[str, ...] = ()  # Such as trust that no home records. The text is exact if they hold.
+    stopped: str = ""  # Why the runtime does not start at all. It is among `unknowns` too.
 
     @property
     def text(self) -> str:

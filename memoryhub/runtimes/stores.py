@@ -41,6 +41,11 @@ class StoreKind:
     find_home: Callable[[Source, str], str] = lambda source, folder: source.resolve(folder)
     # Given a home and some of its stores: the workspace of each, as far as the runtime's records tell.
     trace: Callable[[Source, str, set[str]], dict[str, str]] = lambda source, home, stores: {}
+    # Given a home: whether `locate` gives one store for every site.
+    is_common: Callable[[Source, str], bool] = lambda source, home: False
+    # For `memoryhub key`: the store's name for a root, and the root of a session started in a folder.
+    name_for: Callable[[str], str] | None = None
+    root_of: Callable[[Source, str], str] = lambda source, folder: folder
 
     index: str = "MEMORY.md"
     index_header: str = ""  # The text that a new index starts with.

@@ -30,6 +30,7 @@ class Reach(StrEnum):
     INJECTED = "injected"
     CUT = "cut"
     ON_DEMAND = "on-demand"
+    UNMODELLED = "unmodelled"  # An agent that MemoryHub does not model may load it.
     UNLOADED = "unloaded"
 
 
@@ -43,6 +44,8 @@ class Use(NamedTuple):
         cut = self.candidate.cut
         if cut and (line, column) >= (cut.line, cut.column):
             return Reach.CUT
+        if self.candidate.fate is Fate.LATER:
+            return Reach.ON_DEMAND
         return Reach.INJECTED if self.candidate.loads else Reach.UNLOADED
 
     @property
@@ -65,6 +68,7 @@ class Document:
     lock: str = ""  # A caller's own reason not to edit it.
     noticed_by: set[str] = field(default_factory=set)  # The ids of the runtimes that know of it.
     is_borrowed: bool = False  # It is in a store that another checkout owns.
+    unmodelled: str = ""  # As in `Listed`.
 
     @cached_property
     def text(self) -> str:
@@ -83,6 +87,8 @@ class Document:
 
     def reach_at(self, line: int, column: int = 0) -> Reach:
         found = {use.reach_at(line, column) for use in self.uses}
+        if self.unmodelled:
+            found.add(Reach.UNMODELLED)
         return next((reach for reach in Reach if reach in found), Reach.UNLOADED)
 
     @property
@@ -196,10 +202,12 @@ def survey(
     bounds: Bounds,
     given: Mapping[str, Given] | None = None,
     adapters: Sequence[Adapter] = ADAPTERS,
+    *,
+    start: str | None = None,
 ) -> Survey:
     host = Recording(disk)
     source = confined(host, workspace, bounds)
-    scope = Scope(workspace, source, host, given or {})
+    scope = Scope(workspace, source, host, given or {}, start=start)
     searched = workspace.searched_for
     inspections = {
         a.runtime.id: a.inspect(scope) for a in adapters if searched is None or a.runtime.id in searched
@@ -214,7 +222,7 @@ def survey(
             if candidate.problem is Problem.MISSING or not os.path.isabs(candidate.path):
                 continue
             uses.setdefault(source.resolve(candidate.path), []).append(Use(reader, candidate))
-            seen = candidate.loads or candidate.cut or candidate.fate is Fate.PASSED
+            seen = candidate.loads or candidate.cut or candidate.fate in (Fate.PASSED, Fate.LATER)
             if candidate.role in _KIND_OF_ROLE and (seen or candidate.problem is not Problem.OUTSIDE):
                 path = _plain_name(source, workspace.as_hub_sees(candidate.path))
                 listed.append((reader.runtime.id, Listed(path, _KIND_OF_ROLE[candidate.role])))
@@ -228,7 +236,7 @@ def survey(
 def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Document]:
     """The first runtime to list a file gives it its kind, and each gives its own reason not to load it."""
     documents: dict[str, Document] = {}
-    for runtime, (path, kind, idle_reason) in listed:
+    for runtime, (path, kind, idle_reason, unmodelled) in listed:
         if document := documents.get(path):
             if runtime not in document.noticed_by and idle_reason not in document.idle_reason:
                 document.idle_reason = f"{document.idle_reason} {idle_reason}".lstrip()
@@ -237,6 +245,7 @@ def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Do
         else:
             continue
         document.noticed_by.add(runtime)
+        document.unmodelled = document.unmodelled or unmodelled
     order = list(Kind)
     return dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
 

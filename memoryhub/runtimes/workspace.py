@@ -24,6 +24,12 @@ class Store(NamedTuple):
     exists: bool = False
     owner: str = ""  # If checkouts share it and it is another's, the key of that one.
     is_main: bool = False  # The checkout has no PizzaPi home, and goes by this store's home instead.
+    is_common: bool = False  # One for all of a person's projects, so it says nothing about this one.
+
+    @property
+    def is_specific(self) -> bool:
+        """Whether it shows that the runtime was used in this workspace."""
+        return self.exists and not self.is_common
 
 
 def keyed_store(home: str, key: str) -> str:
@@ -43,6 +49,8 @@ class Workspace:
     other_stores: tuple[Store, ...] = field(default=(), kw_only=True)  # All but the keyed one.
     # The ids of the runtimes that discovery knew, and so the only ones to survey. None for all.
     searched_for: tuple[str, ...] | None = field(default=None, kw_only=True)
+    # The ids of the runtimes to count as in use, though nothing here shows it.
+    counted: tuple[str, ...] = field(default=(), kw_only=True)
     stores: tuple[Store, ...] = field(init=False, compare=False, repr=False)  # The main one is first.
 
     def __post_init__(self) -> None:

@@ -65,6 +65,7 @@ class SentStore(Message):
     exists: bool = False
     owner: Key | Literal[""] = ""
     is_main: bool = False
+    is_common: bool = False
 
 
 class Layout(Message):

@@ -57,6 +57,7 @@ class Sandbox:
     def fill(self, text: str) -> str:
         digest = hashlib.sha256(str(self.workspace).encode()).hexdigest()[:8]
         text = text.replace("@STORE@", f"home/.pizzapi/memory/ws-{digest}")
+        text = text.replace("@ROOTSLUG@", re.sub("[^A-Za-z0-9]", "-", str(self.root)))
         text = text.replace("@ROOT@", str(self.root))
         return re.sub(r"@RANDOM:(\w+):(\d+)@", self._made_up_secret, text)
 

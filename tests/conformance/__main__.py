@@ -14,7 +14,7 @@ import click
 
 from tests.conformance.common import CannotRun, isolated
 
-RUNTIMES = ("pizzapi", "digitorn")
+RUNTIMES = ("pizzapi", "digitorn", "claude-code", "codex", "gemini")
 AGREES, DIFFERS, COULD_NOT_RUN = range(3)
 
 
@@ -44,7 +44,7 @@ def main(
 def check(runtime: str, scratch: Path, version: str | None, seed: int, count: int) -> int:
     compared, different = Counter[str](), Counter[str]()
     try:
-        module = importlib.import_module(f"tests.conformance.{runtime}")
+        module = importlib.import_module(f"tests.conformance.{runtime.replace('-', '_')}")
         version = version or module.VERSION
         click.echo(f"{runtime} {version}, seed {seed}")
         isolated([])  # Refuse before anything is downloaded.

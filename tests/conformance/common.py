@@ -1,4 +1,4 @@
-"""What the checks of both runtimes share."""
+"""What the checks of all runtimes share."""
 
 import subprocess
 from functools import cache

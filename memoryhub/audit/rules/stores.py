@@ -19,7 +19,11 @@ def orphaned_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[
     for workspace in workspaces:
         place = workspace.root or workspace.named_path
         for store in workspace.own_stores:
-            if store.exists and not (place and _may_exist(source, place)) and _has_content(source, store):
+            if (
+                store.is_specific
+                and not (place and _may_exist(source, place))
+                and _has_content(source, store)
+            ):
                 cause = (
                     f"Its workspace, {place}, is gone" if place else "No known workspace has this store's key"
                 )
@@ -33,7 +37,7 @@ def split_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[tup
     repositories: dict[tuple[str, str], list[tuple[Workspace, Store]]] = {}
     for workspace in workspaces:
         for store in workspace.own_stores:
-            if workspace.root and workspace.is_git and store.exists:
+            if workspace.root and workspace.is_git and store.is_specific:
                 repository = shared_git_folder(source, workspace.root)
                 repositories.setdefault((store.home, repository), []).append((workspace, store))
     for worktrees in (each for each in repositories.values() if len(each) > 1):
