@@ -18,4 +18,4 @@ def test_each_rule_is_documented(rule):
 
 def test_the_docs_and_the_code_name_the_same_rules():
     assert re.findall(r"^## (.+)", (DOCS / "rules.md").read_text("utf-8"), re.MULTILINE) == list(RULES)
-    assert RULES.keys() - CHECKS.keys() == {"orphaned-store", "split-store"}
+    assert RULES.keys() - CHECKS.keys() == {"orphaned-store", "shared-store", "split-store"}

@@ -12,7 +12,7 @@ from memoryhub.runtimes.pizzapi.config import why_ignored
 from memoryhub.runtimes.survey import Survey
 
 
-@rule("repository-overrides-prompt", Severity.WARNING, title="The repository sets PizzaPi's system prompt")
+@rule("repository-overrides-prompt", Severity.WARNING, title="The repository sets the system prompt")
 def repository_overrides_prompt(survey: Survey) -> Iterator[Hit]:
     for override in (each for each in overrides_in(survey) if isinstance(each.reader, Sessions)):
         verb = "replaces" if override.key == "systemPrompt" else "adds to"

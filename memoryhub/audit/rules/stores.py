@@ -27,7 +27,9 @@ def orphaned_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[
                 cause = (
                     f"Its workspace, {place}, is gone" if place else "No known workspace has this store's key"
                 )
-                message = f"{cause}. A key hashes a path, so a project that moves starts with empty memory."
+                message = (
+                    f"{cause}. A store goes by a path, so a project that moves starts with empty memory."
+                )
                 fix = "Register its workspace. If that has moved, merge the store from its project's page."
                 yield workspace, Hit(store.path, None, message, fix, reach=Reach.UNLOADED)
 
@@ -50,6 +52,32 @@ def split_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[tup
                     "so what an agent learns in one is unknown in the rest."
                 )
                 yield workspace, Hit(store.path, None, message, STORE_KINDS[store.area].split_advice)
+
+
+@fleet_rule("shared-store", Severity.WARNING, title="Unrelated workspaces share one store")
+def shared_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[tuple[Workspace, Hit]]:
+    sharers: dict[str, list[tuple[Workspace, Store]]] = {}
+    for workspace in workspaces:
+        for store in workspace.other_stores:
+            if workspace.root and store.is_specific:
+                sharers.setdefault(store.path, []).append((workspace, store))
+    for some in (each for each in sharers.values() if len(each) > 1):
+        if len({_repository_of(source, workspace) for workspace, _ in some}) == 1:
+            continue
+        for workspace, store in some:
+            # It names no other project, since whoever reads it may have no role there.
+            message = (
+                f"{STORE_KINDS[store.area].runtime.name} uses this store for an unrelated workspace too, "
+                "so what it learns in either goes into the prompts of both."
+            )
+            fix = "Rename one of the folders, or change the setting that names the store. Then sort its entries."
+            yield workspace, Hit(store.path, None, message, fix)
+
+
+def _repository_of(source: Source, workspace: Workspace) -> str | None:
+    return (
+        shared_git_folder(source, workspace.root) if workspace.root and workspace.is_git else workspace.root
+    )
 
 
 def _may_exist(source: Source, path: str) -> bool:
