@@ -1,0 +1,16 @@
+"""What the release sent, against what `preview` prints."""
+
+import json
+
+import pytest
+
+from tests.cases.sandbox import Sandbox, case_name, load_cases
+
+
+@pytest.mark.parametrize("case", load_cases("gemini", "gemini"), ids=case_name)
+def test_preview_is_what_the_release_sent(tmp_path, case):
+    box = Sandbox(tmp_path, case)
+    found = json.loads(box.run("preview", "gemini", box.root / case["cwd"], "--json").stdout)
+    assert found["injected"] == box.fill(case["expect"]["injected"])
+    assert found["exact"]
+    assert all(file["text"] in found["injected"] for file in found["files"])
