@@ -69,6 +69,7 @@ class Document:
     noticed_by: set[str] = field(default_factory=set)  # The ids of the runtimes that know of it.
     is_borrowed: bool = False  # It is in a store that another checkout owns.
     unmodelled: str = ""  # As in `Listed`.
+    idle_reasons: dict[str, str] = field(default_factory=dict)  # The parts of `idle_reason`, by runtime.
 
     @cached_property
     def text(self) -> str:
@@ -245,6 +246,7 @@ def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Do
         else:
             continue
         document.noticed_by.add(runtime)
+        document.idle_reasons.setdefault(runtime, idle_reason)
         document.unmodelled = document.unmodelled or unmodelled
     order = list(Kind)
     return dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
