@@ -56,16 +56,20 @@ def discover(
     other_homes: HomesByArea | None = None,
     home_for: Callable[[str], str] | None = None,
     owners: Mapping[str, str] | None = None,
+    with_signs: bool = True,
 ) -> Discovery:
     """Search real paths. `homes` are PizzaPi's, and `other_homes` those of the other kinds of store.
 
     A workspace with no store gets the one of `homes` that `home_for` picks, by default the first.
     `agent_path` says where agents see a folder, since that is the path that its key hashes.
     `owners` has, by a store's path, the key of the checkout that should go on owning it.
+    Without `with_signs`, an adapter's `signs` make no workspace of a folder outside git.
     """
     stores = Homes(source, {**(other_homes or {}), KEYED_AREA: homes}, owners or {})
     problems = list(stores.problems)
-    walker = _Walker(source, bounds, stores, problems, agent_path, on_found)
+    walker = _Walker(
+        source, bounds, stores, problems, agent_path, on_found, _SIGNS if with_signs else frozenset()
+    )
     for folder in sorted(set(folders)):
         walker.search(folder)
     workspaces = []
@@ -108,6 +112,7 @@ class _Walker:
         problems: list[Unreadable],
         agent_path: Callable[[str], str],
         on_found: Callable[[int], None] | None,
+        signs: frozenset[str] = _SIGNS,
     ) -> None:
         self._source = source
         self._bounds = bounds
@@ -115,6 +120,7 @@ class _Walker:
         self._problems = problems
         self._agent_path = agent_path
         self._on_found = on_found
+        self._signs = signs
         self._homes = stores.folders
         self._visited: set[str] = set()
         self.places: dict[str, _Place] = {}
@@ -176,7 +182,7 @@ class _Walker:
             ]
 
     def _has_sign(self, folder: str, names: set[str]) -> bool:
-        return any(os.path.join(folder, name) not in self._homes for name in names & _SIGNS)
+        return any(os.path.join(folder, name) not in self._homes for name in names & self._signs)
 
     def _enter(self, folder: str, *, is_top: bool) -> list[Entry] | None:
         if folder in self._visited or (self._bounds.forbids(folder) and not is_top):
