@@ -89,6 +89,18 @@ class Cut(NamedTuple):
     line: int
     column: int
     lost: str
+    resumes: tuple[int, int] | None = (
+        None  # Where a cap takes the middle: the line and column that load again.
+    )
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.lost)
+
+    def takes(self, line: int, column: int = 0) -> bool:
+        return (self.line, self.column) <= (line, column) and not (
+            self.resumes and self.resumes <= (line, column)
+        )
 
     @property
     def lost_lines(self) -> int:
@@ -104,6 +116,12 @@ class Cut(NamedTuple):
         if newline and not rest_of_line.strip():
             offset, column = offset + len(rest_of_line) + 1, 0
         return cls(offset, line_at(text, offset), column, text[offset:])
+
+    @classmethod
+    def between(cls, text: str, offset: int, end: int) -> "Cut | None":
+        """For a cap that keeps both ends of a text."""
+        cut = cls.at(text[:end], offset)
+        return cut and cut._replace(resumes=(line_at(text, end), end - text.rfind("\n", 0, end) - 1))
 
 
 class Role(StrEnum):

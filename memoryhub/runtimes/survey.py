@@ -42,7 +42,7 @@ class Use(NamedTuple):
         if self.candidate is None:
             return Reach.ON_DEMAND
         cut = self.candidate.cut
-        if cut and (line, column) >= (cut.line, cut.column):
+        if cut and cut.takes(line, column):
             return Reach.CUT
         if self.candidate.fate is Fate.LATER:
             return Reach.ON_DEMAND
