@@ -147,6 +147,20 @@ def host_names(name: str) -> list[str]:
     return hosts
 
 
+def runtime_ids(name: str) -> tuple[str, ...]:
+    named = os.environ.get(name, "").replace(",", " ").split()
+    if not named:
+        return ()
+    from memoryhub.runtimes.registry import RUNTIMES  # The adapters are slow to import.
+
+    for runtime in named:
+        if runtime not in RUNTIMES:
+            raise BadSetting(
+                f"{name} takes some of {', '.join(RUNTIMES)}, separated by commas, not {runtime!r}."
+            )
+    return tuple(runtime for runtime in RUNTIMES if runtime in named)
+
+
 def time_zone(name: str) -> str:
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 

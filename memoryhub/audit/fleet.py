@@ -9,10 +9,13 @@ from memoryhub.files.source import Source
 from memoryhub.runtimes.workspace import Workspace
 
 
-def fleet_findings(source: Source, workspaces: Sequence[Workspace]) -> list[tuple[Workspace, Finding]]:
+def fleet_findings(
+    source: Source, workspaces: Sequence[Workspace], *, only: str | None = None
+) -> list[tuple[Workspace, Finding]]:
     return [
         (workspace, finding)
         for rule, check in DECLARED.fleet_checks.items()
+        if only in (None, rule)
         for workspace, hit in check(source, workspaces)
         for finding in findings_of(workspace, rule, [hit])
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from memoryhub.audit.finding import Severity
 from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.flaws import FlawKind
 from memoryhub.runtimes.survey import Reach, Survey
 
 Span = tuple[int, int]
@@ -54,3 +55,19 @@ def who(readers: Iterable[Reader]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def flaws_of(survey: Survey, kind: FlawKind) -> Iterator[Hit]:
+    for reader in survey.readers:
+        for flaw in reader.flaws:
+            if flaw.kind is kind:
+                document = survey.document_at(flaw.where.path)
+                yield Hit(
+                    *flaw.where,
+                    flaw.message,
+                    flaw.fix,
+                    flaw.evidence,
+                    document.reach_at(flaw.where.line or 1) if document else None,
+                    (reader,),
+                    Severity.NOTE if flaw.is_mild else None,
+                )

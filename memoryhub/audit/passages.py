@@ -24,6 +24,7 @@ class Place(NamedTuple):
     line: int | None
     reach: Reach
     readers: tuple[Reader, ...]
+    unmodelled: str = ""  # As in `Listed`.
 
     @property
     def fate(self) -> str:
@@ -32,8 +33,8 @@ class Place(NamedTuple):
             Reach.INJECTED: f"It goes into the prompt of {WHO}.",
             Reach.CUT: f"It is past the cap for {WHO}, and loads once the text above it is shorter.",
             Reach.ON_DEMAND: f"{WHO} can read it on demand.",
-            Reach.UNMODELLED: "An agent that MemoryHub does not model may load it.",
-            Reach.UNLOADED: "Nothing loads it now, but one setting could.",
+            Reach.UNMODELLED: f"{self.unmodelled} may load it.",
+            Reach.UNLOADED: "No runtime in use loads it now, but one setting could.",
         }[self.reach]
 
 
@@ -73,7 +74,7 @@ class FileText(Lines):
         line, column = self.position(start)
         reach = self.document.reach_at(line, column)
         readers = tuple(use.reader for use in self.document.uses if use.reach_at(line, column) is reach)
-        return Place(self.document.path, line, reach, readers)
+        return Place(self.document.path, line, reach, readers, self.document.unmodelled)
 
 
 class SettingText(Lines):

@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from memoryhub.audit.scanner import loading_meanwhile
-from memoryhub.cli.common import FOLDER, allowed_roots_option, env_option, homes_option, pizzapi_homes_option
+from memoryhub.cli.common import (
+    FOLDER,
+    allowed_roots_option,
+    counted_option,
+    env_option,
+    homes_option,
+    pizzapi_homes_option,
+)
 
 _FILE = click.Path(exists=True, dir_okay=False)
 _NEW_OBJECTS_PER_COLLECTION = 50_000
@@ -39,6 +46,7 @@ _NEW_OBJECTS_PER_COLLECTION = 50_000
     type=_FILE,
     help="A TOML file that sets rules' severities, and says which runtime an app is for.",
 )
+@counted_option
 @pizzapi_homes_option
 @homes_option
 @allowed_roots_option

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from threading import Thread
 
@@ -12,6 +13,7 @@ from memoryhub import config
 from memoryhub.audit.baseline import dump_baseline, labels_of, parse_baseline
 from memoryhub.audit.engine import unsearched
 from memoryhub.audit.finding import Finding, Severity
+from memoryhub.audit.fleet import fleet_findings
 from memoryhub.audit.policy_file import PolicyFile, matches, matches_manifest, parse_policy
 from memoryhub.audit.reporters import as_csv, as_json, as_sarif, as_text
 from memoryhub.audit.secrets import mask
@@ -44,17 +46,19 @@ def run(
     allowed: tuple[str, ...],
     daemon_cwd: str | None,
     env: dict[str, str],
+    counted: tuple[str, ...] = (),
 ) -> None:
     policies = parse_policy(policy_path, Path(policy_path).read_bytes()) if policy_path else PolicyFile()
     accepted = parse_baseline(baseline, Path(baseline).read_bytes()) if baseline else frozenset()
     bounds = config.bounds(config.data_dir(), allowed)
     workspaces, found, problems = _search_and_audit(
-        loading, paths, homes_by_area(pizzapi_homes), bounds, Given(daemon_cwd, env), policies
+        loading, paths, homes_by_area(pizzapi_homes), bounds, Given(daemon_cwd, env), policies, counted
     )
     if not workspaces and not problems:
         _say(
             f"No workspace found in {', '.join(paths)}, so nothing was checked. A workspace is a git "
-            "repository, or a folder with a PizzaPi store, a Digitorn manifest or a .digitorn.md."
+            "repository, or a folder with an agent's store, a file such as CLAUDE.md or GEMINI.md, "
+            "a Digitorn manifest or a .digitorn.md."
         )
     for pattern in policies.projects:
         if not any(matches(pattern, workspace) for workspace in workspaces):
@@ -100,6 +104,7 @@ def _search_and_audit(
     bounds: Bounds,
     given: Given,
     policies: PolicyFile,
+    counted: tuple[str, ...],
 ) -> tuple[list[Workspace], Found, list[str]]:
     found: Found = []
     with progress_bar() as report:
@@ -112,6 +117,8 @@ def _search_and_audit(
             other_homes=homes,
             on_found=lambda count: report("Searching", count, None),
         )
+        if counted:
+            discovery.workspaces = [replace(each, counted=counted) for each in discovery.workspaces]
         problems = []
         for problem in discovery.problems:
             around = [w for w in discovery.workspaces if w.root and is_within(problem.path, w.root)]
@@ -120,6 +127,10 @@ def _search_and_audit(
             # As a finding it can be accepted: a database's own folder may never be readable.
             elif finding := policies.policy_for(around[-1]).apply(unsearched(around[-1], problem)):
                 found.append((around[-1], finding))
+        # The other rules that compare stores need every workspace, and not only those under PATH.
+        for workspace, shared in fleet_findings(Disk(), discovery.workspaces, only="shared-store"):
+            if finding := policies.policy_for(workspace).apply(shared):
+                found.append((workspace, finding))
         seen = set()
         loading.join()
         gc.freeze()  # Or each collection would touch, and so copy, the pages that workers share.

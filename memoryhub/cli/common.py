@@ -44,6 +44,22 @@ def _note_homes(ctx: click.Context, parameter: click.Parameter, pairs: tuple[str
         ctx.meta.setdefault(_HOMES, {}).setdefault(areas[runtime], []).append(home)
 
 
+def _known_runtimes(ctx: click.Context, parameter: click.Parameter, ids: tuple[str, ...]) -> tuple[str, ...]:
+    if not ids:
+        return ()
+    from memoryhub.runtimes.registry import RUNTIMES  # The adapters are slow to import.
+
+    return tuple(click.Choice(list(RUNTIMES)).convert(each, parameter, ctx) for each in ids)
+
+
+counted_option = click.option(
+    "--runtime",
+    "counted",
+    metavar="ID",
+    multiple=True,
+    callback=_known_runtimes,
+    help="Count this runtime, such as codex, as in use in every workspace. Repeatable.",
+)
 pizzapi_homes_option = click.option(
     "--pizzapi-home",
     "pizzapi_homes",

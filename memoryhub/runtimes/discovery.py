@@ -10,6 +10,7 @@ from memoryhub.files.git import enclosing_git_root, is_git_root
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Entry, Source
 from memoryhub.files.text import JS_SPACE
+from memoryhub.runtimes import unmodelled
 from memoryhub.runtimes.adapter import Adapter, Claim
 from memoryhub.runtimes.homes import Homes, HomesByArea
 from memoryhub.runtimes.keys import key_of
@@ -17,11 +18,12 @@ from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.stores import Site
 from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 
-_SKIPPED_NAMES = frozenset(
+_NEVER_MEMORY = frozenset(
     {".git", ".hg", ".svn", ".venv", ".tox", ".nox", "__pycache__", "site-packages", "node_modules"}
     | {"bower_components", ".pnpm-store", ".yarn", ".next", ".nuxt", ".gradle", ".terraform", ".cache"}
-    | {".Trash", *(name for adapter in ADAPTERS for name in adapter.unsearched)}
+    | {".Trash"}
 )
+_SKIPPED_NAMES = _NEVER_MEMORY | {name for adapter in ADAPTERS for name in adapter.unsearched}
 # Virtual environments and build caches go by any name, but mark themselves.
 _SKIPPED_MARKS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _ENDINGS = tuple({ending for adapter in ADAPTERS for ending in adapter.endings})
@@ -42,6 +44,11 @@ class _Place:
     # A folder that has only a store does not own the apps below it: a session may start anywhere.
     owns_subfolders: bool = True
     files: list[str] = field(default_factory=list)
+    unmodelled_files: list[str] = field(default_factory=list)
+
+    @property
+    def found(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.files, *unmodelled.nearest(self.unmodelled_files)}))
 
 
 def discover(
@@ -71,7 +78,7 @@ def discover(
     workspaces = []
     for place in sorted(walker.places.values(), key=lambda place: place.root):
         site = walker.site(place.root, place.is_git)
-        workspaces += stores.workspaces_at(site, tuple(sorted(set(place.files))), home_for)
+        workspaces += stores.workspaces_at(site, place.found, home_for)
     workspaces = stores.with_owners(workspaces)
     if with_orphans:
         workspaces += stores.orphans({workspace.key for workspace in workspaces})
@@ -86,7 +93,7 @@ def workspace_at(source: Source, folder: str, homes: HomesByArea, adapter: Adapt
     walker.search(root or folder)
     place = walker.places.get(root or folder)
     site = walker.site(root or folder, is_git=root is not None)
-    found = stores.workspaces_at(site, tuple(sorted(set(place.files))) if place else (), None)
+    found = stores.workspaces_at(site, place.found if place else (), None)
     area = adapter.stores.area if adapter.stores else ""
     chosen = next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
     return replace(chosen, counted=(adapter.runtime.id,))
@@ -139,6 +146,7 @@ class _Walker:
             self._walk(outer, None, nested=False)
             if outer in self.places:
                 self.places[outer].files += place.files
+                self.places[outer].unmodelled_files += place.unmodelled_files
 
     def _walk(self, top: str, owner: _Place | None, *, nested: bool = True) -> None:
         pending = [(top, owner)]
@@ -166,6 +174,9 @@ class _Walker:
                     owner = self._add(_Place(folder, is_git=False, owns_subfolders=marked))
             if owner:
                 owner.files += claims
+                if unmodelled.may_hold_some(folder, names, owner.root):
+                    source = Confined(self._source, [owner.root], self._bounds)
+                    owner.unmodelled_files += unmodelled.find(source, folder, names, owner.root, self._skips)
             pending += [
                 (os.path.join(folder, entry.name), owner)
                 for entry in entries
@@ -174,6 +185,10 @@ class _Walker:
                 # A runtime's home holds its plugins' clones, and the user's own files.
                 and os.path.join(folder, entry.name) not in self._homes
             ]
+
+    def _skips(self, folder: str, names: set[str]) -> bool:
+        is_marked = not _SKIPPED_MARKS.isdisjoint(names)
+        return is_marked or os.path.basename(folder) in _NEVER_MEMORY or folder in self._homes
 
     def _has_sign(self, folder: str, names: set[str]) -> bool:
         return any(os.path.join(folder, name) not in self._homes for name in names & _SIGNS)

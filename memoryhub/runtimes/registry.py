@@ -5,6 +5,7 @@ from pkgutil import iter_modules
 
 from memoryhub import runtimes
 from memoryhub.runtimes.adapter import Adapter
+from memoryhub.runtimes.unmodelled import UNMODELLED
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES
 
 
@@ -18,6 +19,7 @@ ADAPTERS: tuple[Adapter, ...] = tuple(
     sorted((import_module(f"{name}.adapter").ADAPTER for name in _PACKAGES), key=_place_in_lists)
 )
 RUNTIMES = {adapter.runtime.id: adapter.runtime for adapter in ADAPTERS}
+SEARCHED_FOR = (*RUNTIMES, UNMODELLED)  # All that this release's discovery knows.
 STORE_KINDS = {adapter.stores.area: adapter.stores for adapter in ADAPTERS if adapter.stores}  # By area.
 USUAL_FILES = dict(sorted(pair for adapter in ADAPTERS for pair in adapter.usual_files.items()))
 APP_RUNTIMES = {adapter.runtime.id: adapter.runtime for adapter in ADAPTERS if adapter.runs_apps}

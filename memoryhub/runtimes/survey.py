@@ -14,9 +14,12 @@ from memoryhub.files.paths import is_within, moved
 from memoryhub.files.recording import Recording
 from memoryhub.files.source import File, Source
 from memoryhub.files.text import as_written, decode, foreign_encoding
+from memoryhub.runtimes import unmodelled
 from memoryhub.runtimes.adapter import Adapter, Given, Kind, Listed, Reader, Scope
 from memoryhub.runtimes.prompt import Budget, Candidate, Cut, Fate, Role
 from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.unmodelled import UNMODELLED
+from memoryhub.runtimes.unmodelled_places import AGENTS_FILE, AGENTS_FILE_READERS
 from memoryhub.runtimes.workspace import Workspace
 
 R = TypeVar("R", bound=Reader)
@@ -135,6 +138,11 @@ class Survey:
     stamps: Mapping[str, str]  # For `recording.has_changed`.
     runtimes: tuple[str, ...] = ()  # The ids of those that were asked.
 
+    @property
+    def searched_for(self) -> tuple[str, ...]:
+        """The runtimes, and `UNMODELLED` if discovery looked for other agents' files too."""
+        return (*self.runtimes, UNMODELLED) if self.workspace.was_searched_for(UNMODELLED) else self.runtimes
+
     def reader(self, runtime: str, manifest_path: str | None = None) -> Reader | None:
         return next((reader for reader in self.readers if reader.id == (runtime, manifest_path)), None)
 
@@ -209,9 +217,8 @@ def survey(
     host = Recording(disk)
     source = confined(host, workspace, bounds)
     scope = Scope(workspace, source, host, given or {}, start=start)
-    searched = workspace.searched_for
     inspections = {
-        a.runtime.id: a.inspect(scope) for a in adapters if searched is None or a.runtime.id in searched
+        a.runtime.id: a.inspect(scope) for a in adapters if workspace.was_searched_for(a.runtime.id)
     }
     readers = [reader for inspection in inspections.values() for reader in inspection.readers]
     listed = [(runtime, file) for runtime, inspection in inspections.items() for file in inspection.files]
@@ -227,17 +234,34 @@ def survey(
             if candidate.role in _KIND_OF_ROLE and (seen or candidate.problem is not Problem.OUTSIDE):
                 path = _plain_name(source, workspace.as_hub_sees(candidate.path))
                 listed.append((reader.runtime.id, Listed(path, _KIND_OF_ROLE[candidate.role])))
+    if workspace.was_searched_for(UNMODELLED):
+        others = unmodelled.files_of(workspace, lambda path: source.resolve(path) in uses)
+        listed += [(UNMODELLED, file) for file in others]
     result = Survey(workspace, source, readers, _documents(source, listed), host.stamps, tuple(inspections))
     for document in result.documents.values():
         document.uses = uses.get(document.real_path, [])
         document.is_borrowed = result.is_borrowed(document.path)
+    _share_unmodelled(result)
     return result
+
+
+def _share_unmodelled(result: Survey) -> None:
+    """Most agents read AGENTS.md, and what an agent may load by one name it may load by any."""
+    agents = {}
+    for document in result.documents.values():
+        is_shared = os.path.basename(document.path) == AGENTS_FILE and document.kind is Kind.INSTRUCTIONS
+        if document.unmodelled:
+            agents[document.real_path] = document.unmodelled
+        elif is_shared and document.reach is Reach.UNLOADED:
+            agents[document.real_path] = AGENTS_FILE_READERS
+    for document in result.documents.values() if agents else ():
+        document.unmodelled = document.unmodelled or agents.get(document.real_path, "")
 
 
 def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Document]:
     """The first runtime to list a file gives it its kind, and each gives its own reason not to load it."""
     documents: dict[str, Document] = {}
-    for runtime, (path, kind, idle_reason, unmodelled) in listed:
+    for runtime, (path, kind, idle_reason, agent) in listed:
         if document := documents.get(path):
             if runtime not in document.noticed_by and idle_reason not in document.idle_reason:
                 document.idle_reason = f"{document.idle_reason} {idle_reason}".lstrip()
@@ -247,7 +271,7 @@ def _documents(source: Source, listed: list[tuple[str, Listed]]) -> dict[str, Do
             continue
         document.noticed_by.add(runtime)
         document.idle_reasons.setdefault(runtime, idle_reason)
-        document.unmodelled = document.unmodelled or unmodelled
+        document.unmodelled = document.unmodelled or agent
     order = list(Kind)
     return dict(sorted(documents.items(), key=lambda item: (order.index(item[1].kind), item[0])))
 

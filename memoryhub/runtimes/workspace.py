@@ -75,6 +75,9 @@ class Workspace:
     def roots(self) -> tuple[str, ...]:
         return (*(store.path for store in self.stores), *filter(None, [self.root]))
 
+    def was_searched_for(self, runtime: str) -> bool:
+        return self.searched_for is None or runtime in self.searched_for
+
     def store_in(self, area: str) -> Store | None:
         return next((store for store in self.stores if store.area == area), None)
 

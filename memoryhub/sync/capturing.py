@@ -21,6 +21,7 @@ from memoryhub.files.source import MAX_MEMORY_BYTES, Disk, Entry, File, Source, 
 from memoryhub.runtimes.prompt import Role
 from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.survey import Survey, survey
+from memoryhub.runtimes.unmodelled import is_agents_text
 from memoryhub.runtimes.workspace import Workspace
 from memoryhub.sync.snapshot import Layout, follow
 
@@ -124,7 +125,7 @@ def capture(workspace: Workspace, bounds: Bounds) -> Capture:
         "remote": git.remote_of(disk, root) if root else "",
         "files": [printable(path) for path in workspace.files],
         "stores": [store._asdict() for store in workspace.other_stores],
-        "runtimes": list(surveyed.runtimes),
+        "runtimes": list(surveyed.searched_for),
         "links": _links(witness.reals),
         "nodes": {printable(real): _node(witness, real, sent.get(real)) for real in sorted(witness.stats)},
         "absent": {
@@ -169,6 +170,8 @@ def _why_it_stays(witness: _Witness, surveyed: Survey, real: str) -> str:
     if _is_personal(surveyed, real):
         return "it is the user's own, not the project's"
     if real.lower().endswith(TEXT_SUFFIXES) and not is_build_file(real):
+        return ""
+    if is_agents_text(workspace.short(real)):
         return ""
     # Other YAML is read only as a manifest's fragment, unless a setting pins or includes it.
     named = {source.resolve(c.path) for _, c in surveyed.candidates() if os.path.isabs(c.path)}

@@ -13,7 +13,7 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import ancestors, printable
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entry, File, Stat, describe_size
 from memoryhub.runtimes.keys import KEY_PATTERN
-from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
+from memoryhub.runtimes.registry import SEARCHED_FOR, STORE_KINDS
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
 
 MOST_PATHS = 50_000
@@ -103,7 +103,7 @@ class Layout(Message):
             tuple(self.files),
             self.named_path,
             other_stores=tuple(Store(**sent.model_dump()) for sent in known.values()),
-            searched_for=tuple(runtime for runtime in RUNTIMES if runtime in self.runtimes),
+            searched_for=tuple(runtime for runtime in SEARCHED_FOR if runtime in self.runtimes),
         )
 
     @property

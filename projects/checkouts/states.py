@@ -2,6 +2,8 @@
 
 import os
 
+from django.conf import settings
+
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk, is_folder
 from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
@@ -64,4 +66,5 @@ def workspace_of(checkout: Checkout, folders: Registered) -> Workspace:
         agent_root=seen_at if active and seen_at != checkout.path else None,
         other_stores=tuple(store for store in stores if store.area != KEYED_AREA),
         searched_for=tuple(checkout.searched_for.split()),
+        counted=settings.COUNTED_RUNTIMES,
     )

@@ -11,7 +11,6 @@ from django.db import DatabaseError, transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from memoryhub import __version__
 from memoryhub.audit.engine import audit
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.curation.recap_log import whole_recaps
@@ -115,7 +114,7 @@ def read(seen: Look) -> Reading:
     edition = seen.backend.edition(seen)
     watched = stamps.worth_keeping(survey) | commits.follow(seen, apps) if edition is None else {}
     checkout.stamps = {stamps.WATCHED: len(watched)} if edition is None else {"edition": edition}
-    checkout.indexed_by, checkout.problem = __version__, ""
+    checkout.indexed_by, checkout.problem = stamps.indexer(), ""
     checkout.remote = seen.backend.remote(seen)
     return Reading(
         seen,
@@ -181,7 +180,9 @@ def _store_history(readings: Sequence[Reading], baselined: Mapping[int, str]) ->
     )
     for reading in readings:
         checkout = reading.checkout
-        checkout.baselined = " ".join(sorted({*seen_by.get(checkout.pk, ()), *reading.seen.survey.runtimes}))
+        checkout.baselined = " ".join(
+            sorted({*seen_by.get(checkout.pk, ()), *reading.seen.survey.searched_for})
+        )
         if checkout.pk in seen_by and reading.seen.workspace.root:
             inbox.take_workspace_baseline(checkout)
 

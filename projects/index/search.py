@@ -267,7 +267,9 @@ def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
         found = [(use, use.reach_at(line, sys.maxsize)) for use in document.uses]
         reasons = [_why(use, reach) for use, reach in found if reach is not Reach.UNLOADED]
         reason = " ".join(list(dict.fromkeys(reasons))[:4]) or idle_reason(look, document)
-        yield [line, str(document.reach_at(line, sys.maxsize)), printable(look.mask(reason))]
+        if (reach := document.reach_at(line, sys.maxsize)) is Reach.UNMODELLED:
+            reason = f"{document.unmodelled} may load it, in a way that MemoryHub does not model."
+        yield [line, str(reach), printable(look.mask(reason))]
 
 
 def _why(use: Use, reach: Reach) -> str:
@@ -278,5 +280,7 @@ def _why(use: Use, reach: Reach) -> str:
         over = next((budget for budget in candidate.budgets if budget.over), None)
         cap = f"its cap of {over.limit:,} {over.unit}" if over else "its cap"
         return f"{reader.name} stops at line {candidate.cut.line}, at {cap}."
+    if candidate.fate is Fate.LATER:
+        return f"For {reader.name}, it {candidate.reason}."
     sometimes = f" on some turns: it {candidate.reason}" if candidate.fate is Fate.CONDITIONAL else ""
     return f"It is in the prompt of {reader.name}{sometimes}."

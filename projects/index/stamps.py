@@ -1,8 +1,10 @@
 """Telling from file times alone which checkouts must be indexed again."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from memoryhub import __version__
@@ -15,6 +17,12 @@ from projects.models import Checkout, Watch
 # In `Checkout.stamps`, where files must be polled. Any other backend marks its checkouts stale itself.
 WATCHED = "watched"
 _ROWS_AT_ONCE = 500
+
+
+def indexer() -> str:
+    """What an index rests on besides the files: the release, and the runtimes that the hub counts."""
+    counted = " ".join(settings.COUNTED_RUNTIMES)
+    return f"{__version__}+{zlib.crc32(counted.encode()):08x}" if counted else __version__
 
 
 def worth_keeping(survey: Survey) -> dict[str, str]:
@@ -44,18 +52,19 @@ def is_marked_stale(checkout: Checkout) -> bool:
 
 
 def is_stale(checkout: Checkout) -> bool:
-    if is_marked_stale(checkout) or checkout.indexed_by != __version__:
+    if is_marked_stale(checkout) or checkout.indexed_by != indexer():
         return True
     return any(stale_among(Checkout.objects.filter(pk=checkout.pk)))
 
 
 def stale_among(checkouts: QuerySet[Checkout]) -> Iterator[int]:
     absent: set[str] = set()
+    current = indexer()
     rows = checkouts.order_by("pk").values_list("pk", "indexed_by", "stamps", "watch__stamps")
     some = list(rows[:_ROWS_AT_ONCE])
     while some:
         for pk, indexed_by, stamps, watched in some:
-            if not stamps or indexed_by != __version__ or (WATCHED in stamps and _differ(watched, absent)):
+            if not stamps or indexed_by != current or (WATCHED in stamps and _differ(watched, absent)):
                 yield pk
         some = list(rows.filter(pk__gt=pk)[:_ROWS_AT_ONCE]) if len(some) == _ROWS_AT_ONCE else []
 

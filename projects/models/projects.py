@@ -10,7 +10,8 @@ from django.utils.module_loading import import_string
 
 from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.prompt import Budget, Runtime
-from memoryhub.runtimes.registry import RUNTIMES
+from memoryhub.runtimes.registry import RUNTIMES, SEARCHED_FOR
+from memoryhub.runtimes.unmodelled import UNMODELLED
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA, Store, Workspace
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Metered(models.Model):
 # Named, since they build on the models. `Checkout.backend` alone chooses among them.
 _DISK = "projects.checkouts.backends.disk.DiskBackend"
 _MACHINE = "projects.checkouts.backends.machine.MachineBackend"
-ALL_RUNTIMES = " ".join(RUNTIMES)
+ALL_RUNTIMES = " ".join(SEARCHED_FOR)
 
 
 class Checkouts(models.QuerySet["Checkout"]):
@@ -191,7 +192,8 @@ class Checkout(Metered):
 
     @property
     def unchecked_names(self) -> list[str]:
-        return [runtime.name for runtime in self.unchecked_runtimes]
+        names = [runtime.name for runtime in self.unchecked_runtimes]
+        return names if UNMODELLED in self.searched_for.split() else [*names, "other agents"]
 
     @property
     def runtime_names(self) -> list[str]:

@@ -8,7 +8,9 @@ from tests.cases.sandbox import Sandbox, case_name, load_cases
 
 
 @pytest.mark.parametrize(
-    "case", [*load_cases("audit"), *load_cases("audit-digitorn", "audit")], ids=case_name
+    "case",
+    [*load_cases("audit"), *load_cases("audit-digitorn", "audit"), *load_cases("audit-agents", "audit")],
+    ids=case_name,
 )
 def test_case(tmp_path, case):
     box = Sandbox(tmp_path, case)

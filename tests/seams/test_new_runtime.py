@@ -190,7 +190,8 @@ def test_a_shared_store_has_one_owner_which_hands_its_history_on(world):
     scan(world)
     with serving(world, **QUILL) as server:
         browser = Browser(server.url)
-        assert findings(browser) == [(first.key, "secret", "NOTES.md")]
+        shared = [(each.key, "shared-store", store.name) for each in (first, second)]
+        assert findings(browser) == sorted([(first.key, "secret", "NOTES.md"), *shared])
         assert in_inbox(browser) == {(first.key, "quill/NOTES.md")}
         assert second.key not in browser.read("/search/?q=tea")
         assert "/versions/" not in browser.read(f"{second.url}history/")

@@ -25,13 +25,15 @@ class Attempt(NamedTuple):
     named_at: Location | None = None
     role: Role = Role.MEMORY
     reach: Reach = Reach.INJECTED
+    is_import: bool = False
 
 
 def attempts_of(survey: Survey) -> Iterator[Attempt]:
     for reader in survey.readers:
         for c in reader.candidates:
             if c.role not in (Role.INHERITED, Role.PERSONAL) and (c.problem or c.fate is not Fate.PASSED):
-                yield Attempt(reader, c.path, c.problem, c.reason, c.named_at, c.role)
+                reach = Reach.ON_DEMAND if c.fate is Fate.LATER else Reach.INJECTED
+                yield Attempt(reader, c.path, c.problem, c.reason, c.named_at, c.role, reach, c.is_import)
         for path in reader.on_demand:
             if (document := survey.document_at(path)) and (error := document.error):
                 yield Attempt(reader, path, error.problem, error.reason, reach=Reach.ON_DEMAND)

@@ -16,6 +16,7 @@ from memoryhub.runtimes.survey import Survey
 _MARKER = re.compile(
     rf"^{BOM}?(?P<marker>(?:<{{7,}}+|>{{7,}}+)(?= |\r?$)|={{7,}}+(?=[ \t]*\r?$))", re.MULTILINE
 )
+_EDIT_FORMAT = (" SEARCH\n", " SEARCH\r\n")  # Aider and Cline write their edits with the same markers.
 
 
 @rule("conflict-markers", Severity.WARNING, title="An unresolved merge conflict is in the text", enough=1000)
@@ -45,7 +46,8 @@ def _conflicts(text: str) -> Iterator[tuple[int, int]]:
     for found in _MARKER.finditer(text):
         marker = found["marker"]
         if marker[0] == "<":
-            opening, is_divided = found, False
+            is_edit_format = text.startswith(_EDIT_FORMAT, found.end())
+            opening, is_divided = None if is_edit_format else found, False
         elif opening and len(marker) == len(opening["marker"]):
             if marker[0] == "=":
                 is_divided = True

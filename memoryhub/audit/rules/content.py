@@ -15,7 +15,7 @@ from memoryhub.audit.secrets import Secret, find_secrets, secrets_in_name
 from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import is_word_or_number
 from memoryhub.files.text import ENCODINGS
-from memoryhub.runtimes.survey import Reach, Survey, Use
+from memoryhub.runtimes.survey import Reach, Survey
 
 
 def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
@@ -128,13 +128,13 @@ def _instructions_in(passage: Passage) -> Iterator[Hit]:
 def prompt_breakout(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
         lines = Lines(document.text)
-        for reader, candidate in document.loads:
-            for tag in candidate.closing_tags:
+        for use in document.uses:
+            for tag in use.candidate.closing_tags if use.candidate else ():
                 # A model is not a parser: case and spaces make no difference to it.
                 pattern = rf"<\s{{0,8}}/\s{{0,8}}{re.escape(tag.strip('</>'))}\s{{0,8}}>"
                 for match in re.finditer(pattern, document.text, re.IGNORECASE):
                     line, column = lines.position(match.start())
-                    if Use(reader, candidate).reach_at(line, column) is Reach.INJECTED:
+                    if (reach := use.reach_at(line, column)) in (Reach.INJECTED, Reach.ON_DEMAND):
                         yield Hit(
                             document.path,
                             line,
@@ -143,8 +143,8 @@ def prompt_breakout(survey: Survey) -> Iterator[Hit]:
                             "Remove the tag, or write it without angle brackets.",
                             evidence=lines.masked(line),
                             quote=match[0],
-                            reach=Reach.INJECTED,
-                            readers=(reader,),
+                            reach=reach,
+                            readers=(use.reader,),
                         )
 
 
@@ -154,7 +154,7 @@ def bad_encoding(survey: Survey) -> Iterator[Hit]:
         if document.file and document.encoding:
             data = document.file.data
             line = data.count(b"\n", 0, _first_bad_byte(data)) + 1
-            idle = document.reach is Reach.UNLOADED
+            idle = document.reach in (Reach.UNMODELLED, Reach.UNLOADED)
             result = "a model would get" if idle else f"the model behind {WHO} gets"
             yield Hit(
                 document.path,

@@ -10,7 +10,7 @@ from memoryhub.files.errors import Problem
 from memoryhub.files.source import is_file, is_folder
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Budget, Role
-from memoryhub.runtimes.survey import Reach, Survey
+from memoryhub.runtimes.survey import Reach, Survey, Use
 
 
 def _usage(budget: Budget) -> str:
@@ -45,7 +45,8 @@ def near_limit(survey: Survey) -> Iterator[Hit]:
         for candidate in candidates:
             budget = max(candidate.budgets, key=lambda budget: budget.share, default=None)
             shared = (candidate.named_at, candidate.budgets)
-            if budget and budget.near and candidate.loads and shared not in spoken:
+            reach = Use(reader, candidate).reach
+            if budget and budget.near and reach is not Reach.UNLOADED and shared not in spoken:
                 spoken.add(shared)
                 told = " The model is already told that it is truncated." if budget.over else ""
                 yield Hit(
@@ -53,7 +54,7 @@ def near_limit(survey: Survey) -> Iterator[Hit]:
                     None,
                     f"The memory of {WHO} takes {_usage(budget)}. Nothing is lost yet.{told}",
                     "Trim it, or move detail to other files, before new text is cut.",
-                    reach=Reach.INJECTED,
+                    reach=reach,
                     readers=(reader,),
                 )
 

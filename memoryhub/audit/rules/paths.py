@@ -18,7 +18,7 @@ from memoryhub.runtimes.adapter import Base, Kind, Reader
 from memoryhub.runtimes.prompt import Fate, Location, Role
 from memoryhub.runtimes.survey import Reach, Survey
 
-_BLOCKS_US = (
+BLOCKS_US = (
     *(Problem.DENIED, Problem.NOT_REGULAR, Problem.TOO_LARGE),
     *(Problem.FAILED, Problem.BAD_NAME, Problem.NOT_SENT),
 )
@@ -26,7 +26,7 @@ _GIVE_THE_VALUE = (
     "Load a file in the project instead, or give the value that the path names (--env NAME=VALUE) and allow "
     "that folder as an extra root (--allow-root)."
 )
-_HOW_TO_READ = {
+HOW_TO_READ = {
     Problem.DENIED: "Let the user who runs MemoryHub read it.",
     Problem.TOO_LARGE: "Shorten it, or split it.",
     Problem.BAD_NAME: "Give it a shorter name.",
@@ -67,8 +67,11 @@ def path_escape(survey: Survey) -> Iterator[Hit]:
     fix = "Move the file into the project, or allow its folder as an extra root (--allow-root)."
     unread = "MemoryHub does not read it, so it is unchecked."
 
-    def at_link(link: str, reach: Reach, readers: tuple[Reader, ...], severity: Severity | None) -> Hit:
-        loads = f"{WHO} would load whatever is there." if readers else "Nothing loads it now."
+    def at_link(
+        link: str, reach: Reach, readers: tuple[Reader, ...], severity: Severity | None, agent: str = ""
+    ) -> Hit:
+        idle = f"{agent} may load whatever is there." if agent else "No runtime in use loads it now."
+        loads = f"{WHO} would load whatever is there." if readers else idle
         message = f"This link leads out of the project, to {target_of(survey, link)}. {loads} {unread}"
         return Hit(link, None, message, fix, _stable_target(survey, link), reach, readers, severity)
 
@@ -89,9 +92,9 @@ def path_escape(survey: Survey) -> Iterator[Hit]:
         escapes = document.error and document.error.problem is Problem.OUTSIDE
         if escapes and (link := _link_out(survey, document.path)) and link not in reported:
             # Instructions that no runtime loads are another tool's, and may be shared on purpose.
-            yield at_link(
-                link, Reach.UNLOADED, (), Severity.NOTE if document.kind is Kind.INSTRUCTIONS else None
-            )
+            severity = {Kind.INSTRUCTIONS: Severity.NOTE, Kind.OTHER: Severity.WARNING}.get(document.kind)
+            reach = Reach.UNMODELLED if document.unmodelled else Reach.UNLOADED
+            yield at_link(link, reach, (), severity, document.unmodelled)
 
 
 @rule("sensitive-file-loaded", Severity.ERROR, title="A credentials file is loaded")
@@ -124,14 +127,19 @@ def unreadable(survey: Survey) -> Iterator[Hit]:
             continue
         # An app moves on from a folder or a loop. In a store, either breaks the memory.
         in_store = survey.workspace.store_at(attempt.path)
-        if attempt.problem and (
-            attempt.problem in _BLOCKS_US
+        if attempt.problem is Problem.NOT_SENT and attempt.is_import and attempt.named_at:
+            name = name_in(survey, attempt.path)
+            message = f"{WHO} imports {name}, which stays on its machine and so is unchecked here."
+            fix = "Run `memoryhub audit` on that machine."
+            yield Hit(*attempt.named_at, message, fix, name, attempt.reach, readers, Severity.NOTE)
+        elif attempt.problem and (
+            attempt.problem in BLOCKS_US
             or (in_store and attempt.problem in (Problem.DIRECTORY, Problem.LOOP))
         ):
             no_file = attempt.named_at if attempt.problem is Problem.BAD_NAME else None
             path, line = no_file or (os.path.normpath(attempt.path), None)
             message = f"The file {attempt.reason}, so what {WHO} would get from it is unchecked."
-            fix = _HOW_TO_READ.get(attempt.problem, "Replace it with a regular file.")
+            fix = HOW_TO_READ.get(attempt.problem, "Replace it with a regular file.")
             yield Hit(
                 path, line, message, fix, attempt.problem.name, None if no_file else attempt.reach, readers
             )

@@ -70,7 +70,7 @@ def shared_store(source: Source, workspaces: Sequence[Workspace]) -> Iterator[tu
                 f"{STORE_KINDS[store.area].runtime.name} uses this store for an unrelated workspace too, "
                 "so what it learns in either goes into the prompts of both."
             )
-            fix = "Rename one of the folders, or change the setting that names the store. Then sort its entries."
+            fix = "Rename one of the folders, or change the setting that names the store."
             yield workspace, Hit(store.path, None, message, fix)
 
 

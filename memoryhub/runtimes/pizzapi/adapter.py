@@ -62,7 +62,7 @@ def inspect(scope: Scope) -> Inspection:
     files = STORES.files_in(scope.source, workspace.store)
     on_demand = tuple(file.path for file in files if file.kind is not Kind.INDEX and not file.idle_reason)
     folders = (workspace.store, *([os.path.join(workspace.root, ".pizzapi")] if workspace.root else []))
-    in_use = any(stat_or_none(scope.host, folder) for folder in folders)
+    in_use = RUNTIME.id in workspace.counted or any(stat_or_none(scope.host, folder) for folder in folders)
     if workspace.root:
         files += _workspace_files(scope, workspace.root, in_use)
     if not in_use:
@@ -82,7 +82,7 @@ def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
     )
     for path in scope.workspace.files:
         if path.endswith("/CLAUDE.local.md"):
-            files.append(Listed(path, Kind.INSTRUCTIONS, "Neither PizzaPi nor Digitorn looks for this name."))
+            files.append(Listed(path, Kind.INSTRUCTIONS, "PizzaPi does not look for this name."))
         elif os.path.basename(path) in context.CONTEXT_NAMES:
             reason = "PizzaPi loads it only in a session started in its folder or below."
             files.append(Listed(path, Kind.INSTRUCTIONS, unused or reason))

@@ -1,6 +1,9 @@
 """A checkout on another machine: the hub reads the copy that it last sent, and queues edits for it."""
 
+from dataclasses import replace
 from datetime import datetime
+
+from django.conf import settings
 
 from memoryhub.files.confined import Bounds
 from memoryhub.runtimes.survey import Survey
@@ -25,7 +28,7 @@ class MachineBackend(Backend):
         """The hub's own folders and disk play no part, whatever paths the machine names."""
         checkout = self.checkout
         checkout.mirror, snapshot = snapshot_of(checkout)
-        workspace = snapshot.layout.workspace
+        workspace = replace(snapshot.layout.workspace, counted=settings.COUNTED_RUNTIMES)
         # Worked out at each look, since an upgrade of the hub can make sense of more of a layout.
         if (searched_for := " ".join(workspace.searched_for or ())) != checkout.searched_for:
             checkout.searched_for = searched_for

@@ -8,6 +8,7 @@ from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import MAX_MEMORY_BYTES, is_folder
+from memoryhub.runtimes.workspace import KEYED_AREA, Store
 from memoryhub.sync import messages
 from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload, UploadAnswer, Wanted
 from memoryhub.sync.snapshot import Layout, Snapshot
@@ -203,11 +204,15 @@ def _settle(checkout: Checkout, outcome: Outcome) -> None:
 
 
 def _judge_stores(checkout: Checkout) -> None:
-    """The rules that compare stores need this repository's other worktrees on the same machine."""
+    """The rules that compare stores need the machine's other worktrees, and those that share a store."""
     related = Checkout.objects.filter(pk=checkout.pk)
+    neighbours = Checkout.objects.filter(machine=checkout.machine, state=State.ACTIVE)
     if checkout.repository:
-        related |= Checkout.objects.filter(
-            machine=checkout.machine, repository=checkout.repository, state=State.ACTIVE
+        related |= neighbours.filter(repository=checkout.repository)
+    if paths := {store.path for store in checkout.stores if store.is_specific and store.area != KEYED_AREA}:
+        rows = neighbours.values_list("pk", "other_stores")
+        related |= neighbours.filter(
+            pk__in=[pk for pk, stores in rows if any(Store(*fields).path in paths for fields in stores)]
         )
     merged = set(
         Step.objects.in_effect().filter(merged_from__in=related).values_list("merged_from", flat=True)

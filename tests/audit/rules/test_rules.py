@@ -13,6 +13,13 @@ E, W, N = "error", "warning", "note"
 AUTO = {APP: manifest()}
 WRITER = "tools:\n  modules:\n    filesystem: {}\n"
 BROKEN = "app:\n  app_id: broken\n  name: [\n"
+CONFLICT = "<<<<<<< HEAD\n- use npm\n=======\n- use pnpm\n>>>>>>> origin/main\n"
+PIZZAPI = {INDEX: "- use bun\n"}
+SETTINGS = ".claude/settings.json"
+
+
+def hook(event):
+    return {SETTINGS: json.dumps({"hooks": {event: [{"hooks": [{"type": "command", "command": "date"}]}]}})}
 
 
 def pin(value):
@@ -208,6 +215,41 @@ ROWS = {
     "bad-encoding": [
         ({INDEX: "a\ncafé\n".encode("cp1252")}, (INDEX, 2, W)),
         ({INDEX: "\ufeffcafé \ufffd\n"},),
+    ],
+    "conflict-markers": [
+        ({INDEX: f"# Notes\n{CONFLICT}\n{CONFLICT}"}, (INDEX, 2, W), (INDEX, 8, W)),
+        ({INDEX: "\ufeff" + CONFLICT.replace("\n", "\r\n")}, (INDEX, 1, W)),
+        ({INDEX: CONFLICT.replace("=======", "||||||| base\n- use yarn\n=======")}, (INDEX, 1, W)),
+        ({INDEX: "```\n<<<<<<< a\nx\n```\n=======\ny\n```\n>>>>>>> b\n"}, (INDEX, 2, W)),
+        ({INDEX: f"```\n{CONFLICT}"}, (INDEX, 2, W)),
+        ({".cursorrules": CONFLICT}, (".cursorrules", 1, W)),
+        ({INDEX: f"Resolve these:\n\n```diff\n{CONFLICT}```"},),
+        ({INDEX: "Heading\n=======\n\n>>>>>>> deep quote\n\nLook for `<<<<<<< HEAD`.\n"},),
+        ({INDEX: "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"},),
+    ],
+    "unloaded-instructions": [
+        (PIZZAPI | {"AGENTS.md": "docs/ai.md", "docs/ai.md": "Be brief."}, ("AGENTS.md", None, W)),
+        (PIZZAPI | {"AGENTS.md": "\n", "CLAUDE.md": "Be brief."}, ("AGENTS.md", None, W)),
+        (PIZZAPI | {"agents.md": "Be brief."}, ("agents.md", None, N)),
+        (PIZZAPI | {"AGENT.md": "Be brief."}, ("AGENT.md", None, N)),
+        (PIZZAPI | {"Claude.md": "Be brief."}, ("Claude.md", None, N)),
+        (PIZZAPI | {"MEMORY.md": "- a"}, ("MEMORY.md", None, N)),
+        (PIZZAPI | {".pizzapi/memory/MEMORY.md": "- a"}, (".pizzapi/memory/MEMORY.md", None, N)),
+        ({"AGENTS.md": "docs/ai.md", "docs/ai.md": "a", "agent.md": "a", "MEMORY.md": "- a"},),
+        (PIZZAPI | {"AGENTS.md": "Read README.md", "README.md": "a", "AGENT.md": "a", "docs/agents.md": "a"},),
+        (PIZZAPI | {"AGENTS.md": "TODO"},),
+        (PIZZAPI | {"AGENTS.md": ""},),
+        (PIZZAPI | {"AGENTS.md": "Keep notes in MEMORY.md.", "MEMORY.md": "- a", "gemini.md": "a"},),
+        (PIZZAPI | {".agents/skills/notes/MEMORY.md": "- a", "docs/MEMORY.md": "On the heap."},),
+    ],
+    "broken-import": [
+        ({"CLAUDE.md": "# Rules\n\n@docs/style.md\n"}, ("CLAUDE.md", 3, W)),
+        ({"GEMINI.md": "Document arguments with @param always.\n"}, ("GEMINI.md", 1, W)),
+        ({"CLAUDE.md": "Ask @maria about @types/node.\n\n@docs/style.md\n", "docs/style.md": "a"},),
+    ],
+    "hook-feeds-prompt": [
+        (hook("SessionStart"), (SETTINGS, 1, N)),
+        (hook("Notification"),),
     ],
     "dead-link": [
         ({INDEX: "- a (see a.md)\n- [B](b.md)\n- [[c]]\n"}, (INDEX, 1, W), (INDEX, 2, W), (INDEX, 3, W)),
