@@ -3,22 +3,29 @@
 import os
 from typing import NamedTuple
 
+from memoryhub.curation.importing import shared_instructions
 from memoryhub.curation.onboarding.places import memory_folders
 from memoryhub.curation.placing import for_the_end, on_top
 from memoryhub.curation.plan import Change, appended, editable_text
 from memoryhub.files.errors import Problem
 from memoryhub.markdown.outline import new_entry
+from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.pizzapi import RUNTIME as PIZZAPI
 from memoryhub.runtimes.pizzapi.stores import INDEX
-from memoryhub.runtimes.prompt import Fate, Role
+from memoryhub.runtimes.prompt import Candidate, Fate, Role
+from memoryhub.runtimes.registry import ADAPTERS, STORE_KINDS
+from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.survey import Survey
 from memoryhub.runtimes.workspace import KEYED_AREA
+
+_ADAPTERS = {adapter.runtime.id: adapter for adapter in ADAPTERS}
 
 
 class Destination(NamedTuple):
     path: str
     readers: tuple[str, ...]  # Their names.
     is_pizzapis: bool = False  # Its index, which its own tools write to.
+    index_of: StoreKind | None = None  # Set for the index of a store, which has topics.
 
 
 def uses_pizzapi(survey: Survey) -> bool:
@@ -28,20 +35,69 @@ def uses_pizzapi(survey: Survey) -> bool:
 
 
 def destinations(survey: Survey) -> list[Destination]:
-    """The memory files that load, and for a reader that has none, the last place where it looks."""
-    index = os.path.join(survey.workspace.store, INDEX) if uses_pizzapi(survey) else None
+    """For each agent: its own memory, and for a terminal agent also instructions that it loads."""
+    workspace = survey.workspace
+    kinds = {os.path.join(s.path, STORE_KINDS[s.area].index): STORE_KINDS[s.area] for s in workspace.stores}
+    index = os.path.join(workspace.store, INDEX) if uses_pizzapi(survey) else None
     readers: dict[str, list[str]] = {}
     for reader in survey.readers:
-        memory = [c for c in reader.candidates if c.role is Role.MEMORY and os.path.isabs(c.path)]
-        empty = [c for c in memory if c.fate is Fate.PASSED and c.problem in (None, Problem.MISSING)]
-        paths = [candidate.path for candidate in [c for c in memory if c.loads] or empty[-1:]]
-        if folders := [] if any(c.loads for c in memory) else memory_folders(reader):
-            paths = [os.path.join(folders[0], INDEX)]
-        for path in (survey.workspace.as_hub_sees(os.path.normpath(each)) for each in paths):
-            readers.setdefault(path, []).append(reader.name)
-    others = [Destination(path, tuple(names)) for path, names in readers.items() if path != index]
-    others.sort(key=lambda each: -len(each.readers))
-    return [Destination(index, (PIZZAPI.name,), is_pizzapis=True), *others] if index else others
+        is_terminal = _ADAPTERS[reader.runtime.id].follows_start
+        found = _own_index(survey, reader) + _instructions(survey, reader) if is_terminal else _memory(reader)
+        for path in (workspace.as_hub_sees(os.path.normpath(each)) for each in found):
+            document = survey.document_at(path) if is_terminal else None
+            others = [other.name for other, _ in document.loads] if document else []
+            readers.setdefault(path, []).extend([reader.name, *others])
+    rest = [
+        Destination(path, tuple(dict.fromkeys(names)), index_of=kinds.get(path))
+        for path, names in readers.items()
+        if path != index
+    ]
+    rest.sort(key=lambda each: (each.index_of is None, -len(each.readers)))
+    return [Destination(index, (PIZZAPI.name,), True, kinds[index]), *rest] if index else rest
+
+
+def _memory(reader: Reader) -> list[str]:
+    """The memory files that load, and for a reader that has none, the last place where it looks."""
+    memory = [c for c in reader.candidates if c.role is Role.MEMORY and os.path.isabs(c.path)]
+    if loaded := [candidate.path for candidate in memory if candidate.loads]:
+        return loaded
+    if folders := memory_folders(reader):
+        return [os.path.join(folders[0], INDEX)]
+    return [candidate.path for candidate in memory if _is_empty(candidate)][-1:]
+
+
+def _own_index(survey: Survey, reader: Reader) -> list[str]:
+    """Not that of a store for all projects, where a fact about this one would reach the others."""
+    kind = _ADAPTERS[reader.runtime.id].stores
+    store = kind and survey.workspace.store_in(kind.area)
+    if not (kind and store) or store.is_common:
+        return []
+    index = os.path.join(store.path, kind.index)
+    memory = [
+        c for c in reader.candidates if c.role is Role.MEMORY and survey.workspace.store_at(c.path) == store
+    ]
+    loaded = [candidate.path for candidate in memory if candidate.loads]
+    return loaded[:1] or [c.path for c in memory if c.path == index and _is_empty(c)][:1]
+
+
+def _instructions(survey: Survey, reader: Reader) -> list[str]:
+    """The shared file if it gets that, and the first that it loads by itself, or else its usual one."""
+    shared, root = shared_instructions(survey), survey.workspace.root
+    found = [shared.path] if shared and any(other is reader for other, _ in shared.loads) else []
+    for candidate in reader.candidates:
+        document = survey.document_at(candidate.path) if candidate.loads and not candidate.is_import else None
+        if document and document.kind is Kind.INSTRUCTIONS:
+            return (
+                found
+                if found and shared and document.real_path == shared.real_path
+                else [*found, document.path]
+            )
+    usual = list(_ADAPTERS[reader.runtime.id].usual_files)[:1]
+    return found or [os.path.join(root, name) for name in usual if root]
+
+
+def _is_empty(candidate: Candidate) -> bool:
+    return candidate.fate is Fate.PASSED and candidate.problem in (None, Problem.MISSING)
 
 
 def at_the_end(survey: Survey, path: str, entry: str) -> Change:

@@ -37,10 +37,16 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
         words.append(f"Part of it is past the cut, and missing from the prompt of {_names(split)}.")
     if lost:
         words.append(f"It is past the cut, and missing from the prompt of {_names(lost)}.")
+    if altering := [use for use in whole if _is_altered(use, text)]:
+        words.append(f"{_names(altering)} rewrites or leaves out some of it, as the prompt's page shows.")
     if words:
         return Arrival(Reach.CUT if lost or split else Reach.INJECTED, " ".join(words))
     if asking := [use for use in document.uses if use.candidate is None]:
         return Arrival(Reach.ON_DEMAND, f"It is in no prompt: {_names(asking)} reads this file on demand.")
+    for use in document.uses:
+        if use.candidate and use.candidate.fate is Fate.LATER:
+            condition = f"For {use.reader.name}, the file {use.candidate.reason}."
+            return Arrival(Reach.ON_DEMAND, f"It is in no prompt at the start. {condition}")
     if unsure := [use for use in document.uses if use.candidate and use.candidate.fate is Fate.UNKNOWN]:
         return Arrival(Reach.UNLOADED, f"MemoryHub cannot tell whether {_names(unsure)} loads this file.")
     return Arrival(Reach.UNLOADED, "No agent loads this file.")
@@ -53,6 +59,17 @@ def pushed_out(before: Survey, after: Survey, path: str) -> int:
         return 0
     (loaded, _), (still_loaded, lost) = _parted(old), _parted(new)
     return ((loaded - still_loaded) & lost).total()
+
+
+def _is_altered(use: Use, text: str) -> bool:
+    """A runtime may drop comments and front matter, or replace a word that starts with @."""
+    sent = [file.text for prompt in use.reader.prompts for file in prompt.files]
+    return bool(sent) and not _lines_of(text) <= _lines_of("\n".join(sent))
+
+
+def _lines_of(text: str) -> set[str]:
+    """Without the marks of a quotation, which a runtime may add to each."""
+    return {line.strip(f"{BOM}> \t") for line in text.splitlines()} - {""}
 
 
 def _span_of(whole: str, text: str) -> tuple[int, int] | None:

@@ -23,7 +23,9 @@ _OTHER_FIELDS = "The front matter of a merged store said otherwise:\n```yaml\n{}
 
 
 def store_documents(survey: Survey) -> list[Document]:
-    return [document for document in survey.documents.values() if survey.workspace.store_at(document.path)]
+    """Without those of a store for all projects, which belongs to no repository."""
+    stores = ((each, survey.workspace.store_at(each.path)) for each in survey.documents.values())
+    return [document for document, store in stores if store and not store.is_common]
 
 
 def merge_plan(old: Survey, new: Survey) -> Plan:
@@ -57,6 +59,8 @@ def paths_mentioned(survey: Survey) -> Iterator[str]:
 
 def _merged(document: Document, data: bytes, name: str, new: Survey) -> Change | None:
     kind, path = STORE_KINDS[name.partition("/")[0]], new.workspace.path_of(name)
+    if path == document.path:  # Both checkouts have this very store.
+        return None
     if path is None or new.is_borrowed(path):
         raise HubError(
             f"{new.workspace.key} has no {kind.runtime.name} store of its own for {document.path}."

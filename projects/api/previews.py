@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest
 from ninja import Field, Router, Schema
+from ninja.errors import HttpError
 from ninja.pagination import paginate
 
 from memoryhub.files.errors import HubError
@@ -14,6 +15,7 @@ from memoryhub.runtimes.registry import RUNTIMES
 from projects.api.paging import Pages
 from projects.api.projects import Budget
 from projects.checkouts.looking import Look
+from projects.checkouts.sessions import BadStart, session
 from projects.web.common import open_project
 
 router = Router(tags=["previews"])
@@ -32,6 +34,12 @@ class Place(Schema):
     fate: Fate
     reason: str
     cut_line: int | None
+    imported_by: str | None = Field(None, description="The path of the file that imports it.")
+
+
+class SentFile(Schema):
+    path: str = Field(description="As the agent sees it.")
+    text: str = Field(description="As it reaches the model.")
 
 
 class Preview(Schema):
@@ -45,6 +53,11 @@ class Preview(Schema):
     masked: bool = Field(description="Each character of a secret is an X.")
     budgets: list[Budget]
     candidates: list[Place] = Field(description="Where the runtime looks, and what came of each.")
+    files: list[SentFile] = Field([], description="In the order sent. Empty for PizzaPi and for apps.")
+    assumptions: list[str] = Field([], description="The text is exact only if these hold.")
+    stopped: str | None = Field(None, description="Why the runtime does not start at all.")
+    in_use: bool = Field(True, description="False if this is only what the runtime would load.")
+    start: str = Field("", description="The session's folder, relative to the workspace. Empty for its root.")
 
 
 @router.get("/projects/{ref}/previews", response=list[Loader], url_name="previews")
@@ -64,24 +77,30 @@ def list_previews(request: HttpRequest, ref: str) -> list[Loader]:
 
 
 @router.get("/projects/{ref}/previews/pizzapi", response=Preview, url_name="pizzapi-preview")
-def preview_pizzapi(request: HttpRequest, ref: str) -> dict[str, Any]:
+def preview_pizzapi(request: HttpRequest, ref: str, start: str = "") -> dict[str, Any]:
     """The same as the route below, under the name that 0.1.0 gave it."""
-    return preview_sessions(request, ref, "pizzapi")
+    return preview_sessions(request, ref, "pizzapi", start)
 
 
 @router.get("/projects/{ref}/previews/{runtime}", response=Preview, url_name="sessions-preview")
-def preview_sessions(request: HttpRequest, ref: str, runtime: str) -> dict[str, Any]:
-    """Of a runtime's sessions, by its id. One that was not checked in this project answers 409."""
+def preview_sessions(request: HttpRequest, ref: str, runtime: str, start: str = "") -> dict[str, Any]:
+    """Of a runtime's sessions, by its id. One that was not checked in this project answers 409.
+
+    `start` is the folder where the session starts, relative to the workspace. A bad one answers 422.
+    """
     look = open_project(request, ref)
     if runtime not in RUNTIMES:
         raise Http404(f"There is no such runtime. The ids are {', '.join(RUNTIMES)}.")
     name = RUNTIMES[runtime].name
     if runtime not in look.survey.runtimes:
         raise HubError(f"{name} is not checked in this project. {look.backend.unchecked_advice}")
-    reader = look.survey.reader(runtime)
+    try:
+        seen, reader, is_in_use, folder = session(look, runtime, start)
+    except BadStart as error:
+        raise HttpError(422, str(error)) from None
     if reader is None:
         raise Http404(f"{name} loads nothing in this project.")
-    return _preview(look, reader, "")
+    return _preview(seen, reader, "") | {"in_use": is_in_use, "start": folder}
 
 
 @router.get("/projects/{ref}/previews/apps/{file:manifest}", response=Preview, url_name="app-preview")
@@ -112,6 +131,9 @@ def _preview(look: Look, reader: Reader, agent: str) -> dict[str, Any]:
         "masked": look.unmasked is not None,
         "budgets": prompt.budgets,
         "candidates": [_place(candidate) for candidate in prompt.candidates],
+        "files": [SentFile(path=printable(file.path), text=_sendable(file.text)) for file in prompt.files],
+        "assumptions": [printable(assumption) for assumption in prompt.assumptions],
+        "stopped": printable(prompt.stopped) or None,
     }
 
 
@@ -121,6 +143,9 @@ def _place(candidate: Candidate) -> Place:
         fate=candidate.fate,
         reason=printable(candidate.reason),
         cut_line=candidate.cut.line if candidate.cut else None,
+        imported_by=printable(candidate.named_at.path)
+        if candidate.is_import and candidate.named_at
+        else None,
     )
 
 

@@ -1,7 +1,7 @@
 """Looking at a checkout's files, within what the registered folders allow."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from memoryhub.files.paths import printable
 from memoryhub.files.recording import Recording
 from memoryhub.files.source import Source
 from memoryhub.runtimes.adapter import Given, Kind, Reader
+from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.survey import Document, Survey, survey
 from memoryhub.runtimes.workspace import Workspace
 from projects.checkouts.folders import Registered
@@ -38,6 +39,7 @@ class Look:
     disk: Source  # What its backend reads from.
     mirror: Mirror | None = None  # The machine backend's own.
     unmasked: "Look | None" = None  # Set on a viewer's look, and never to be shown.
+    actual: "Look | None" = None  # Set on a supposed look. Only the files of this one have pages.
 
     def __post_init__(self) -> None:
         self.backend.lock_documents(self.survey)
@@ -56,7 +58,9 @@ class Look:
 
     @cached_property
     def mask(self) -> Masker:
-        return self.unmasked.mask if self.unmasked else Masker.of(self.checkout, self.survey)
+        if self.unmasked:
+            return self.unmasked.mask
+        return Masker.of(self.checkout, self.survey, *([self.actual.survey] if self.actual else []))
 
     def for_role(self) -> "Look":
         """As the admitted request may see it: below the editor role, with every secret masked."""
@@ -80,6 +84,17 @@ class Look:
         """What the checkout would be with these files written, or deleted."""
         source = Overlay(Recording(self.disk), drafts)  # An overlay resolves a path anew for each question.
         return replace(self, survey=survey(source, self.workspace, self.folders.bounds, self.given))
+
+    def supposing(self, runtimes: Collection[str], start: str | None = None) -> "Look":
+        """What only these runtimes would load, in use or not, in a session started in the folder `start`."""
+        workspace = replace(self.workspace, counted=tuple(runtimes))
+        adapters = [adapter for adapter in ADAPTERS if adapter.runtime.id in runtimes]
+        source, unmasked = self.disk, self.unmasked and self.unmasked.supposing(runtimes, start)
+        if unmasked:  # It may read files that no scan has, and so meet secrets that are not known yet.
+            remember_names(self.checkout, names_in(unmasked.survey))
+            source = MaskedSource(source, unmasked.mask)
+        supposed = survey(source, workspace, self.folders.bounds, self.given, adapters, start=start)
+        return replace(self, survey=supposed, unmasked=unmasked, actual=self)
 
     def is_present(self, path: str) -> bool:
         """A link counts even if it dangles, and so does whatever cannot be ruled out."""

@@ -23,11 +23,12 @@ class Masker:
         self._known = Finder(values)
 
     @classmethod
-    def of(cls, checkout: Checkout, survey: Survey | None = None) -> "Masker":
-        """For the secrets in its project's history, and in its files as a survey has them."""
+    def of(cls, checkout: Checkout, survey: Survey | None = None, *more: Survey) -> "Masker":
+        """For the secrets in its project's history, and in its files as the surveys have them."""
         known = KnownSecret.objects.filter(checkout__project=checkout.project_id)
         remembered = known.values_list("value", flat=True)
-        return cls([*(secret_values(survey) if survey else ()), *remembered])
+        found = [value for each in (survey, *more) if each for value in secret_values(each)]
+        return cls([*found, *remembered])
 
     def __call__(self, text: str) -> str:
         return mask(text, self.spans(text))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memoryhub.curation.adding import Destination, at_the_end, at_the_top, destinations
 from memoryhub.curation.arrival import arrival
+from memoryhub.curation.importing import lost_files
 from memoryhub.curation.placing import for_the_end
 from memoryhub.curation.plan import Aim, Change, Plan, appended, editable_text
 from memoryhub.curation.tools import Tools
@@ -14,6 +15,7 @@ from memoryhub.files.merge import end_line
 from memoryhub.files.text import decode
 from memoryhub.markdown.outline import new_entry
 from memoryhub.runtimes.pizzapi.stores import INDEX_HEADER
+from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.survey import Reach
 from projects.checkouts import history
 from projects.checkouts.history import Edit
@@ -29,11 +31,12 @@ class Fact(NamedTuple):
     summary: str  # One line.
     detail: str = ""
     topic: str = ""  # The file that takes the detail. Without one, the detail stays under the summary.
+    pointer: str = StoreKind.pointer  # How its store's index points to a topic.
 
     @property
     def entry(self) -> str:
         if self.topic:
-            return f"- {self.summary} (see {self.topic})\n"
+            return f"- {self.summary} {self.pointer.format(name=self.topic)}\n"
         return f"- {self.summary}\n" + (textwrap.indent(self.detail, "  ") + "\n" if self.detail else "")
 
 
@@ -72,6 +75,9 @@ def add(look: Look, destination: Destination, fact: Fact, edit: Edit) -> Aim:
                 target.real_path, heading, history.recorder(look, edit), private=True
             )
         tools_for(look, edit).memory_save(fact.summary, fact.detail, fact.topic)
+    elif fact.topic:
+        title = f"Add a fact to {look.workspace.short(destination.path)} and {fact.topic}"
+        steps.apply(look, Plan(title, (*_details(look, destination, fact), change)), edit.author)
     else:
         more = (change.after or b"").removeprefix(change.before or b"")
         recorder, private = history.recorder(look, edit), look.is_in_store(target.path)
@@ -81,17 +87,21 @@ def add(look: Look, destination: Destination, fact: Fact, edit: Edit) -> Aim:
 
 def add_on_top(look: Look, destination: Destination, fact: Fact, edit: Edit) -> Aim:
     """As a step, which can be undone, since it pushes other lines down."""
-    topics = [os.path.join(look.workspace.store, fact.topic)] if fact.topic else []
-    survey = plans.as_expected(look, [destination.path, *topics]).survey
-    details = [appended(path, editable_text(survey, path), f"{fact.detail}\n") for path in topics]
-    change = at_the_top(survey, destination.path, fact.entry)
+    change = at_the_top(plans.as_expected(look, [destination.path]).survey, destination.path, fact.entry)
     if not (
         found := arrival(look.with_drafts({change.path: change.after}).survey, change.path, fact.entry)
     ).loads:
         raise HubError(f"Nothing was added, since it would not load at the top either. {found.words}")
     title = f"Add a fact to the top of {look.workspace.short(destination.path)}"
-    steps.apply(look, Plan(title, (*details, change)), edit.author)
+    steps.apply(look, Plan(title, (*_details(look, destination, fact), change)), edit.author)
     return Aim(destination.path, fact.entry)
+
+
+def _details(look: Look, destination: Destination, fact: Fact) -> list[Change]:
+    if not fact.topic:
+        return []
+    path = os.path.join(os.path.dirname(destination.path), fact.topic)
+    return [appended(path, editable_text(plans.as_expected(look, [path]).survey, path), f"{fact.detail}\n")]
 
 
 def _heading_for(index: bytes | None, fact: Fact) -> bytes:
@@ -111,7 +121,11 @@ def _at_the_end(look: Look, destination: Destination, fact: Fact) -> Change:
         )
     else:
         change = at_the_end(plans.as_expected(look, [path]).survey, path, fact.entry)
-    found = arrival(look.with_drafts({path: change.after}).survey, path, fact.entry)
+    after = look.with_drafts({path: change.after}).survey
+    if change.before is None and (lost := lost_files(look.survey, after)):
+        (reader, hidden), short = lost[0], look.workspace.short
+        raise HubError(f"Nothing was added: a new {short(path)} would hide {short(hidden)} from {reader}.")
+    found = arrival(after, path, fact.entry)
     if found.reach is Reach.CUT:
         name = look.workspace.short(path)
         raise NoRoom(f"Nothing was added: at the end of {name} this fact would be past the cut.")

@@ -88,7 +88,15 @@ def stores_for(checkout: Checkout, checkouts: QuerySet[Checkout]) -> list[Checko
     memory = MemoryFile.objects.filter(~OUTSIDE_STORES, checkout=OuterRef("pk"), blob__size__gt=0)
     filled = related.filter(Exists(memory)).exclude(pk__in=merged)
     same = (c for c in filled[:50] if c.name == checkout.name or c.repository == checkout.repository != "")
-    return list(islice(same, _MOST_SUGGESTED))
+    return list(islice((other for other in same if _has_other_memory(other, checkout)), _MOST_SUGGESTED))
+
+
+def _has_other_memory(other: Checkout, checkout: Checkout) -> bool:
+    """Not in a store that both use, as worktrees do Claude Code's, nor in one for all projects."""
+    shared = {store.path for store in checkout.stores}
+    areas = [store.area for store in other.stores if store.path not in shared and not store.is_common]
+    names = other.files.filter(~OUTSIDE_STORES, blob__size__gt=0).values_list("name", flat=True)
+    return any(name.partition("/")[0] in areas for name in names)
 
 
 def _name_clues(old: str, new: str) -> list[tuple[float, str]]:

@@ -13,8 +13,10 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.files.errors import Conflict, HubError
 from memoryhub.files.text import decode, for_editor, foreign_encoding, unify_newlines
-from memoryhub.runtimes.survey import Document
+from memoryhub.runtimes.prompt import Prompt
+from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts import history, pending
+from projects.checkouts.looking import Look
 from projects.checkouts.looking import look as look_at
 from projects.edits import editing, patches
 from projects.edits.editing import Draft, Target
@@ -191,12 +193,20 @@ def _draft_context(target: Target, draft: Draft) -> dict[str, Any]:
     if document is None:
         return context
     cut = document.cuts[0][1] if document.cuts else None
-    readers = {id(reader): reader for reader, candidate in document.uses if candidate}.values()
+    # Those whose prompt has the file come first, and one that reads it only later has no prompt to show.
+    uses = sorted(document.uses, key=lambda use: use.reach is not Reach.INJECTED)
+    readers = {id(use.reader): use.reader for use in uses if use.reach is not Reach.ON_DEMAND}.values()
+    previews = [presenting.preview(look, reader, reader.main_prompt) for reader in list(readers)[:5]]
     return context | {
         "row": file_row(look, document),
-        "budgets": document.budgets,
         "cut": cut,
         "cut_line": presenting.editor_line(document.text, cut.offset) if cut else "",
         "rendering": presenting.rendering(look, document),
-        "previews": [presenting.preview(look, reader, reader.main_prompt) for reader in list(readers)[:5]],
+        "previews": [(preview, _is_around(look, preview.prompt, document)) for preview in previews],
     }
+
+
+def _is_around(look: Look, prompt: Prompt, document: Document) -> bool:
+    """Whether the file is before or after the injected text, as PizzaPi's instructions are."""
+    paths = {segment.path for segment in (*prompt.before, *prompt.after) if segment.path}
+    return document.real_path in map(look.survey.source.resolve, paths)

@@ -73,7 +73,13 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
 
 
 def _store_kinds(look: Look) -> list[StoreKind]:
-    return [STORE_KINDS[store.area] for store in look.workspace.own_stores]
+    kinds = (STORE_KINDS[store.area] for store in look.workspace.own_stores if not store.is_common)
+    return [kind for kind in kinds if _is_offered(look, kind.runtime.id)]
+
+
+def _is_offered(look: Look, runtime: str) -> bool:
+    """A runtime that is in use. A project that has none yet is offered all."""
+    return not look.survey.sessions or look.survey.reader(runtime) is not None
 
 
 def _missing_files(look: Look) -> list[tuple[str, str]]:
@@ -101,6 +107,7 @@ def new_file(request: HttpRequest, ref: str) -> HttpResponse:
     topic, rule, error = query(request, "topic"), query(request, "rule"), None
     stores = {kind.runtime.id: kind for kind in _store_kinds(look)}
     rules = {each.runtime.id: each for each in ADAPTERS if each.rules_folder and look.workspace.root}
+    rules = {runtime: adapter for runtime, adapter in rules.items() if _is_offered(look, runtime)}
     runtime = query(request, "runtime") or ADAPTERS[0].runtime.id
     try:
         if topic and runtime in stores:

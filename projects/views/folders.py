@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from memoryhub.runtimes.registry import STORE_KINDS
 from projects.checkouts import folders
 from projects.models import Folder, ScanStatus
 from projects.operations import scanner
@@ -23,7 +24,9 @@ def folder_list(request: HttpRequest) -> HttpResponse:
         scanner.request_scan()
         messages.success(request, f"Registered {folder.path}.")
         return redirect("projects" if folder.kind == Folder.Kind.WORKSPACES else "folders")
-    context = {"form": form, "folders": Folder.objects.all(), "own_home": folders.registered().homes[0]}
+    known = folders.registered()
+    own_homes = [(kind.runtime, known.homes_of(area)[0]) for area, kind in STORE_KINDS.items()]
+    context = {"form": form, "folders": Folder.objects.all(), "own_homes": own_homes}
     return render(request, "folders.html", context | {"scan": ScanStatus.current()})
 
 

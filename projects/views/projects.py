@@ -10,18 +10,19 @@ from django.views.decorators.http import require_POST
 
 from memoryhub.files.errors import HubError
 from memoryhub.files.git.changes import State
-from memoryhub.runtimes.registry import RUNTIMES
+from memoryhub.runtimes.registry import APP_RUNTIMES, RUNTIMES
 from projects.checkouts.looking import Look, OutOfReach
-from projects.edits import patches, relinking
+from projects.edits import importing, patches, relinking
 from projects.index.indexing import fresh_look
 from projects.models import AppSummary, Checkout, Finding, Folder, Machine, Revision, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
 from projects.operations import machines
 from projects.people import access, activity
 from projects.web.common import download, open_project, page_by_ids, query, wants_fragment
-from projects.web.file_rows import file_row
 from projects.web.forms import Yes, cleaned
-from projects.web.project_rows import session_row, store_rows
+from projects.web.project_rows import store_rows
+from projects.web.who_gets_what.columns import columns_of
+from projects.web.who_gets_what.rows import groups_of
 
 _ORDERS = {
     "findings": ("-errors", "-warnings", "key"),
@@ -110,8 +111,6 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
     stores = store_rows(look, access.current_checkouts(request))
     context = {
         "checkout": checkout,
-        "files": [file_row(look, document) for document in look.survey.documents.values()],
-        "sessions": [session_row(look, reader) for reader in look.survey.sessions],
         "stores": stores,
         "has_recaps": any(row.kind.recaps and row.is_in_use for row in stores),
         "partial_steps": checkout.steps.filter(state=Step.State.PARTIAL),
@@ -120,12 +119,30 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
         "merging_into": checkout.merges.waiting().filter(checkout__in=others).select_related("checkout"),
         "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
         "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],
-        "apps": checkout.app_summaries.select_related("worst"),
         "findings": checkout.findings.filter(state=Finding.State.OPEN)[:8],
         "deleted": list({revision.file_id: revision for revision in reversed(deletions)}.values()),
         "recent": revisions.exclude(action=Revision.Action.SEEN)[:6],
     }
-    return render(request, "projects/project.html", context | _git_status(look))
+    return render(request, "projects/project.html", context | _who_gets_what(look) | _git_status(look))
+
+
+def _who_gets_what(look: Look) -> dict[str, object]:
+    columns = columns_of(look)
+    agents = [agent for column in columns for agent in column.agents]
+    sessions = [(agent.look, agent.reader) for agent in agents if agent.reader.manifest_path is None]
+    listed = {agent.reader.runtime.id for agent in agents}
+    sizes = {look.workspace.short(a.reader.manifest_path): a.size for a in agents if a.reader.manifest_path}
+    return {
+        "columns": columns,
+        "groups": groups_of(
+            look, columns, importing.fixable(look, sessions) if look.checkout.can_edit else {}
+        ),
+        "in_use": bool(look.survey.readers),
+        "unlisted": [RUNTIMES[each] for each in look.survey.runtimes if each not in (*listed, *APP_RUNTIMES)],
+        "apps": [
+            (app, sizes.get(app.manifest)) for app in look.checkout.app_summaries.select_related("worst")
+        ],
+    }
 
 
 def _git_status(look: Look) -> dict[str, object]:

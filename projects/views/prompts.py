@@ -10,8 +10,13 @@ from memoryhub.runtimes.prompt import Prompt
 from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES
 from projects.checkouts.looking import Look
+from projects.checkouts.sessions import SUPPOSABLE, BadStart, folders_with_instructions, session
 from projects.web import presenting
-from projects.web.common import download, open_project
+from projects.web.common import download, open_project, query
+from projects.web.session_files import session_files
+from projects.web.sizes import size_of
+
+_TEMPLATE = "prompts/sessions.html"
 
 
 def chosen_prompt(request: HttpRequest, reader: Reader) -> Prompt:
@@ -33,7 +38,10 @@ def respond_with_prompt(
         if "raw" in request.GET:
             name = "-".join(filter(None, (look.checkout.name, reader.name, prompt.agent, "prompt.txt")))
             return download(prompt.text.encode("utf-8", "replace"), name)
-        context["preview"] = presenting.preview(look, reader, prompt)
+        preview = presenting.preview(look, reader, prompt)
+        context |= {"preview": preview, "size": size_of(prompt)}
+        if reader.runtime.id in SUPPOSABLE:
+            context["files"] = session_files(look, preview)
     return render(request, template, context)
 
 
@@ -42,14 +50,29 @@ def prompt(request: HttpRequest, ref: str, runtime: str = FIRST_RUNTIMES[0]) -> 
     look = open_project(request, ref)
     if runtime not in RUNTIMES:
         raise Http404("There is no such runtime.")
-    kinds = (STORE_KINDS[store.area] for store in look.workspace.own_stores)
+    typed, is_checked = query(request, "start"), runtime in look.survey.runtimes
+    kinds = (STORE_KINDS[store.area] for store in look.workspace.own_stores if not store.is_common)
+    in_use = {reader.runtime.id for reader in look.survey.sessions}
     context = {
         "checkout": look.checkout,
         "runtime": RUNTIMES[runtime],
-        "is_checked": runtime in look.survey.runtimes,
+        "is_checked": is_checked,
         "index": next((f"{kind.area}/{kind.index}" for kind in kinds if kind.runtime.id == runtime), None),
+        "tabs": [
+            (r, r.id in SUPPOSABLE) for r in RUNTIMES.values() if r.id in (runtime, *in_use, *SUPPOSABLE)
+        ],
+        "takes_start": runtime in SUPPOSABLE and look.workspace.root is not None,
+        "typed_start": typed,
+        "folders": folders_with_instructions(look),
     }
-    reader = look.survey.reader(runtime)
+    if not is_checked:
+        return render(request, _TEMPLATE, context)
+    try:
+        seen, reader, is_in_use, start = session(look, runtime, typed)
+    except BadStart as error:
+        return render(request, _TEMPLATE, context | {"error": error}, status=400)
     if reader is None:
-        return render(request, "prompts/sessions.html", context)
-    return respond_with_prompt(request, look, reader, "prompts/sessions.html", context)
+        return render(request, _TEMPLATE, context)
+    return respond_with_prompt(
+        request, seen, reader, _TEMPLATE, context | {"is_in_use": is_in_use, "start": start}
+    )

@@ -15,13 +15,14 @@ from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import RECAPS
+from memoryhub.runtimes.prompt import Budget
 from memoryhub.runtimes.survey import Document, Reach
 from memoryhub.runtimes.workspace import KEYED_AREA
 from projects.checkouts.looking import Look
 from projects.edits import adding
 from projects.models import Role
 from projects.web.arrivals import announce_arrival
-from projects.web.common import PAGE_SIZE, edit_by, open_project
+from projects.web.common import PAGE_SIZE, edit_by, open_project, query
 from projects.web.forms import Line, cleaned
 from projects.web.tool_forms import AppendForm, FactForm, RecapForm, ReplaceForm
 
@@ -34,7 +35,9 @@ class ChosenToolForm(forms.Form):
 
 def _tools(request: HttpRequest, look: Look, tool: str) -> Tools:
     if not uses_pizzapi(look.survey):
-        raise HubError("Nothing was saved: only PizzaPi reads topics and recaps, and it is not in use here.")
+        raise HubError(
+            "Nothing was saved: this form writes to PizzaPi's memory, and PizzaPi is not in use here."
+        )
     return adding.tools_for(look, edit_by(request, tool))
 
 
@@ -44,11 +47,17 @@ def _in_store(look: Look) -> dict[str, Document]:
     return {name: d for (area, _, name), d in named if area == KEYED_AREA and d.file and not d.idle_reason}
 
 
+def _fullest(document: Document | None) -> Budget | None:
+    return max(document.budgets, key=lambda budget: budget.share, default=None) if document else None
+
+
 def _add_fact(request: HttpRequest, look: Look) -> None:
     if look.read_only_reason:
         raise HubError(f"Nothing was added. {look.read_only_reason}")
     posted = cleaned(FactForm(request.POST, adding.open_destinations(look)))
     fact = adding.Fact(posted["summary"], posted["detail"], posted["topic"])
+    if kind := posted["destination"].index_of:
+        fact = fact._replace(pointer=kind.pointer)
     add = adding.add_on_top if posted["on_top"] else adding.add
     aim = add(look, posted["destination"], fact, edit_by(request, "memory_save"))
     announce_arrival(request, look, f"Added to {look.workspace.short(aim.path)}.", [aim])
@@ -97,19 +106,25 @@ def remember(request: HttpRequest, ref: str) -> HttpResponse:
         else:
             return redirect("remember", look.checkout.ref)
     destinations, in_store = adding.open_destinations(look), _in_store(look)
-    current = chosen["destination"] if chosen["destination"] in destinations else next(iter(destinations), "")
+    wanted = chosen["destination"] or query(request, "destination")
+    # With several to choose from, the page asks. A default would send facts to the wrong agent.
+    is_chosen = wanted in destinations or len(destinations) == 1 or (tool == "memory_save" and not wanted)
+    current = (wanted if wanted in destinations else next(iter(destinations), "")) if is_chosen else ""
     context = {
         "checkout": look.checkout,
         "error": error,
         "posted": {tool: request.POST},
-        "destinations": destinations,
+        "destinations": [(name, each, _fullest(look.document(name))) for name, each in destinations.items()],
+        "has_topics": any(each.index_of for each in destinations.values()),
         "current": current,
         "document": look.document(current) if current else None,
         "is_full": isinstance(error, adding.NoRoom)
         or (current and adding.is_full(look, destinations[current])),
         "uses_pizzapi": uses_pizzapi(look.survey),
         "files": list(in_store),
-        "topics": [name for name, document in in_store.items() if document.kind is Kind.TOPIC],
+        "topics": sorted(
+            {os.path.basename(d.path) for d in look.survey.documents.values() if d.kind is Kind.TOPIC}
+        ),
     }
     return render(request, "curation/remember.html", context)
 

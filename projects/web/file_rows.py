@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from memoryhub.audit.hit import listing
 from memoryhub.files.paths import printable
+from memoryhub.runtimes.prompt import Budget
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts.history import modified_at
 from projects.checkouts.looking import Look, idle_reason
@@ -25,12 +27,23 @@ class FileRow(NamedTuple):
     idle_reason: str
     modified: datetime | None
 
+    @property
+    def meters(self) -> list[tuple[str, Budget]]:
+        """Each limit once. Where several agents load the file, with the names of those that it holds for."""
+        uses = [(reader.name, c) for reader, c in self.document.uses if c and (c.loads or c.budgets)]
+        names: dict[Budget, dict[str, None]] = {}
+        for name, candidate in uses:
+            for budget in candidate.budgets:
+                names.setdefault(budget, {})[name] = None
+        is_shared = len({name for name, _ in uses}) > 1
+        return [(listing(found, 2) if is_shared else "", budget) for budget, found in names.items()]
+
 
 def file_row(look: Look, document: Document) -> FileRow:
     loaders: dict[str, Loader] = {}
     for use in document.uses:
         reader, candidate = use
-        reach, detail = use.reach, "on demand" if candidate is None else ""
+        reach, detail = use.reach, "on demand" if use.reach is Reach.ON_DEMAND else ""
         if candidate and candidate.cut:
             reach, detail = (
                 Reach.CUT,

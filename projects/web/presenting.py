@@ -82,7 +82,7 @@ def text_diff(before: str, after: str) -> list[Row]:
 
 
 def file_url(look: Look, path: str, view: str = "file") -> str | None:
-    document = look.survey.document_at(path)
+    document = (look.actual or look).survey.document_at(path)
     if document is None or printable(document.path) != document.path:
         return None
     return reverse(view, args=[look.checkout.ref, look.workspace.name_of(document.path)])
@@ -160,6 +160,11 @@ class Preview(NamedTuple):
     after: list[Part]
     places: list[Place]
     size: int
+
+    @property
+    def doubts(self) -> list[str]:
+        """Without the reason why the runtime does not start, which has a notice of its own."""
+        return [unknown for unknown in self.prompt.unknowns if unknown != self.prompt.stopped]
 
 
 def _same_prompt(look: Look, reader: Reader, prompt: Prompt) -> Prompt | None:

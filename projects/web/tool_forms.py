@@ -8,16 +8,20 @@ from django.http import QueryDict
 
 from memoryhub.curation.adding import Destination
 from memoryhub.files.errors import HubError
-from memoryhub.runtimes.pizzapi.stores import INDEX, RECAPS
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.stores import StoreKind
+from memoryhub.runtimes.workspace import KEYED_AREA
 from projects.edits import editing
 from projects.web.forms import Line, Pressed, Text
 
 
-def _topic_file(typed: str) -> str:
-    if typed.strip().lower().removesuffix(".md") + ".md" in (INDEX.lower(), RECAPS):
-        raise forms.ValidationError(f"{INDEX} and {RECAPS} are not topics. Choose another name.")
+def _topic_file(typed: str, kind: StoreKind = STORE_KINDS[KEYED_AREA]) -> str:
+    special = list(filter(None, (kind.index, kind.recaps)))
+    if typed.strip().lower().removesuffix(".md") + ".md" in map(str.lower, special):
+        what = "are not topics" if kind.recaps else "is not a topic"
+        raise forms.ValidationError(f"{' and '.join(special)} {what}. Choose another name.")
     try:
-        return editing.topic_name(typed).partition("/")[2]
+        return editing.topic_name(typed, kind.area).partition("/")[2]
     except HubError as error:
         raise forms.ValidationError(str(error)) from None
 
@@ -47,12 +51,15 @@ class FactForm(forms.Form):
             raise forms.ValidationError("No agent loads that file any more. Choose where the fact goes.")
         if not summary:
             raise forms.ValidationError("Write the fact under Summary.")
-        if topic.strip() and not destination.is_pizzapis:
-            raise forms.ValidationError("Only PizzaPi's index has topics here. Leave the topic empty.")
-        topic = _topic_file(topic) if topic.strip() else ""
+        kind = destination.index_of
+        if topic.strip() and not kind:
+            raise forms.ValidationError(
+                "Only the index of an agent's memory has topics. Leave the topic empty."
+            )
+        topic = _topic_file(topic, kind) if kind and topic.strip() else ""
         if topic and not detail:
             raise forms.ValidationError("A topic holds the detail. Write some, or leave the topic empty.")
-        if detail and not topic and destination.is_pizzapis:
+        if detail and not topic and kind:
             raise forms.ValidationError("Name a topic for the detail, since the index takes only one line.")
         return data | {"summary": summary, "detail": detail, "topic": topic, "destination": destination}
 

@@ -57,7 +57,7 @@ ROUTES = {
     # A project.
     **each("project prompt file history inbox-file", route(get=VIEWER)),
     **each("app edit trim recaps", route(get=VIEWER, post=EDITOR)),
-    **each("switch new-file rename delete convert merge remember", route(get=EDITOR, post=EDITOR)),
+    **each("switch new-file rename delete convert merge remember make-load", route(get=EDITOR, post=EDITOR)),
     **each("live inbox-revert request-review", route(post=EDITOR)),
     **each("patch pending", route(get=EDITOR)),
     "discard-edit": route("edit", post=EDITOR),

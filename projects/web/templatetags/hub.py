@@ -10,6 +10,8 @@ from django.utils.safestring import SafeString
 
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Budget
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.workspace import KEYED_AREA
 from projects.checkouts.masking import free_text_masker
 from projects.models import AppSummary, Checkout, Review
 from projects.web import presenting
@@ -101,8 +103,10 @@ def masked(context: template.RequestContext, text: object, checkout: Checkout) -
 
 @register.filter
 def short(name: str) -> str:
-    """A file's name without its area."""
+    """A file's name without its area. The later stores keep theirs, since each has a MEMORY.md."""
     area, _, rest = name.partition("/")
+    if rest and area in STORE_KINDS and area != KEYED_AREA:
+        return name
     return f"/{rest}" if area == "outside" else rest or f"the {area}"
 
 

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.projects.views.table import who_gets_what
 from tests.world import HEADER, entries, made_up_secret, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
@@ -59,19 +60,21 @@ def test_the_list_pages_with_a_fixed_number_of_queries(world, editor):
 def test_a_project_says_who_loads_each_file_or_why_nobody_does(world, editor):
     files = {"app.yaml": manifest(), ".digitorn.md": "Root.", ".digitorn/apps/helper/.digitorn.md": "Own."}
     project = world.scanned(store={"MEMORY.md": entries(205), "auth.md": "Topic."}, files=files)
-    page = words(editor.get(project.url))
-    assert "MEMORY.md index PizzaPi · cut at line 201" in page
-    assert "auth.md topic PizzaPi · on demand" in page
-    assert ".digitorn.md Digitorn memory Nobody. For helper, it is shadowed" in page
+    table = who_gets_what(editor.get(project.url))
+    assert table["MEMORY.md"] == {
+        "PizzaPi": "Cut From line 201.",
+        "helper": "Not loaded It is PizzaPi’s own.",
+    }
+    assert table["auth.md"]["PizzaPi"] == "On demand"
+    assert table[".digitorn.md"]["helper"].startswith("Not loaded It is shadowed")
+    assert table[".digitorn/apps/helper/.digitorn.md"]["helper"] == "Loaded"
 
 
 def test_opening_a_project_checks_the_disk(world, editor):
     project = world.scanned()
     write(project.root / "bots/app.yaml", manifest(app_id="newcomer"))
     write(project.index, HEADER)
-    page = words(editor.get(project.url))
-    assert "newcomer" in page
-    assert "MEMORY.md index" in page
+    assert list(who_gets_what(editor.get(project.url))["MEMORY.md"]) == ["PizzaPi", "newcomer"]
 
 
 def test_archiving_hides_a_project_and_touches_nothing(world, lead):

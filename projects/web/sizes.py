@@ -1,0 +1,24 @@
+"""How much a prompt costs."""
+
+from typing import NamedTuple
+
+from memoryhub.runtimes.prompt import Fate, Origin, Prompt
+
+BYTES_PER_TOKEN = 4  # The usual rule of thumb for English. No vendor's tokenizer is asked.
+
+
+class Size(NamedTuple):
+    bytes: int
+    is_complete: bool  # False if something that may be sent was not read.
+
+    @property
+    def tokens(self) -> int:
+        """To two digits, since it is only an estimate."""
+        return int(float(f"{self.bytes / BYTES_PER_TOKEN:.2g}"))
+
+
+def size_of(prompt: Prompt) -> Size:
+    """Of all that is known of a session's start. The runtime's own prose is a placeholder, and left out."""
+    known = (segment.text for segment in prompt.whole if segment.origin is not Origin.PLACEHOLDER)
+    is_complete = prompt.exact and all(candidate.fate is not Fate.UNKNOWN for candidate in prompt.candidates)
+    return Size(sum(len(text.encode("utf-8", "replace")) for text in known), is_complete)

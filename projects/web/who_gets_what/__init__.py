@@ -1,0 +1,1 @@
+"""The table that a project's page leads with: its files against its agents."""

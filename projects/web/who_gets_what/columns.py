@@ -1,0 +1,93 @@
+"""The agents that the table has a column for."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from memoryhub.files.errors import Problem
+from memoryhub.runtimes.adapter import Kind, Reader
+from memoryhub.runtimes.prompt import Budget, Candidate, Fate, Role
+from memoryhub.runtimes.survey import Use
+from projects.checkouts.looking import Look
+from projects.checkouts.sessions import idle_runtimes
+from projects.web import presenting
+from projects.web.sizes import Size, size_of
+
+_MOST_APP_COLUMNS = 3
+_UNREAD = (Problem.NOT_SENT, Problem.TOO_LARGE, Problem.DENIED, Problem.FAILED)
+
+
+@dataclass(frozen=True)
+class Agent:
+    look: Look  # A supposed one, if the agent is not in use.
+    reader: Reader
+
+    @property
+    def is_in_use(self) -> bool:
+        return self.look.actual is None
+
+    @cached_property
+    def url(self) -> str:
+        return presenting.reader_url(self.look, self.reader)
+
+    @cached_property
+    def size(self) -> Size | None:
+        return size_of(self.reader.main_prompt) if self.reader.prompts else None
+
+    @property
+    def fullest(self) -> Budget | None:
+        budgets = (budget for candidate in self.reader.candidates for budget in candidate.budgets)
+        return max(budgets, key=lambda budget: budget.share, default=None)
+
+    @cached_property
+    def stopped(self) -> str:
+        """Why it does not start at all."""
+        if self.reader.error:
+            return "Its manifest is rejected."
+        return self.reader.main_prompt.stopped if self.reader.prompts else ""
+
+    @cached_property
+    def uses(self) -> dict[str, list[Use]]:
+        """By real path."""
+        resolve, found = self.look.survey.source.resolve, dict[str, list[Use]]()
+        for path in self.reader.on_demand:
+            found.setdefault(resolve(path), []).append(Use(self.reader, None))
+        for candidate in self.reader.candidates:
+            if candidate.problem is not Problem.MISSING and os.path.isabs(candidate.path):
+                found.setdefault(resolve(candidate.path), []).append(Use(self.reader, candidate))
+        return found
+
+    @cached_property
+    def blind_spot(self) -> Candidate | None:
+        """A place of the project's that MemoryHub could not see into, and that may lead to any file."""
+        unknown = (c for c in self.reader.candidates if c.fate is Fate.UNKNOWN)
+        own = (c for c in unknown if c.role not in (Role.PERSONAL, Role.INHERITED))
+        return next((c for c in own if c.problem in _UNREAD or not os.path.isabs(c.path)), None)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    agents: tuple[Agent, ...]  # Several where apps share a column. None for runtimes that are not checked.
+
+    @property
+    def agent(self) -> Agent | None:
+        return self.agents[0] if len(self.agents) == 1 else None
+
+
+def columns_of(look: Look) -> list[Column]:
+    """Those in use, those that could be, and those of which nothing is known."""
+    columns = [Column(reader.name, (Agent(look, reader),)) for reader in look.survey.sessions]
+    apps = tuple(Agent(look, reader) for reader in look.survey.readers if reader.manifest_path)
+    if len(apps) > _MOST_APP_COLUMNS:
+        columns.append(Column(f"{len(apps):,} apps", apps))
+    else:
+        columns += [Column(app.reader.name, (app,)) for app in apps]
+    # Without instructions to ask about, these would be columns of "no".
+    has_instructions = any(document.kind is Kind.INSTRUCTIONS for document in look.survey.documents.values())
+    if has_instructions and (idle := idle_runtimes(look)):
+        supposed = look.supposing(idle)
+        columns += [Column(reader.name, (Agent(supposed, reader),)) for reader in supposed.survey.sessions]
+    if unchecked := look.checkout.unchecked_names:
+        columns.append(Column(", ".join(unchecked), ()))
+    return columns

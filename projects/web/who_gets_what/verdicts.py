@@ -1,0 +1,95 @@
+"""What one agent gets of one file, in a few words."""
+
+import os
+from enum import StrEnum
+from typing import NamedTuple
+
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.prompt import Candidate, Fate
+from memoryhub.runtimes.registry import STORE_KINDS
+from memoryhub.runtimes.survey import Document
+from projects.web.who_gets_what.columns import Agent
+
+
+class Gets(StrEnum):
+    """Of several ways to one file, the first here counts."""
+
+    LOADED = "loaded"
+    CUT = "cut"
+    SOMETIMES = "sometimes"
+    ON_DEMAND = "on-demand"
+    UNKNOWN = "unknown"
+    UNMODELLED = "unmodelled"
+    NOTHING = "nothing"
+
+
+_ORDER = list(Gets)
+# For an agent that is in use, and for one that is not.
+_WORDS = {
+    Gets.LOADED: ("Loaded", "Would load"),
+    Gets.CUT: ("Cut", "Would be cut"),
+    Gets.SOMETIMES: ("On some turns", "Would load on some turns"),
+    Gets.ON_DEMAND: ("On demand", "Would load on demand"),
+    Gets.UNKNOWN: ("Unknown", "Unknown"),
+    Gets.UNMODELLED: ("Not modelled", "Not modelled"),
+    Gets.NOTHING: ("Not loaded", "Would not load"),
+}
+_OF_FATE = {
+    Fate.CONDITIONAL: Gets.SOMETIMES,
+    Fate.LATER: Gets.ON_DEMAND,
+    Fate.UNKNOWN: Gets.UNKNOWN,
+    Fate.PASSED: Gets.NOTHING,
+}
+
+
+class Verdict(NamedTuple):
+    agent: Agent
+    gets: Gets
+    why: str = ""
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self.gets][not self.agent.is_in_use]
+
+
+def verdict_on(agent: Agent, path: str, real_path: str, document: Document | None) -> Verdict:
+    found = [
+        _of_candidate(agent, path, candidate) if candidate else Verdict(agent, Gets.ON_DEMAND)
+        for _, candidate in agent.uses.get(real_path, ())
+    ]
+    return (
+        min(found, key=lambda each: _ORDER.index(each.gets)) if found else _untouched(agent, path, document)
+    )
+
+
+def _of_candidate(agent: Agent, path: str, candidate: Candidate) -> Verdict:
+    workspace = agent.look.workspace
+    if cut := candidate.cut:
+        where = f"From line {cut.line:,}." if candidate.loads else f"It {candidate.reason}."
+        return Verdict(agent, Gets.CUT, where)
+    if candidate.fate is not Fate.LOADED:
+        return Verdict(agent, _OF_FATE[candidate.fate], f"It {candidate.reason}.")
+    if candidate.is_import and candidate.named_at:
+        return Verdict(agent, Gets.LOADED, f"Imported by {workspace.short(candidate.named_at.path)}.")
+    name = workspace.as_hub_sees(os.path.normpath(candidate.path))
+    return Verdict(agent, Gets.LOADED, "" if name == path else f"As {workspace.short(name)}.")
+
+
+def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
+    """For a file that is none of the agent's candidates."""
+    workspace, runtime = agent.look.workspace, agent.reader.runtime
+    store = workspace.store_at(path)
+    if store and (owner := STORE_KINDS[store.area].runtime).id != runtime.id:
+        return Verdict(agent, Gets.NOTHING, f"It is {owner.name}’s own.")
+    if agent.stopped:
+        return Verdict(agent, Gets.NOTHING, "The agent does not start.")
+    if document and document.kind is Kind.OTHER and document.unmodelled:
+        return Verdict(agent, Gets.UNMODELLED)
+    is_app = agent.reader.manifest_path is not None
+    # An app looks in a few places. A session follows imports, which can lead anywhere.
+    if (spot := agent.blind_spot) and (not is_app or (document and runtime.id in document.noticed_by)):
+        name = workspace.short(spot.path) if os.path.isabs(spot.path) else spot.path
+        return Verdict(agent, Gets.UNKNOWN, f"{name} {spot.reason}.")
+    own = agent.look.survey.documents.get(path)
+    reason = own.idle_reasons.get(runtime.id) if own and not (is_app and own.uses) else None
+    return Verdict(agent, Gets.NOTHING, reason or "It is not looked for.")
