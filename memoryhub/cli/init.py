@@ -10,21 +10,33 @@ from memoryhub import config
 from memoryhub.audit.secrets import mask
 from memoryhub.audit.visible import visible
 from memoryhub.cli import Failure
-from memoryhub.cli.common import FOLDER, all_homes, allowed_roots_option, pizzapi_homes_option, progress_bar
+from memoryhub.cli.common import (
+    FOLDER,
+    allowed_roots_option,
+    homes_by_area,
+    homes_option,
+    pizzapi_homes_option,
+    progress_bar,
+)
 from memoryhub.curation.onboarding import starters
+from memoryhub.curation.onboarding.choices import SHARERS
 from memoryhub.curation.onboarding.creating import create
 from memoryhub.curation.onboarding.places import Place
 from memoryhub.curation.onboarding.planning import Choices, Proposal, propose
-from memoryhub.curation.onboarding.prospect import Prospect, workspaces_in
+from memoryhub.curation.onboarding.prospect import SHARED, Prospect, workspaces_in
 from memoryhub.curation.onboarding.sections import Section
+from memoryhub.curation.onboarding.wording import amount
+from memoryhub.curation.plan import Change
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import Disk
+from memoryhub.files.text import BOM, decode
 from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.discovery import discover
 from memoryhub.runtimes.registry import RUNTIMES
 from memoryhub.runtimes.survey import survey
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA
 
 
 @click.command()
@@ -36,7 +48,8 @@ from memoryhub.runtimes.survey import survey
     "runtimes",
     type=click.Choice(list(RUNTIMES)),
     multiple=True,
-    help="Only this runtime. Repeatable.",
+    help=f"An agent to onboard. Repeatable. The default is {', '.join(FIRST_RUNTIMES)}. "
+    f"Any other makes them share one {SHARED}.",
 )
 @click.option("--app", "apps", metavar="ID", multiple=True, help="Of the apps, only this one. Repeatable.")
 @click.option(
@@ -50,7 +63,13 @@ from memoryhub.runtimes.survey import survey
     help="Copy into an app's new memory: a section's id or title, a file's name, or all. Repeatable.",
 )
 @click.option("--no-facts", is_flag=True, help="Leave out the commands and layout that the repository shows.")
+@click.option(
+    "--move-claude-md",
+    is_flag=True,
+    help=f"Move the text of CLAUDE.md into a new {SHARED}, and leave an import.",
+)
 @pizzapi_homes_option
+@homes_option
 @allowed_roots_option
 @click.option("--daemon-cwd", type=FOLDER, help="The folder where Digitorn's daemon is started.")
 def command(
@@ -63,6 +82,7 @@ def command(
     from_project: str | None,
     bring: tuple[str, ...],
     no_facts: bool,
+    move_claude_md: bool,
     pizzapi_homes: tuple[str, ...],
     allowed: tuple[str, ...],
     daemon_cwd: str | None,
@@ -73,15 +93,25 @@ def command(
     """
     if starter is not None and from_project:
         raise click.UsageError("Give --starter or --from-project, not both.")
-    homes, bounds = all_homes(pizzapi_homes), config.bounds(config.data_dir(), allowed)
+    shares = not SHARERS.keys().isdisjoint(runtimes)
+    if move_claude_md and not shares:
+        raise click.UsageError(f"--move-claude-md needs --runtime with one of {', '.join(SHARERS)}.")
+    by_area, bounds = homes_by_area(pizzapi_homes), config.bounds(config.data_dir(), allowed)
+    homes = list(by_area[KEYED_AREA])
     first_text = _from_project(from_project, homes, bounds) if from_project else _named(starter)
-    choices = Choices(first_text, runtimes or tuple(RUNTIMES), with_facts=not no_facts)
-    found = discover(Disk(), paths, homes, bounds, with_orphans=False)
+    choices = Choices(
+        first_text, runtimes or FIRST_RUNTIMES, with_facts=not no_facts, moves_claude_md=move_claude_md
+    )
+    # For PizzaPi and Digitorn alone, another agent's files must not change which folder is onboarded.
+    other_homes = by_area if shares else None
+    found = discover(
+        Disk(), paths, homes, bounds, with_orphans=False, other_homes=other_homes, with_signs=shares
+    )
     for problem in found.problems:
         _say(f"Not searched: {problem}", err=True)
     prospects = [
         Prospect(workspace, bounds, dict.fromkeys(workspace.files, Given(daemon_cwd)))
-        for workspace in workspaces_in(paths, found, homes[0])
+        for workspace in workspaces_in(paths, found, homes[0], other_homes=other_homes)
     ]
     if not prospects:
         raise Failure(f"There is nothing to onboard in {', '.join(paths)}.")
@@ -93,12 +123,14 @@ def command(
             proposals.append(propose(prospect, _narrowed(choices, prospect, apps, bring)))
     for proposal in proposals:
         _show(proposal, with_prompts=dry_run or not yes, with_offer=not bring)
+    if not runtimes:
+        _suggest_sharing(prospects)
     refused = [f"{each.prospect.root}: {each.refusal}" for each in proposals if each.refusal]
     ready = [proposal for proposal in proposals if proposal.plan.changes]
     if not ready:
         _say("Nothing to create.")
     elif dry_run:
-        _say(f"Would create {_amount(ready)}. Nothing was written.")
+        _say(f"Would {amount(ready)}. Nothing was written.")
     else:
         if not yes:
             _confirm(ready)
@@ -124,7 +156,7 @@ def _named(name: str | None) -> starters.Starter:
 
 
 def _from_project(folder: str, homes: list[str], bounds: Bounds) -> starters.Starter:
-    found = discover(Disk(), [folder], homes, bounds, with_orphans=False).workspaces
+    found = discover(Disk(), [folder], homes, bounds, with_orphans=False, with_signs=False).workspaces
     around = [workspace for workspace in found if workspace.root and is_within(folder, workspace.root)]
     if not around:
         raise Failure(f"{folder} is not a project with memory to start from.")
@@ -163,11 +195,16 @@ def _show(proposal: Proposal, *, with_prompts: bool, with_offer: bool) -> None:
     if proposal.refusal:
         _say(f"  refused  {proposal.refusal}")
     for change in proposal.plan.changes:
-        _say(f"  create   {change.path} ({len(change.after or b''):,} bytes)")
+        if change.before is None:
+            _say(f"  create   {change.path} ({len(change.after or b''):,} bytes)")
+        else:
+            _say(f"  change   {change.path} ({_difference(change)})")
     for remark in proposal.remarks:
         _say(f"  keep     {remark}")
     for warning in proposal.plan.warnings:
         _say(f"  warning  {warning}")
+    for verdict in proposal.verdicts:
+        _say(f"  {'misses' if verdict.falls_short else 'agent':<8} {verdict.sentence}")
     if any(reader.manifest_path for reader in proposal.readers):
         for problem in prospect.offer[1]:
             _say(f"  warning  {problem}")
@@ -187,15 +224,26 @@ def _show(proposal: Proposal, *, with_prompts: bool, with_offer: bool) -> None:
     _say("")
 
 
-def _amount(proposals: list[Proposal]) -> str:
-    files, projects = sum(len(proposal.plan.changes) for proposal in proposals), len(proposals)
-    return f"{files} file{'s' * (files != 1)} in {projects} project{'s' * (projects != 1)}"
+def _difference(change: Change) -> str:
+    old, new = (decode(data or b"").removeprefix(BOM).splitlines() for data in (change.before, change.after))
+    added = ", ".join(line for line in new if line and line not in old)
+    return (
+        f"adds the line {added}" if len(new) > len(old) else f"its text moves to {SHARED}, and {added} stays"
+    )
+
+
+def _suggest_sharing(prospects: list[Prospect]) -> None:
+    in_use = [runtime for runtime in SHARERS if any(runtime in prospect.in_use for prospect in prospects)]
+    if in_use:
+        names = ", ".join(RUNTIMES[runtime].name for runtime in in_use)
+        options = " ".join(f"--runtime {runtime}" for runtime in in_use)
+        _say(f"Also in use, and not onboarded: {names}. For a shared {SHARED}, pass {options}.", err=True)
 
 
 def _confirm(ready: list[Proposal]) -> None:
     if not (sys.stdin and sys.stdin.isatty()):
         raise Failure("Nothing was written. Pass --yes to create these files, or --dry-run only to look.")
-    if not click.confirm(f"Create {_amount(ready)}?", err=True):
+    if not click.confirm(f"{amount(ready).capitalize()}?", err=True):
         _say("Nothing was written.")
         sys.exit(1)
 
@@ -208,8 +256,10 @@ def _write(ready: list[Proposal]) -> list[str]:
             done.append(proposal)
         except HubError as error:
             refused.append(f"{proposal.prospect.root}: {error}")
-    _say(f"Created {_amount(done)}.")
-    if any(reader.manifest_path for proposal in done for reader in proposal.readers):
+    _say(f"{amount(done, 'created', 'changed').capitalize()}.")
+    if any(proposal.verdicts for proposal in done):
+        _say("Commit the files in the repositories to share them.")
+    elif any(reader.manifest_path for proposal in done for reader in proposal.readers):
         _say("Commit the apps' new files to share them.")
     return refused
 

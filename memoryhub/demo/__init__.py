@@ -6,7 +6,8 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memoryhub.demo import apps, healthy, laptop, storefront, troubled
+from memoryhub.demo import apps, healthy, laptop, several_agents, storefront, troubled
+from memoryhub.demo.homes import HOMES, home_files
 from memoryhub.demo.writing import HOME, WORK, Writer
 
 __all__ = ["Demo", "write_demo"]
@@ -18,6 +19,12 @@ class Demo:
     pizzapi_home: str
     laptop: str  # Holds the same two for another machine.
     is_new: bool = field(default=False, compare=False)
+
+    @property
+    def other_homes(self) -> dict[str, str]:
+        """By the area of their stores. A demo that an earlier release wrote has none."""
+        homes = {area: Path(self.workspaces).parent / home for area, home in HOMES.items()}
+        return {area: str(home) for area, home in homes.items() if home.is_dir()}
 
 
 def write_demo(folder: str) -> Demo:
@@ -40,8 +47,12 @@ def _write(base: Path) -> None:
     shutil.rmtree(staging, ignore_errors=True)
     writer = Writer(staging, base)
     try:
-        for project in (storefront.project(), *healthy.PROJECTS, *troubled.projects(), *apps.PROJECTS):
+        projects = [storefront.project(), *healthy.PROJECTS, *troubled.projects(), *apps.PROJECTS]
+        projects += several_agents.projects()
+        for project in projects:
             writer.project(project)
+        for name, text in home_files(base / WORK, projects).items():
+            writer.file(staging / name, text, hours_ago=4, private=True)
         Writer(staging / laptop.FOLDER, base / laptop.FOLDER).project(laptop.PROJECT)
         writer.file(staging / apps.SHARED_NOTES, apps.SHARED_NOTES_TEXT, hours_ago=300)
         # The workspaces move last, so a demo that has them is complete.

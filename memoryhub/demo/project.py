@@ -1,5 +1,8 @@
 """How the demo's content is described."""
 
+import secrets
+import string
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +26,8 @@ class Project:
     store: Mapping[str, str] = field(default_factory=dict)
     recaps: Sequence[str] = ()  # Oldest first.
     moved_to: str = ""  # Its folder now. Its store and transcripts still go by the old one.
+    claude_store: Mapping[str, str] = field(default_factory=dict)
+    gemini_store: Mapping[str, str] = field(default_factory=dict)
 
 
 def index(entries: Iterable[str]) -> str:
@@ -38,3 +43,11 @@ def mingle(*groups: Sequence[str]) -> list[str]:
     """Spread each group evenly through the result, as months of varied work would."""
     placed = [((n + 0.5) / len(group), entry) for group in groups for n, entry in enumerate(group)]
     return [entry for _, entry in sorted(placed)]
+
+
+def made_up_token() -> str:
+    """In GitHub's format, checksum included. Made here so that this source holds nothing like a secret."""
+    digits = string.digits + string.ascii_uppercase + string.ascii_lowercase
+    body = "".join(secrets.choice(digits) for _ in range(30))
+    checksum = zlib.crc32(body.encode())
+    return "ghp_" + body + "".join(digits[checksum // 62**place % 62] for place in reversed(range(6)))

@@ -11,6 +11,7 @@ from django.utils import timezone
 from memoryhub.demo import Demo, laptop, later, write_demo
 from memoryhub.demo.writing import HOME, WORK
 from memoryhub.files.confined import Bounds
+from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.sync.messages import Offer, Upload
 from memoryhub.sync.receipts import Receipts
 from memoryhub.sync.session import Choice, Session
@@ -23,6 +24,7 @@ from projects.edits import editing
 from projects.index.indexing import fresh_look
 from projects.index.scanning import index_now
 from projects.models import Checkout, Folder, Machine, Review
+from projects.models.hub import home_kind
 from projects.operations.machines import mirroring
 from projects.people import activity
 from projects.reviews.statuses import freeze_app
@@ -34,6 +36,8 @@ def add_demo() -> None:
     demo = write_demo(str(settings.DATA_DIR / "demo"))
     folders.register(demo.workspaces, Folder.Kind.WORKSPACES)
     folders.register(demo.pizzapi_home, Folder.Kind.PIZZAPI_HOME)
+    for area, home in demo.other_homes.items():
+        folders.register(home, home_kind(STORE_KINDS[area]))
     if demo.is_new:
         index_now([demo.workspaces])  # The inbox shows only what is written after a project's first index.
         author, reviewer = _account("demo-author"), _account("demo-reviewer")

@@ -41,7 +41,9 @@ def find(typed: str) -> Found:
     problems = [str(problem) for problem in discovery.problems]
     given = _given_by_root()
     prospects = []
-    for workspace in workspaces_in([path], discovery, registered.homes[0], registered.agent_path):
+    for workspace in workspaces_in(
+        [path], discovery, registered.homes[0], registered.agent_path, registered.other_homes
+    ):
         root = workspace.root or ""
         if printable(root) != root:
             problems.append(f"{printable(root)} is left out, because its name is not UTF-8.")
@@ -139,6 +141,7 @@ def _checkout_of(prospect: Prospect) -> Checkout:
     )
     checkout.home, checkout.path, checkout.state = workspace.home, prospect.root, Checkout.State.ACTIVE
     checkout.is_git, checkout.found_files = workspace.is_git, list(workspace.files)
+    checkout.set_stores(workspace.stores)
     checkout.save()
     checkout.mark_stale()
     return checkout

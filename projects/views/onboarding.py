@@ -12,15 +12,17 @@ from django.utils.http import urlencode
 from memoryhub.audit.catalog import RULES
 from memoryhub.audit.secrets import mask
 from memoryhub.curation.onboarding import starters
+from memoryhub.curation.onboarding.offering import agents_for, state_of_shared, wants_onboarding
 from memoryhub.curation.onboarding.places import Place, State
 from memoryhub.curation.onboarding.planning import Choices, Proposal, propose
 from memoryhub.curation.onboarding.prospect import Prospect
+from memoryhub.curation.onboarding.wording import amount, files_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from memoryhub.runtimes.registry import RUNTIMES
 from projects.operations import onboarding
-from projects.operations.onboarding import Found
+from projects.operations.onboarding import Found, Outcome
 from projects.people import access
 from projects.web import presenting
 from projects.web.forms import Line, Several, Verbatim, cleaned
@@ -37,6 +39,7 @@ class ChoicesForm(forms.Form):
     runtime = Several()
     starter = Several()
     facts = Several()
+    move = Several()
 
 
 class StepForm(forms.Form):
@@ -103,16 +106,19 @@ def _choose(request: HttpRequest, found: Found, picked: Picked | None, error: st
         )
         return option("app", _app_value(prospect, place), True, place, mask(printable(detail)))
 
-    listed = sorted(found.prospects, key=lambda prospect: not prospect.lacks_memory)[:MAX_PROJECTS]
+    lacking = {prospect.root for prospect in found.prospects if wants_onboarding(prospect)}
+    listed = sorted(found.prospects, key=lambda prospect: prospect.root not in lacking)[:MAX_PROJECTS]
     rows = []
     for prospect in listed:
         offered = prospect.sections if prospect.takes_sections else []
         sections = [option("section", _value(prospect, each.id), False, each) for each in offered]
-        wanted = prospect.lacks_memory or len(listed) == 1
+        wanted = prospect.root in lacking or len(listed) == 1
         rows.append(
             {
                 "project": option("project", prospect.workspace.key, wanted, prospect),
                 "places": [place_option(prospect, place) for place in prospect.places],
+                "shared": state_of_shared(prospect),
+                "move": prospect.movable and option("move", prospect.workspace.key, False, None),
                 "sections": sections,
                 "problems": [
                     *prospect.facts.problems,
@@ -121,13 +127,15 @@ def _choose(request: HttpRequest, found: Found, picked: Picked | None, error: st
                 "open": len(listed) == 1 or any(section.checked for section in sections),
             }
         )
-    present = {place.runtime.id for prospect in listed for place in prospect.places}
     context = {
         "path": found.path,
         "found": found,
         "rows": rows,
-        "lacking": sum(prospect.lacks_memory for prospect in found.prospects),
-        "runtimes": [option("runtime", name, True, RUNTIMES[name]) for name in RUNTIMES if name in present],
+        "lacking": len(lacking),
+        "runtimes": [
+            option("runtime", each.runtime.id, each.is_suggested, each.runtime, each.use)
+            for each in agents_for(listed)
+        ],
         "starters": onboarding.starter_options(access.current_checkouts(request)),
         "starter": starters.DEFAULT if picked is None else "".join(picked["starter"]),
         "facts": option("facts", "on", True, None),
@@ -142,31 +150,41 @@ def _proposals(request: HttpRequest, found: Found, picked: Picked) -> list[Propo
     if not prospects:
         raise HubError("Tick at least one project.")
     if not (runtimes := [name for name in picked["runtime"] if name in RUNTIMES]):
-        raise HubError("Tick at least one runtime.")
+        raise HubError("Tick at least one agent.")
     starter = onboarding.starter_for("".join(picked["starter"]), access.current_checkouts(request))
     proposals = []
     for prospect in prospects:
         manifests = [p.manifest_path or "" for p in prospect.places if _app_value(prospect, p) in apps]
         ids = [s.id for s in prospect.sections if _value(prospect, s.id) in sections] if sections else []
-        proposals.append(propose(prospect, Choices(starter, runtimes, manifests, ids, bool(picked["facts"]))))
+        moves = prospect.workspace.key in picked["move"]
+        choices = Choices(starter, runtimes, manifests, ids, bool(picked["facts"]), moves)
+        proposals.append(propose(prospect, choices))
     return proposals
 
 
 def _preview(request: HttpRequest, found: Found, picked: Picked, proposals: list[Proposal]) -> HttpResponse:
     accepted = [proposal for proposal in proposals if not proposal.refusal]
     # What needs a decision comes first.
-    ordered = sorted(proposals, key=lambda proposal: (not proposal.refusal, not proposal.plan.warnings))
+    ordered = sorted(
+        proposals,
+        key=lambda proposal: (not proposal.refusal, not _missing(proposal), not proposal.plan.warnings),
+    )
     context = {
         "path": found.path,
         "choices": urlencode(picked, doseq=True),
         "cards": [_card(found, proposal) for proposal in ordered],
         "accepted": accepted,
         "refused": len(proposals) - len(accepted),
-        "files": sum(len(proposal.plan.changes) for proposal in accepted),
-        "changed": sum(bool(proposal.plan.changes) for proposal in accepted),
+        "writes": any(proposal.plan.changes for proposal in accepted),
+        "files": files_of(accepted),
+        "amount": amount(accepted),
         "open": len(proposals) <= _OPEN_UP_TO,
     }
     return render(request, "onboarding/preview.html", context)
+
+
+def _missing(proposal: Proposal) -> list[str]:
+    return [verdict.name for verdict in proposal.verdicts if verdict.falls_short]
 
 
 def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
@@ -179,7 +197,10 @@ def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
             {
                 "path": change.path,
                 "short": short(change.path),
-                "rows": presenting.numbered(decode(change.after or b"")),
+                "is_diff": change.before is not None,
+                "rows": presenting.numbered(decode(change.after or b""))
+                if change.before is None
+                else presenting.diff(change.before, change.after),
                 "budget": max(document.budgets if document else (), key=lambda b: b.share, default=None),
             }
         )
@@ -189,7 +210,13 @@ def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
         for prompt in reader.prompts
     ]
     findings = [(finding, RULES[finding.rule].title, short(finding.path)) for finding in proposal.findings]
-    return {"proposal": proposal, "files": files, "prompts": prompts, "findings": findings}
+    return {
+        "proposal": proposal,
+        "files": files,
+        "prompts": prompts,
+        "findings": findings,
+        "missing": _missing(proposal),
+    }
 
 
 def _create(request: HttpRequest, found: Found, proposals: list[Proposal], plans: list[str]) -> HttpResponse:
@@ -198,12 +225,18 @@ def _create(request: HttpRequest, found: Found, proposals: list[Proposal], plans
     done = [outcome for outcome in outcomes if not outcome.refusal and outcome.proposal.plan.changes]
     if done:
         took_effect(request, reverse("projects"))
-        files = sum(len(outcome.proposal.plan.changes) for outcome in done)
-        where = f"{len(done)} project{'s' * (len(done) > 1)}"
-        messages.success(request, f"Created {files} file{'s' * (files > 1)} in {where}.")
-    rows = [
-        (outcome, [outcome.proposal.prospect.workspace.short(path) for path in outcome.proposal.plan.drafts])
-        for outcome in sorted(outcomes, key=lambda outcome: not outcome.refusal)
-    ]
+        written = amount([outcome.proposal for outcome in done], "created", "changed")
+        messages.success(request, f"{written.capitalize()}.")
+    rows = [_result(outcome) for outcome in sorted(outcomes, key=lambda outcome: not outcome.refusal)]
     runtimes = {reader.runtime: None for outcome in done for reader in outcome.proposal.readers}
     return render(request, "onboarding/done.html", {"path": found.path, "rows": rows, "runtimes": runtimes})
+
+
+def _result(outcome: Outcome) -> dict[str, Any]:
+    proposal, short = outcome.proposal, outcome.proposal.prospect.workspace.short
+    return {
+        "outcome": outcome,
+        "created": [short(change.path) for change in proposal.plan.changes if change.before is None],
+        "changed": [short(change.path) for change in proposal.plan.changes if change.before is not None],
+        "verdicts": [] if outcome.refusal else proposal.verdicts_on_disk(),
+    }

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.chromium import sign_in
 from tests.server import PASSWORD, add_admin, serving
 from tests.world import manifest
 
@@ -20,6 +21,8 @@ def test_onboard_three_repositories_at_once(world, page):
         page.get_by_role("button", name="Look").click()
         page.get_by_text("1 section to bring over").click()
         page.get_by_label("Style").check()
+        page.get_by_label("Claude Code").uncheck()
+        page.get_by_label("PizzaPi").check()
         page.get_by_label("Starter").select_option("habits")
         page.get_by_role("button", name="Preview").click()
 

@@ -104,3 +104,28 @@ def test_a_team_starter_comes_from_the_database(world):
     )
     assert run(world, "init", project.root, "--yes", "--starter", "ours").returncode == 0
     assert "## This repository\n- Ask Ana\n" in project.index.read_text()
+
+
+def test_without_runtime_other_agents_are_only_mentioned(world):
+    notes = world.top / "notes"
+    for name in ("CLAUDE.md", "inner/GEMINI.md"):
+        write(notes / name, "Use tabs.\n")
+    done = run(world, "init", notes, "--yes")
+    assert (done.returncode, "--runtime claude-code" in done.stderr) == (0, True)
+    assert [path.name for path in (world.home / ".pizzapi/memory").iterdir()] == [key_of(str(notes))]
+    assert {path.read_text() for path in notes.rglob("*.md")} == {"Use tabs.\n"}
+
+
+def test_chosen_agents_share_one_file_and_the_users_settings_count(world):
+    project = world.project(files={"Makefile": FILES["Makefile"], "CLAUDE.md": "Use tabs.\n"})
+    write(world.home / ".codex/config.toml", f'[projects."{project.root}"]\ntrust_level = "untrusted"\n')
+    chosen = [f"--runtime={runtime}" for runtime in ("claude-code", "codex", "gemini")]
+    done = run(world, "init", project.root, "--yes", *chosen)
+    assert done.returncode == 0, done.stderr
+    for expected in ("(adds the line @AGENTS.md)", "misses   Codex", "Created 2 files and changed 1 in 1 project."):
+        assert expected in done.stdout
+    assert run(world, "preview", "claude-code", project.root).stdout.count("`make test`") == 1
+    before = snapshot(world)
+    assert "Nothing to create." in run(world, "init", project.root, "--yes", *chosen).stdout
+    assert (snapshot(world), project.store.exists()) == (before, False)
+    assert run(world, "init", project.root, "--move-claude-md").returncode == 2

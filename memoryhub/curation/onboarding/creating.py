@@ -1,9 +1,10 @@
-"""Creating a proposal's files: all of them or none, and never over or into a file that exists."""
+"""Writing a proposal's files: all of them or none, and only where they are still as the preview saw them."""
 
 import os
 from contextlib import suppress
 
 from memoryhub.curation.onboarding.planning import Proposal
+from memoryhub.curation.plan import Change
 from memoryhub.files import write
 from memoryhub.files.errors import HubError, WriteError
 from memoryhub.files.paths import ancestors
@@ -15,31 +16,34 @@ def create(proposal: Proposal, history: History = write.no_history) -> None:
         raise WriteError(proposal.refusal)
     surveyed = proposal.prospect.survey
     source = surveyed.source
-    files = {change.path: change.after or b"" for change in proposal.plan.changes}
-    for path in files:
-        if os.path.lexists(path) or source.writable(path) != path:
+    changes = {change.path: change for change in proposal.plan.changes}
+    for path, before, _ in changes.values():
+        if (before is None and os.path.lexists(path)) or source.writable(path) != path:
             raise _appeared(path)
-    new_folders = {f for path in files for f in ancestors(os.path.dirname(path)) if not os.path.lexists(f)}
-    created: list[str] = []
+    new_folders = {f for path in changes for f in ancestors(os.path.dirname(path)) if not os.path.lexists(f)}
+    written: list[str] = []
 
-    def only_new(path: str, event: Event, data: bytes | None) -> None:
+    def only_as_seen(path: str, event: Event, data: bytes | None) -> None:
         # The safe write reports what a file holds before it merges, which is the moment to back out.
-        if event is Event.FOUND and path in files and path not in created:
-            raise _appeared(path)
+        if event is Event.FOUND and path in changes and path not in written:
+            if changes[path].before is None:
+                raise _appeared(path)
+            if data != changes[path].before:
+                raise WriteError(f"{path} changed after the preview, and is left as it is.")
         if event is Event.WRITTEN:
-            created.append(path)
+            written.append(path)
         history(path, event, data)
 
     try:
-        for path, data in files.items():
-            write.save(path, data, None, only_new, private=surveyed.is_private(path))
+        for path, before, after in changes.values():
+            write.save(path, after or b"", before, only_as_seen, private=surveyed.is_private(path))
     except HubError as error:
-        left = [path for path in reversed(created) if not _take_back(path, files[path], history)]
+        left = _take_back([changes[path] for path in reversed(written)], history)
         for folder in sorted(new_folders, reverse=True):
             with suppress(OSError):  # It is not empty, or was never made.
                 os.rmdir(folder)
         if left:
-            raise WriteError(f"{error} {', '.join(left)} was created, and could not be taken back.") from None
+            raise WriteError(f"{error} {', '.join(left)} was written, and could not be taken back.") from None
         raise
 
 
@@ -47,10 +51,17 @@ def _appeared(path: str) -> WriteError:
     return WriteError(f"{path} appeared or moved after the preview, and is left as it is.")
 
 
-def _take_back(path: str, data: bytes, history: History) -> bool:
-    """False for a file that an agent has added to meanwhile."""
-    try:
-        write.delete(path, data, history)
-    except HubError:
-        return False
-    return True
+def _take_back(changes: list[Change], history: History) -> list[str]:
+    """Returns the files that stay, such as one that an agent has added to meanwhile."""
+    left = []
+    for number, (path, before, after) in enumerate(changes):
+        try:
+            if before is None:
+                write.delete(path, after or b"", history)
+            else:
+                write.save(path, before, after, history)
+        except HubError:
+            if before is not None:  # Its old text may now be only in a file that was written earlier.
+                return left + [change.path for change in changes[number:]]
+            left.append(path)
+    return left

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from memoryhub.curation.onboarding.facts import Facts
+from memoryhub.curation.onboarding.screening import screen
 from memoryhub.curation.onboarding.sections import Section
 from memoryhub.curation.onboarding.starters import FACTS_TITLE, LEARNED_TITLE, NOTES_HEADING
 from memoryhub.markdown.fences import fenced_spans
@@ -22,6 +24,12 @@ class Draft(NamedTuple):
     notes: list[str]
 
 
+def facts_text(facts: Facts, notes: list[str]) -> str:
+    screened = screen("\n".join(fact.line for fact in facts.found))
+    notes += [*facts.problems, *screened.notes("the repository's facts")]
+    return screened.text()
+
+
 def draft(
     name: str,
     budgets: Sequence[Budget],
@@ -30,10 +38,11 @@ def draft(
     sections: Sequence[Section],
     *,
     is_index: bool,
+    title: str = "",
 ) -> Draft:
     """`budgets` are those of the file while it holds `PROBE`."""
     # Digitorn adds a title of its own. The last heading keeps appended entries out of the one before it.
-    head = [INDEX_HEADER.strip()] if is_index else []
+    head = [INDEX_HEADER.strip()] if is_index else [title] if title else []
     head += [f"## {FACTS_TITLE}\n\n{facts}"] if facts else []
     tail = [f"## {LEARNED_TITLE}"]
 

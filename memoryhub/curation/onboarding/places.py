@@ -11,7 +11,7 @@ from memoryhub.files.errors import Problem, WriteError
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import is_folder, stat_or_none
 from memoryhub.files.typed_paths import needs_home
-from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.adapter import Reader, ReaderId
 from memoryhub.runtimes.digitorn.app import App
 from memoryhub.runtimes.digitorn_go import RUNTIME as DIGITORN_GO
 from memoryhub.runtimes.digitorn_go.sections import loaded_folders
@@ -46,6 +46,10 @@ class Place(NamedTuple):
     name: str
     manifest_path: str | None
     outlook: Outlook
+
+    @property
+    def reader_id(self) -> ReaderId:
+        return ReaderId(self.runtime.id, self.manifest_path)
 
 
 def places_of(survey: Survey) -> list[Place]:
@@ -108,7 +112,7 @@ def _for_go(survey: Survey, app: App, tried: list[Candidate]) -> Outlook:
         if loaded:
             return Outlook(State.PRESENT, f"It loads {survey.workspace.short(loaded[0])}.", tuple(loaded))
         return Outlook(State.SKIPPED, "None of its sections names a memory file or folder in the project.")
-    first, *rest = outlooks = [_for_path(survey, path) for path in wanted]
+    first, *rest = outlooks = [outlook_for_path(survey, path) for path in wanted]
     unfit = next((outlook for outlook in outlooks if outlook.state is not State.MISSING), None)
     return unfit or first._replace(required=tuple(outlook.paths[0] for outlook in rest))
 
@@ -137,10 +141,10 @@ def _for_candidate(survey: Survey, candidate: Candidate) -> Outlook:
         return Outlook(State.PRESENT, f"{name} {candidate.reason}. Fill it in the editor.", (candidate.path,))
     if candidate.problem is not Problem.MISSING:
         return Outlook(State.BLOCKED, f"{name} {candidate.reason}.")
-    return _for_path(survey, candidate.path)
+    return outlook_for_path(survey, candidate.path)
 
 
-def _for_path(survey: Survey, path: str) -> Outlook:
+def outlook_for_path(survey: Survey, path: str) -> Outlook:
     source, name = survey.source, survey.workspace.short(path)
     try:
         real = source.writable(path)

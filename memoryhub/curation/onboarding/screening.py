@@ -8,10 +8,16 @@ from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.text import BOM, unify_newlines
+from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.links import Form, pointers_in
 
 _CLOSING_TAG = re.compile(r"<\s{0,8}/\s{0,8}(?:project-memory|system-reminder)\s{0,8}>", re.IGNORECASE)
 _MAX_NAMED = 5
+# Code in backticks, which is passed over, or a word that some agent takes for an import.
+_CODE_OR_MENTION = re.compile(
+    r"(?P<ticks>`++)(?s:.*?)(?P=ticks)|(?<![^\s])(?P<word>@[\w./~-](?:[^\s`]*[^\s`.,;:!?)\]}])?)"
+)
+_TILDES = re.compile(r"\A([ \t]*)~{3,}|^([ \t]*)~{3,}(?=\s*\Z)", re.MULTILINE)
 
 
 class Screened(NamedTuple):
@@ -74,3 +80,12 @@ def without_dead_links(text: str, exists: Callable[[str], bool]) -> tuple[str, l
             lines[row] = line[: start - 2] + line[start:end] + line[line.find("]]", end) + 2 :]
         dropped.append(link.topic)
     return "\n".join(lines), sorted(set(dropped))
+
+
+def without_mentions(text: str) -> str:
+    """Puts each bare `@word` in backticks, since Gemini replaces one that names no file with an error."""
+    for start, end in reversed(fenced_spans(text)):
+        block = text[start:end]
+        if "@" in block and "```" not in block:  # Gemini does not take a fence of tildes for code.
+            text = text[:start] + _TILDES.sub(r"\1\2```", block) + text[end:]
+    return _CODE_OR_MENTION.sub(lambda found: f"`{found[0]}`" if found["word"] else found[0], text)

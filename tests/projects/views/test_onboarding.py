@@ -34,8 +34,8 @@ def test_nothing_is_kept_until_the_last_step_and_history_names_the_author(world,
     project = world.project(
         files={"app.yaml": manifest(), "go.mod": "module x\n", "CLAUDE.md": "## A\n<b>b</b>\n"}
     )
-    shown = preview(lead, world.code, section=f"{project.key}:CLAUDE.md#a")
-    for expected in ("2 new files in 1 project", "<project-memory>", "go test ./...", "<b>b</b>", "Help."):
+    shown = preview(lead, world.code, section=f"{project.key}:CLAUDE.md#a", runtime=["pizzapi", "digitorn"])
+    for expected in ("create 2 files in 1 project", "<project-memory>", "go test ./...", "<b>b</b>", "Help."):
         assert expected in words(shown)
     assert (Folder.objects.count(), Checkout.objects.count(), project.store.exists()) == (0, 0, False)
 
@@ -106,7 +106,7 @@ def test_bad_input_gets_a_reason(world, lead):
     ):
         assert reason in words(lead.get("/onboard/", {"path": path}))
     assert "at least one project" in words(preview(lead, world.code, project=[]))
-    assert "at least one runtime" in words(preview(lead, world.code, runtime=["other"]))
+    assert "at least one agent" in words(preview(lead, world.code, runtime=["other"]))
 
 
 @pytest.mark.parametrize("url", ["/onboard/", "/onboard/starters/", "/onboard/starters/1/delete/"])
@@ -129,3 +129,45 @@ def test_a_hub_in_a_container_writes_where_agents_will_look(world, lead):
     assert (project.root / "bot/.digitorn.md").is_file()
     stores = {store.name for store in project.store.parent.iterdir()}
     assert stores == {key_of("/srv/code/shop"), key_of("/srv/code/notes")}
+
+
+@pytest.mark.parametrize(
+    ("files", "home", "expected"),
+    [
+        ({}, "", ["pizzapi"]),
+        ({}, ".codex", ["codex"]),
+        ({"app.yaml": manifest()}, "", ["pizzapi", "digitorn"]),
+        ({"CLAUDE.md": "a\n", "GEMINI.md": "b\n"}, ".codex", ["claude-code", "gemini"]),
+        ({"CLAUDE.md": "a\n", "AGENTS.md": "b\n"}, ".codex", ["claude-code", "codex"]),
+    ],
+)
+def test_five_agents_are_offered_and_those_in_use_are_ticked(world, lead, files, home, expected):
+    world.project(files=files)
+    (world.home / home).mkdir(exist_ok=True)
+    page = lead.get(f"/onboard/?path={world.code}")
+    offered = re.findall(r'name="runtime"\s+value="([^"]*)"', page.text)
+    assert offered == ["pizzapi", "digitorn", "claude-code", "codex", "gemini"]
+    assert ticked(page)["runtime"] == expected
+
+
+def test_both_pages_say_who_loads_the_shared_file_and_history_keeps_the_old_text(world, lead):
+    project = world.project(files={"CLAUDE.md": "Use tabs.\n", "AGENTS.override.md": "Mine.\n"})
+    shown = preview(lead, world.code, runtime=["claude-code", "codex", "gemini"])
+    assert "This will create 2 files and change 1 in 1 project." in words(shown)
+    for page in (words(shown), words(submit(lead, world.code, shown))):
+        assert "Claude Code loads AGENTS.md. CLAUDE.md imports it." in page
+        assert "Gemini CLI loads AGENTS.md. GEMINI.md imports it." in page
+        assert re.search(r"Codex does not load AGENTS.md. [^.]*\.md [^.]*AGENTS.override.md", page)
+    assert (project.root / "CLAUDE.md").read_text() == "@AGENTS.md\n\nUse tabs.\n"
+    assert Revision.objects.filter(file__name="workspace/CLAUDE.md").count() == 2
+    assert "There is nothing to create." in words(preview(lead, world.code, runtime=["claude-code", "gemini"]))
+
+
+def test_text_is_moved_only_where_that_is_ticked(world, lead):
+    moved, kept = (world.project(name, files={"CLAUDE.md": "Use tabs.\n"}) for name in "ab")
+    submit(lead, world.code, preview(lead, world.code, move=moved.key))
+    assert [(each.root / "CLAUDE.md").read_text() for each in (moved, kept)] == [
+        "@AGENTS.md\n",
+        "@AGENTS.md\n\nUse tabs.\n",
+    ]
+    assert (moved.root / "AGENTS.md").read_text() == "Use tabs.\n"
