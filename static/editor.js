@@ -40,9 +40,11 @@
   }
 
   function drawCut() {
-    const { cutLine } = live.querySelector(".live-head").dataset;
-    backdrop.querySelector(".first-lost")?.classList.remove("first-lost");
-    if (cutLine) backdrop.children[cutLine - 1]?.classList.add("first-lost");
+    const { cutLine, cutEnd } = live.querySelector(".live-head").dataset;
+    for (const [mark, line] of [["first-lost", cutLine], ["last-lost", cutEnd]]) {
+      backdrop.querySelector(`.${mark}`)?.classList.remove(mark);
+      if (line) backdrop.children[line - 1]?.classList.add(mark);
+    }
   }
 
   function goToLine(number) {

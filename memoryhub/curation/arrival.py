@@ -25,10 +25,11 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
     if not (document and span):
         return Arrival(Reach.UNLOADED, "The file does not hold it as it was written. Check the file.")
     loading = [use for use in document.uses if use.candidate and (use.candidate.loads or use.candidate.cut)]
-    cuts = [(use, use.candidate.cut.offset) for use in loading if use.candidate and use.candidate.cut]
-    lost = [use for use, offset in cuts if offset <= span[0]]
-    split = [use for use, offset in cuts if span[0] < offset < span[1]]
-    whole = [use for use in loading if not any(use is other for other in (*lost, *split))]
+    cuts = [(use, use.candidate.cut) for use in loading if use.candidate and use.candidate.cut]
+    met = [(use, cut) for use, cut in cuts if cut.offset < span[1] and span[0] < cut.end]
+    lost = [use for use, cut in met if cut.offset <= span[0] and span[1] <= cut.end]
+    split = [use for use, cut in met if span[0] < cut.offset or cut.end < span[1]]
+    whole = [use for use in loading if not any(use is other for other, _ in met)]
     words = []
     if whole:
         always = all(use.candidate and use.candidate.fate is Fate.LOADED for use in whole)
@@ -49,6 +50,9 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
             return Arrival(Reach.ON_DEMAND, f"It is in no prompt at the start. {condition}")
     if unsure := [use for use in document.uses if use.candidate and use.candidate.fate is Fate.UNKNOWN]:
         return Arrival(Reach.UNLOADED, f"MemoryHub cannot tell whether {_names(unsure)} loads this file.")
+    if document.unmodelled:
+        agent = document.unmodelled[0].upper() + document.unmodelled[1:]
+        return Arrival(Reach.UNMODELLED, f"{agent} may load this file, in a way that is not modelled.")
     return Arrival(Reach.UNLOADED, "No agent loads this file.")
 
 
@@ -91,9 +95,12 @@ def _span_of(whole: str, text: str) -> tuple[int, int] | None:
 
 def _parted(document: Document) -> tuple[Counter[str], Counter[str]]:
     """The lines that every reader gets, and the others."""
-    lines = [line.strip() for line in document.text.split("\n")]
-    first_lost = document.cuts[0][1].line - 1 if document.cuts else len(lines)
-    return Counter(filter(None, lines[:first_lost])), Counter(filter(None, lines[first_lost:]))
+    loaded, lost = Counter[str](), Counter[str]()
+    taken = [cut.lines for _, cut in document.cuts]
+    for number, line in enumerate(document.text.split("\n"), 1):
+        if line.strip():
+            (lost if any(number in lines for lines in taken) else loaded)[line.strip()] += 1
+    return loaded, lost
 
 
 def _names(uses: Iterable[Use]) -> str:

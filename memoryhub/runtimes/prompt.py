@@ -106,6 +106,12 @@ class Cut(NamedTuple):
     def lost_lines(self) -> int:
         return self.lost.rstrip().count("\n") + 1
 
+    @property
+    def lines(self) -> range:
+        """The numbers of those that do not load whole."""
+        stop = self.resumes[0] + bool(self.resumes[1]) if self.resumes else self.line + self.lost_lines
+        return range(self.line, stop)
+
     @classmethod
     def at(cls, text: str, offset: int) -> "Cut | None":
         """None when the cap takes nothing but white space."""

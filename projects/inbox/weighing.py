@@ -21,7 +21,7 @@ _SHARP_BYTES = 200  # Half of a two-line file is no alarm.
 class Risk(NamedTuple):
     fingerprints: frozenset[str]
     hides_text: bool
-    cut_line: int | None
+    cut_line: int | None  # Only where all that follows is lost.
     pushed_lines: list[int]
     shrank_by: int
     reach: str
@@ -74,8 +74,9 @@ def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[s
     old, new = (lines_of(document.written_text) if document else [] for document in (then, now))
     edits = list(line_changes(old, new))
     added, removed = [edit.new for edit in edits if edit.new], [edit.old for edit in edits if edit.old]
-    # Reach only falls down a file, so the first changed line has the highest.
-    reaches = {d.reach_at(numbers[0]) for d, numbers in ((now, added), (then, removed)) if d and numbers}
+    # A cap takes the end or the middle, so the first or the last changed line has the highest reach.
+    changed = ((now, added), (then, removed))
+    reaches = {d.reach_at(numbers[end]) for d, numbers in changed if d and numbers for end in (0, -1)}
     was_lost = Counter(old[number - 1] for number in _lost(then, old))
     pushed = []
     for number in _lost(now, new):
@@ -84,11 +85,11 @@ def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[s
             pushed.append(number)
     before, after = (len(document.written_text.encode()) if document else 0 for document in (then, now))
     shrank_by = 100 * (before - after) // before if before - after >= _SHARP_BYTES else 0
-    latest = now or then
+    latest, cut = now or then, now.cuts[0][1] if now and now.cuts else None
     return Risk(
         fingerprints,
         hides_text=any(find_hidden("".join(f"\n{new[number - 1]}" for number in added))),
-        cut_line=now.cuts[0][1].line if now and now.cuts else None,
+        cut_line=cut.line if cut and not cut.resumes else None,
         pushed_lines=pushed,
         shrank_by=shrank_by if shrank_by >= _SHARP_SHARE else 0,
         reach=next((str(reach) for reach in Reach if reach in reaches), ""),
@@ -97,8 +98,8 @@ def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[s
 
 
 def _lost(document: Document | None, lines: list[str]) -> list[int]:
-    first = document.cuts[0][1].line if document and document.cuts else len(lines) + 1
-    return [number for number in range(first, len(lines) + 1) if lines[number - 1].strip()]
+    taken = document.cuts[0][1].lines if document and document.cuts else range(0)
+    return [number for number in taken if number <= len(lines) and lines[number - 1].strip()]
 
 
 def rank(item: InboxItem, risk: Risk, findings: Sequence[Finding]) -> None:

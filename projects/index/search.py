@@ -1,7 +1,6 @@
 """Full-text search over masked memory, with the reach of each line that matches."""
 
 import re
-import sys
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
+from django.utils.text import capfirst
 
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Fate
@@ -263,12 +263,14 @@ def forget_deleted() -> None:
 
 def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
     """A line that a cap splits counts as cut, since the model does not get all of it."""
-    for line in sorted({1, *(cut.line for _, cut in document.cuts)}):
-        found = [(use, use.reach_at(line, sys.maxsize)) for use in document.uses]
+    cuts = [cut for _, cut in document.cuts]
+    starts = {1: 0} | {cut.lines.stop: 0 for cut in cuts if cut.resumes}
+    for line, column in sorted((starts | {cut.line: cut.column for cut in cuts}).items()):
+        found = [(use, use.reach_at(line, column)) for use in document.uses]
         reasons = [_why(use, reach) for use, reach in found if reach is not Reach.UNLOADED]
         reason = " ".join(list(dict.fromkeys(reasons))[:4]) or idle_reason(look, document)
-        if (reach := document.reach_at(line, sys.maxsize)) is Reach.UNMODELLED:
-            reason = f"{document.unmodelled} may load it, in a way that MemoryHub does not model."
+        if (reach := document.reach_at(line, column)) is Reach.UNMODELLED:
+            reason = f"{capfirst(document.unmodelled)} may load it, in a way that MemoryHub does not model."
         yield [line, str(reach), printable(look.mask(reason))]
 
 
@@ -279,6 +281,9 @@ def _why(use: Use, reach: Reach) -> str:
     if reach is Reach.CUT and candidate.cut:
         over = next((budget for budget in candidate.budgets if budget.over), None)
         cap = f"its cap of {over.limit:,} {over.unit}" if over else "its cap"
+        if candidate.cut.resumes:
+            lines = candidate.cut.lines
+            return f"{reader.name} drops lines {lines[0]} to {lines[-1]}, to stay within {cap}."
         return f"{reader.name} stops at line {candidate.cut.line}, at {cap}."
     if candidate.fate is Fate.LATER:
         return f"For {reader.name}, it {candidate.reason}."

@@ -201,6 +201,7 @@ def _draft_context(target: Target, draft: Draft) -> dict[str, Any]:
         "row": file_row(look, document),
         "cut": cut,
         "cut_line": presenting.editor_line(document.text, cut.offset) if cut else "",
+        "cut_end": presenting.editor_line(document.text, cut.end - 1) if cut and cut.resumes else "",
         "rendering": presenting.rendering(look, document),
         "previews": [(preview, _is_around(look, preview.prompt, document)) for preview in previews],
     }

@@ -63,10 +63,8 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         line = min(asked_line(request), document.text.count("\n") + 1)
         skipped = line - presenting.MAX_ROWS // 2 if line > presenting.MAX_ROWS else 0
         text = document.text.split("\n", skipped)[-1]
-        context |= {
-            "rows": presenting.numbered(text, skipped + 1, cut[1].line if cut else None),
-            "skipped": skipped,
-        }
+        lost = cut[1].lines if cut else range(0)
+        context |= {"rows": presenting.numbered(text, skipped + 1, lost.start, lost.stop), "skipped": skipped}
     else:
         context["rendering"] = presenting.rendering(look, document)
     return render(request, "files/file.html", context)

@@ -12,7 +12,7 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.text import unify_newlines
 from memoryhub.markdown.pieces import Piece, near_duplicates
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.prompt import Budget, Role
+from memoryhub.runtimes.prompt import Budget, Cut, Role
 from memoryhub.runtimes.registry import USUAL_FILES
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts import history
@@ -91,6 +91,7 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         "document": document,
         "rows": rows,
         "cut": document.cuts[0][1] if document.cuts else None,
+        "cut_by": document.cuts[0][0].name if document.cuts else "",
         "topics": [
             look.workspace.short(d.path)
             for d in look.survey.documents.values()
@@ -136,6 +137,10 @@ def _destinations(look: Look) -> list[str]:
     return list(dict.fromkeys([*loaded, *(f"workspace/{name}" for name in USUAL_FILES)]))
 
 
+def _loses(piece: Piece, cut: Cut | None) -> bool:
+    return cut is not None and piece.last_line >= cut.line and piece.start < cut.end
+
+
 def _rows(look: Look, document: Document, line: int) -> list[Row]:
     """As many as a page can take, and that of `line` among them."""
     pieces = sorted([*pieces_of(document), *inner_pieces_of(document)], key=lambda piece: piece.start)
@@ -148,7 +153,7 @@ def _rows(look: Look, document: Document, line: int) -> list[Row]:
     )
     alike = near_duplicates([piece for piece in pieces if is_index or is_inner(piece)])
     cut = document.cuts[0][1] if document.cuts else None
-    lost = [piece for piece in pieces if cut and piece.last_line >= cut.line]
+    lost = [piece for piece in pieces if _loses(piece, cut)]
     # A section that the cut splits has an entry that is closer to it.
     first_lost = next((p for p in lost if cut and (is_index or is_inner(p) or p.line >= cut.line)), None)
     first_lost = first_lost or next(iter(lost), None)
@@ -156,8 +161,8 @@ def _rows(look: Look, document: Document, line: int) -> list[Row]:
     rows = []
     for piece, first_line in zip(pieces, first_lines, strict=True):
         reach: str = document.reach_at(piece.line)
-        if cut and piece.last_line >= cut.line:
-            reach = "partly cut" if piece.start < cut.offset else Reach.CUT
+        if cut and _loses(piece, cut):
+            reach = "partly cut" if piece.start < cut.offset or piece.end > cut.end else Reach.CUT
         size = (
             len(piece.text.encode()) if budget and budget.unit == "bytes" else len(unify_newlines(piece.text))
         )

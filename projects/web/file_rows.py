@@ -1,11 +1,12 @@
 """Who loads a file, or why nobody does."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from memoryhub.audit.hit import listing
 from memoryhub.files.paths import printable
-from memoryhub.runtimes.prompt import Budget
+from memoryhub.runtimes.prompt import Budget, Fate
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts.history import modified_at
 from projects.checkouts.looking import Look, idle_reason
@@ -26,6 +27,11 @@ class FileRow(NamedTuple):
     loaders: list[Loader]
     idle_reason: str
     modified: datetime | None
+    unchecked: Sequence[str] = ()  # The names of the agents that were not asked.
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return any(candidate and candidate.fate is Fate.UNKNOWN for _, candidate in self.document.uses)
 
     @property
     def meters(self) -> list[tuple[str, Budget]]:
@@ -59,4 +65,5 @@ def file_row(look: Look, document: Document) -> FileRow:
         list(loaders.values()),
         idle_reason(look, document),
         modified_at(document.file.stat) if document.file else None,
+        look.checkout.unchecked_names,
     )

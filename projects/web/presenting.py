@@ -1,6 +1,7 @@
 """Turning texts and prompts into the rows that templates draw."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -44,9 +45,9 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def numbered(text: str, first: int = 1, lost_from: int | None = None) -> list[Row]:
-    lines = enumerate(_lines(text), first)
-    return list(_capped(("lost" if lost_from and n >= lost_from else "", n, line, None) for n, line in lines))
+def numbered(text: str, first: int = 1, lost_from: int | None = None, stop: int = sys.maxsize) -> list[Row]:
+    lines, lost = enumerate(_lines(text), first), range(lost_from or stop, stop)
+    return list(_capped(("lost" if n in lost else "", n, line, None) for n, line in lines))
 
 
 def diff(before: bytes | None, after: bytes | None) -> list[Row]:
@@ -100,22 +101,25 @@ class Rendering(NamedTuple):
     cut: Cut | None
     cut_by: str
     plain: bool
+    resumed: str = ""  # What loads again after a cut in the middle.
 
 
 def rendering(look: Look, document: Document) -> Rendering:
-    """The document as Markdown, in two parts if a cap cuts it."""
+    """The document as Markdown, in parts if a cap cuts it."""
     folder = os.path.dirname(document.path)
     siblings = (path for path in look.survey.documents if os.path.dirname(path) == folder)
     topics = {os.path.basename(path): url for path in siblings if (url := file_url(look, path))}
     reader, cut = document.cuts[0] if document.cuts else (None, None)
     loaded = render(document.text[: cut.offset] if cut else document.text, topics)
     lost = render(cut.lost, topics) if cut else None
+    resumed = render(document.text[cut.end :], topics) if cut and cut.resumes else None
     return Rendering(
         mark_safe(loaded.html),
         mark_safe(lost.html if lost else ""),
         cut,
         reader.name if reader else "",
-        loaded.plain or bool(lost and lost.plain),
+        any(part and part.plain for part in (loaded, lost, resumed)),
+        mark_safe(resumed.html if resumed else ""),
     )
 
 
@@ -184,9 +188,7 @@ def preview(look: Look, reader: Reader, prompt: Prompt) -> Preview:
                 look.workspace.short(candidate.path) if os.path.isabs(candidate.path) else candidate.path
             ),
             file_url(look, candidate.path),
-            numbered(candidate.cut.lost.rstrip(), candidate.cut.line, candidate.cut.line)
-            if candidate.cut
-            else [],
+            numbered(cut.lost.rstrip(), cut.line, cut.line) if (cut := candidate.cut) else [],
         )
         for candidate in prompt.candidates
     ]

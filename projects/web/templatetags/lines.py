@@ -30,6 +30,9 @@ def cut_rule(words: str) -> SafeString:
 
 @register.simple_tag
 def cut_line(cut: Cut, by: str = "") -> SafeString:
+    if cut.resumes:
+        who = markup("{} drops", visible(by)) if by else "Cut from"
+        return cut_rule(markup("{} line {} to line {}: the end loads again", who, cut.line, cut.lines[-1]))
     return cut_rule(
         markup(
             "{} {} line {}: {} line{} never reach{} the model",
@@ -41,6 +44,13 @@ def cut_line(cut: Cut, by: str = "") -> SafeString:
             pluralize(cut.lost_lines, "es,"),
         )
     )
+
+
+@register.filter
+def lost_part(cut: Cut) -> str:
+    """Which lines, to be followed by "of" and the file."""
+    count = f"{cut.lost_lines:,} line{pluralize(cut.lost_lines)}"
+    return f"{count} in the middle" if cut.resumes else f"the last {count}" if cut.offset else f"the {count}"
 
 
 @register.simple_tag
