@@ -108,8 +108,7 @@ def remember(request: HttpRequest, ref: str) -> HttpResponse:
     destinations, in_store = adding.open_destinations(look), _in_store(look)
     wanted = chosen["destination"] or query(request, "destination")
     # With several to choose from, the page asks. A default would send facts to the wrong agent.
-    is_chosen = wanted in destinations or len(destinations) == 1 or (tool == "memory_save" and not wanted)
-    current = (wanted if wanted in destinations else next(iter(destinations), "")) if is_chosen else ""
+    current = next((name for name in destinations if name == wanted or len(destinations) == 1), "")
     context = {
         "checkout": look.checkout,
         "error": error,

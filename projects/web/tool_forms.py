@@ -46,7 +46,10 @@ class FactForm(forms.Form):
         )
         if not self._destinations:
             raise forms.ValidationError("Nothing was added: no agent here is known to load a memory file.")
-        destination = self._destinations.get(data["destination"] or next(iter(self._destinations)))
+        first, *others = self._destinations.values()
+        if others and not (data["destination"] or first.is_pizzapis):  # The form of 0.1.0 named none.
+            raise forms.ValidationError("Choose which agent the fact is for.")
+        destination = self._destinations.get(data["destination"]) if data["destination"] else first
         if destination is None:
             raise forms.ValidationError("No agent loads that file any more. Choose where the fact goes.")
         if not summary:

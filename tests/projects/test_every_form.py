@@ -140,6 +140,11 @@ def merge(hub):
     return hub.form(f"{hub.at}merge/?into={Project(hub.world, hub.world.code / 'moved').key}")
 
 
+def make_load(hub):
+    write(hub.shop.root / "AGENTS.md", "Use tabs.\n")
+    return hub.form(f"{hub.at}make-load/gemini/")
+
+
 def erase(hub):
     write(hub.shop.index, HEADER)
     return hub.form("/audit/erase/", secret=hub.secret)
@@ -214,6 +219,7 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     "delete": lambda hub: hub.form(f"{hub.at}delete/store/ops.md"),
     "convert": lambda hub: hub.form(f"{hub.at}convert/store/old.md", encoding="cp1252"),
     "merge": merge,
+    "make-load": make_load,
     "restore": restore,
     "finding": lambda hub: hub.form(hub.finding(), **WAIVER),
     "withdraw": lambda hub: hub.button(f"{hub.finding(waived=True)}withdraw/"),

@@ -65,8 +65,8 @@ def verdict_on(agent: Agent, path: str, real_path: str, document: Document | Non
 def _of_candidate(agent: Agent, path: str, candidate: Candidate) -> Verdict:
     workspace = agent.look.workspace
     if cut := candidate.cut:
-        where = f"From line {cut.line:,}." if candidate.loads else f"It {candidate.reason}."
-        return Verdict(agent, Gets.CUT, where)
+        where = f"Lines {cut.line:,} to {cut.lines[-1]:,}." if cut.resumes else f"From line {cut.line:,}."
+        return Verdict(agent, Gets.CUT, where if candidate.loads else f"It {candidate.reason}.")
     if candidate.fate is not Fate.LOADED:
         return Verdict(agent, _OF_FATE[candidate.fate], f"It {candidate.reason}.")
     if candidate.is_import and candidate.named_at:

@@ -1,0 +1,77 @@
+import pytest
+
+from projects.models import Step
+from tests.projects.views.table import who_gets_what
+from tests.world import form_fields, words, write
+
+pytestmark = pytest.mark.django_db
+SHARED = {"AGENTS.md": "Use tabs.\n"}
+
+
+def fix(client, project, runtime):
+    url = f"{project.url}make-load/{runtime}/"
+    return client.post(url, form_fields(client.get(url)), follow=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"Be brief.\n", b"@AGENTS.md\n\nBe brief.\n"),
+        (b"# Title\r\nBe brief.\r\n", b"@AGENTS.md\r\n\r\n# Title\r\nBe brief.\r\n"),
+        (b"---\nowner: dana\n---\nBe brief.", b"---\nowner: dana\n---\n@AGENTS.md\n\nBe brief."),
+    ],
+)
+def test_one_line_makes_claude_code_load_it_and_can_be_undone(world, editor, before, after):
+    project = world.scanned(files=SHARED | {"CLAUDE.md": before})
+    assert "@AGENTS.md" in words(editor.get(f"{project.url}make-load/claude-code/"))
+    assert (project.root / "CLAUDE.md").read_bytes() == before
+    page = fix(editor, project, "claude-code")
+    assert "Changed CLAUDE.md. Claude Code loads AGENTS.md." in words(page)
+    assert who_gets_what(page)["AGENTS.md"]["Claude Code"] == "Loaded Imported by CLAUDE.md."
+    assert (project.root / "CLAUDE.md").read_bytes() == after
+    assert "Use tabs." in editor.get(f"{project.url}prompt/claude-code/?raw=1").text
+    editor.post(f"{project.url}steps/{Step.objects.get().pk}/undo/")
+    assert (project.root / "CLAUDE.md").read_bytes() == before
+
+
+def test_an_agent_that_is_not_in_use_gets_a_new_file(world, editor):
+    project = world.scanned(files=SHARED)
+    page = fix(editor, project, "gemini")
+    assert (project.root / "GEMINI.md").read_text() == "@./AGENTS.md\n"
+    assert who_gets_what(page)["AGENTS.md"]["Gemini"] == "Loaded Imported by GEMINI.md."
+
+
+def test_a_file_that_changed_since_the_preview_is_left_alone(world, editor):
+    project = world.scanned(files=SHARED | {"CLAUDE.md": "Be brief.\n"})
+    url = f"{project.url}make-load/claude-code/"
+    shown = form_fields(editor.get(url))
+    write(project.root / "CLAUDE.md", "Be thorough.\n")
+    assert "Nothing was written" in words(editor.post(url, shown))
+    assert (project.root / "CLAUDE.md").read_text() == "Be thorough.\n"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "files", "cause"),
+    [
+        ("claude-code", SHARED | {"CLAUDE.md": "@AGENTS.md\n"}, "nothing to change"),
+        ("claude-code", SHARED | {"CLAUDE.md": "Use  tabs.\n"}, "nothing to change"),
+        ("claude-code", {"README.md": "Hello.\n"}, "no shared instructions"),
+        ("codex", SHARED | {"AGENTS.override.md": "Mine.\n"}, "No line of Markdown"),
+        (
+            "claude-code",
+            SHARED | {"CLAUDE.md": "x\n", ".claude/settings.json": '{"claudeMdExcludes": ["**/AGENTS.md"]}'},
+            "would not make Claude Code load it",
+        ),
+    ],
+)
+def test_a_fix_that_would_not_help_is_neither_offered_nor_made(world, editor, runtime, files, cause):
+    project = world.scanned(files=files)
+    url = f"{project.url}make-load/{runtime}/"
+    assert url not in editor.get(project.url).text
+    assert cause in words(editor.post(url, {"digest": "any"}, follow=True))
+    assert {name: (project.root / name).read_text() for name in files} == files
+    assert not Step.objects.exists()
+
+
+def test_an_unknown_runtime_is_not_found(world, editor):
+    assert editor.get(f"{world.scanned(files=SHARED).url}make-load/clippy/").status_code == 404

@@ -1,0 +1,135 @@
+import re
+
+import pytest
+
+from tests.projects.homes import claude_store, codex_store, gemini_store
+from tests.projects.views.table import heading_of, who_gets_what
+from tests.world import HEADER, entries, made_up_secret, manifest, words, write
+
+pytestmark = pytest.mark.django_db
+SHARED = {"AGENTS.md": "Use tabs.\n"}
+OWN = {"CLAUDE.md": "Be brief.\n"}
+
+
+def test_it_says_whether_claude_code_sees_agents_md(world, editor):
+    project = world.scanned(files=SHARED | {".claude/settings.json": "{}"})
+
+    def answer():
+        return who_gets_what(editor.get(project.url))["AGENTS.md"]["Claude Code"]
+
+    assert answer() == "Loaded"
+    write(project.root / "CLAUDE.md", "Be brief.\n")
+    assert re.fullmatch(r"Not loaded It .*CLAUDE\.md.* Make it load", answer())
+    write(project.root / "CLAUDE.md", "@AGENTS.md\n")
+    assert answer() == "Loaded Imported by CLAUDE.md."
+    (project.root / "CLAUDE.md").unlink()
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    assert answer() == "Loaded As CLAUDE.md."
+
+
+def test_an_agent_that_is_not_in_use_says_what_it_would_load(world, editor):
+    page = editor.get(world.scanned(files=SHARED | OWN).url)
+    row = who_gets_what(page)["AGENTS.md"]
+    assert row["Codex"] == "Would load" and row["Gemini"].startswith("Would not load")
+    assert "Not in use" in heading_of(page, "Codex") and "Not in use" not in heading_of(page, "Claude Code")
+
+
+def test_each_heading_has_the_size_of_the_preview_and_an_estimate(world, editor):
+    project = world.scanned(files={"CLAUDE.md": "word " * 2000, "GEMINI.md": "é" * 500})
+    page = editor.get(project.url)
+    for runtime, name in (("claude-code", "Claude Code"), ("gemini", "Gemini")):
+        size = len(editor.get(f"{project.url}prompt/{runtime}/?raw=1").content)
+        said = re.search(r"([\d,]+) bytes ≈ ([\d,]+) tokens \(estimate\)", heading_of(page, name))
+        assert said[1] == f"{size:,}"
+        assert int(said[2].replace(",", "")) == pytest.approx(size / 4, rel=0.05)
+
+
+def test_each_agents_memory_is_cut_in_its_own_units(world, editor):
+    project = world.project(files={"AGENTS.md": entries(1100)})
+    claude_store(world, project, {"MEMORY.md": entries(205), "build.md": "Use make.\n"})
+    gemini_store(world, project, {"MEMORY.md": entries(205)})
+    codex_store(world, {"memory_summary.md": entries(400)})
+    world.scan()
+    page = editor.get(project.url)
+    table = who_gets_what(page)
+    assert table["claude-code/MEMORY.md"]["Claude Code"] == "Cut From line 201."
+    assert table["claude-code/build.md"]["Claude Code"] == "On demand"
+    assert table["gemini/MEMORY.md"]["Gemini"] == "Loaded"
+    assert table["gemini/MEMORY.md"]["Codex"].startswith("Not loaded")
+    assert re.fullmatch(r"Cut Lines 1\d\d to 2\d\d\.", table["codex/memory_summary.md"]["Codex"])
+    assert table["AGENTS.md"]["Codex"].startswith("Cut From line 9")
+    assert table["AGENTS.md"]["Claude Code"] == "Loaded"
+    assert "205 / 200 lines" in heading_of(page, "Claude Code")
+
+
+def test_imports_hang_under_their_importer_and_later_files_name_their_condition(world, editor):
+    files = {
+        "CLAUDE.md": "@docs/z.md\n",
+        "docs/z.md": "@a.md\n",
+        "docs/a.md": "Deep.\n",
+        ".claude/rules/api.md": "---\npaths: src/api/**\n---\nValidate.\n",
+        "web/CLAUDE.md": "Use React.\n",
+    }
+    page = editor.get(world.scanned(files=files).url)
+    table = who_gets_what(page)
+    assert list(table)[:3] == ["CLAUDE.md", "docs/z.md", "docs/a.md"]
+    assert re.findall(r"imported depth-(\d)", page.text) == ["1", "2"]
+    assert re.match(r"On demand .*src/api/\*\*", table[".claude/rules/api.md"]["Claude Code"])
+    assert re.match(r"On demand .*web", table["web/CLAUDE.md"]["Claude Code"])
+
+
+def test_agents_md_leads_a_table_of_hundreds_of_files(world, editor):
+    files = {f".claude/skills/s{n}/SKILL.md": "Do it.\n" for n in range(100)}
+    files |= {f"packages/p{n}/AGENTS.md": "Test it.\n" for n in range(40)}
+    files |= {f".claude/notes/n{n}.md": "A note.\n" for n in range(9)}
+    page = editor.get(world.scanned(files=files | SHARED | OWN).url)
+    table = who_gets_what(page)
+    assert list(table)[:2] == ["AGENTS.md", "CLAUDE.md"]
+    assert len(table) == 151 and len(table) - page.text.count('class="folded"') <= 20
+
+
+@pytest.mark.parametrize(
+    ("name", "agent"),
+    [
+        (".github/copilot-instructions.md", "Copilot"),
+        (".cursor/rules/style.mdc", "Cursor"),
+        (".claude/skills/ship/SKILL.md", "Claude Code"),
+        ("AGENTS.md", "Copilot, Cursor or another agent"),
+    ],
+)
+def test_no_page_says_that_nobody_loads_what_another_agent_may(world, editor, name, agent):
+    project = world.scanned(files={name: f"Pay with {made_up_secret()}\n"})
+    pages = [f"{project.url}{view}/workspace/{name}" for view in ("files", "delete")]
+    for url in (project.url, *pages, "/search/?q=pay"):
+        said = words(editor.get(url))
+        assert f"{agent} may load it" in said and "Nobody" not in said, url
+    assert project.checkout.errors == 1
+
+
+def test_a_file_that_was_not_read_leaves_the_others_unknown(world, editor):
+    page = editor.get(world.scanned(files=SHARED | {"GEMINI.md": "x" * 2**21 + "\n@AGENTS.md\n"}).url)
+    assert who_gets_what(page)["AGENTS.md"]["Gemini"].startswith("Unknown GEMINI.md")
+    assert "incomplete" in heading_of(page, "Gemini")
+
+
+def test_an_agent_that_does_not_start_loads_nothing(world, editor):
+    project = world.scanned(files={"GEMINI.md": "Be brief.\n", ".gemini/settings.json": "{"})
+    page = editor.get(project.url)
+    assert "Does not start" in heading_of(page, "Gemini")
+    assert who_gets_what(page)["GEMINI.md"]["Gemini"].startswith("Not loaded")
+    assert "Gemini does not start here" in words(editor.get(f"{project.url}prompt/gemini/"))
+
+
+def test_a_project_without_instructions_has_no_column_for_the_other_agents(world, editor):
+    codex_store(world, {"memory_summary.md": "- a\n"})
+    write(world.home / ".codex/config.toml", "")
+    world.project("first")
+    project = world.scanned(store={"MEMORY.md": HEADER}, files={"app.yaml": manifest()})
+    table = who_gets_what(editor.get(project.url))
+    assert {name: list(row) for name, row in table.items()} == {"MEMORY.md": ["PizzaPi", "helper"]}
+
+
+def test_a_viewer_is_offered_no_fix(world, viewer):
+    page = viewer.get(world.scanned(files=SHARED | OWN).url)
+    assert who_gets_what(page)["AGENTS.md"]["Claude Code"].startswith("Not loaded")
+    assert "make-load" not in page.text
