@@ -1,94 +1,31 @@
 """The real PizzaPi against the `preview`, `key` and `tool` commands."""
 
 import json
-import os
-import platform
 import re
-import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi import RUNTIME
 from memoryhub.runtimes.pizzapi.keys import session_root
 from tests.cases.sandbox import Sandbox, load_cases
 from tests.conformance import pizzapi_cases, pizzapi_session
-from tests.conformance.common import CannotRun, Comparison, isolated
-from tests.conformance.pizzapi_prompt import prompt_difference, text_difference
+from tests.conformance.common import Comparison, isolated
+from tests.conformance.installing import PROCESSOR, npm_install
+from tests.conformance.pizzapi_prompt import prompt_difference
+from tests.conformance.trials import NoPrompt, Trial, run_trials, text_difference
 
 VERSION = RUNTIME.version
-_SESSIONS_AT_ONCE = min(4, os.cpu_count() or 1)
-
-
-class NoPrompt(Exception):
-    """A session ended or stalled before it asked the model."""
-
-
-class Trial(NamedTuple):
-    group: str
-    name: str
-    difference: Callable[[Path, Sandbox], str]  # Given the binary and an empty sandbox.
-
-    @property
-    def title(self) -> str:
-        return f"{self.group}: {self.name}"
 
 
 def compare(scratch: Path, version: str, seed: int, count: int) -> Iterator[Comparison]:
-    binary = install(scratch / version, version)
-    folder = Path(tempfile.mkdtemp(prefix="cases-", dir=scratch))
-    try:
-        session(binary, _sandbox(folder / "plain"))
-    except NoPrompt as error:
-        raise CannotRun(str(error)) from error
-    only = os.environ.get("CONFORMANCE_ONLY", "")
-    trials = [trial for trial in _trials(seed, count) if re.search(only, trial.title)]
-    roots = [folder / str(number) for number in range(len(trials))]
-    # Not threads: running MemoryHub in a sandbox replaces the process's environment.
-    pool = ProcessPoolExecutor(_SESSIONS_AT_ONCE)
-    try:
-        yield from pool.map(partial(_run, binary), trials, roots)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _run(binary: Path, trial: Trial, root: Path) -> Comparison:
-    try:
-        difference = trial.difference(binary, _sandbox(root))
-    except NoPrompt as error:
-        difference = str(error)
-    if difference:
-        only = shlex.quote(f"^{re.escape(trial.title)}$")
-        difference += f"\nFiles: {root}\nTo replay only this one, set CONFORMANCE_ONLY={only}"
-    else:
-        shutil.rmtree(root, ignore_errors=True)
-    return Comparison(trial.group, trial.name, difference)
-
-
-def install(folder: Path, version: str) -> Path:
-    if not re.fullmatch(r"\d+\.\d+\.\d+[\w.+-]*", version):
-        raise CannotRun(f"{version!r} is not a version such as {VERSION}.")
-    package = f"@pizzapi/cli-linux-{'arm64' if platform.machine() == 'aarch64' else 'x64'}"
-    binary = folder / "node_modules" / package / "bin/pizza"
-    if not binary.exists():
-        if not shutil.which("npm"):
-            raise CannotRun("PizzaPi is installed with npm, which is not on the PATH.")
-        folder.mkdir(parents=True, exist_ok=True)
-        options = ["--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund"]
-        done = subprocess.run(
-            ["npm", "install", *options, f"{package}@{version}"], capture_output=True, text=True
-        )
-        if done.returncode or not binary.exists():
-            raise CannotRun(f"npm did not install {package}@{version}: {done.stderr.strip()}")
-    return binary
+    binary = npm_install(scratch, f"@pizzapi/cli-linux-{PROCESSOR}", version, "bin/pizza")
+    return run_trials(binary, scratch, _trials(seed, count), session)
 
 
 def session(binary: Path, box: Sandbox, calls=(), env=None) -> list[dict]:
@@ -119,11 +56,6 @@ def _trials(seed: int, count: int) -> Iterator[Trial]:
     random_cases = pizzapi_cases.random_cases(seed, count)
     for case in (*pizzapi_cases.recorded_cases(), *pizzapi_cases.untidy_cases(), *random_cases):
         yield Trial(case.group, case.name, partial(_preview_difference, case))
-
-
-def _sandbox(root: Path) -> Sandbox:
-    root.mkdir()
-    return Sandbox(root)
 
 
 def _path(box: Sandbox, name: str) -> Path:

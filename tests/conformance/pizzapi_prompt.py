@@ -1,26 +1,15 @@
 """Holds a preview, with its placeholders, against a real prompt."""
 
 import re
-from itertools import takewhile
 
 from tests.conformance.pizzapi_cases import MARK
+from tests.conformance.trials import shared_length, text_difference
 
 _PLACEHOLDER = re.compile("(⟨[^⟩]*⟩)")
 _PLUGIN_RULES = re.compile(r"\n\n⟨rules of installed[^⟩]*⟩\Z")  # No case installs any.
 _MODELLED = "|".join(
     ("\0?".join(MARK), "</?(?:addendum|project_context|project_instructions|project-memory)")
 )
-
-
-def _shared_length(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
-
-
-def text_difference(real: str, ours: str) -> str:
-    if real == ours:
-        return ""
-    start = max(0, _shared_length(real, ours) - 40)
-    return f"PizzaPi:   {real[start : start + 200]!a}\nMemoryHub: {ours[start : start + 200]!a}"
 
 
 def prompt_difference(real: str, preview: str) -> str:
@@ -33,7 +22,7 @@ def prompt_difference(real: str, preview: str) -> str:
         else:
             reached = {start + len(piece) for start in ends if real.startswith(piece, start)}
         if not reached:
-            closest = max(ends, key=lambda at: (_shared_length(real[at : at + 200], piece), at))
+            closest = max(ends, key=lambda at: (shared_length(real[at : at + 200], piece), at))
             return text_difference(real[closest:], piece)
         ends = reached
     return text_difference(real[max(ends) :], "")
