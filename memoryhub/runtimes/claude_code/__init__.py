@@ -1,0 +1,5 @@
+"""Claude Code. Its load rules are in docs/runtimes/claude-code.md."""
+
+from memoryhub.runtimes.prompt import Runtime
+
+RUNTIME = Runtime("claude-code", "Claude Code", "2.1.358", "in the next session")
