@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memoryhub.runtimes.codex import RUNTIME
 from tests.cases.sandbox import Sandbox
+from tests.conformance.codex_cases import random_cases, untidy_cases
 from tests.conformance.common import Comparison
 from tests.conformance.installing import npm_install
 from tests.conformance.terminal_agents import (
@@ -42,7 +43,8 @@ _SUMMARY = re.compile(r"(?s)\A## Memory\n.*?(={9} MEMORY_SUMMARY BEGINS .*MEMORY
 
 def compare(scratch: Path, version: str, seed: int, count: int) -> Iterator[Comparison]:
     program = npm_install(scratch, "@openai/codex", version, "bin/codex.js")
-    return compare_previews(RUNTIME.id, program, ask, scratch, recorded_cases("codex", "codex"))
+    cases = [*recorded_cases("codex", "codex"), *untidy_cases(), *random_cases(seed, count)]
+    return compare_previews(RUNTIME.id, program, ask, scratch, cases)
 
 
 def ask(program: Path, box: Sandbox, cwd: Path) -> Sent:
