@@ -10,11 +10,11 @@ from memoryhub.runtimes.adapter import Scope
 from memoryhub.runtimes.prompt import Candidate, Fate, Location, Prompt, Role, Segment, placeholder
 
 
-def loads_something(prompt: Prompt) -> bool:
+def loads_something(prompt: Prompt, *, with_memory: bool = True) -> bool:
     """Of the project's own. A runtime whose folder is in the user's home is in use wherever this holds."""
+    others = (Role.PERSONAL, Role.INHERITED, *(() if with_memory else (Role.MEMORY,)))
     return any(
-        candidate.role not in (Role.PERSONAL, Role.INHERITED)
-        and (candidate.fate is not Fate.PASSED or candidate.cut)
+        candidate.role not in others and (candidate.fate is not Fate.PASSED or candidate.cut)
         for candidate in prompt.candidates
     )
 

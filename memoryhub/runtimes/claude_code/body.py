@@ -51,7 +51,7 @@ class Body:
         for start, end in self.spans:
             if offset < (size := len(self._piece(start, end))):
                 position = start
-                while self.unifies_newlines and 0 <= (pair := self.whole.find("\r\n", position, end)):
+                while self.unifies_newlines and (pair := self.whole.find("\r\n", position, end)) >= 0:
                     if pair - position >= offset:
                         break
                     offset, position = offset - (pair - position) - 1, pair + 2
@@ -61,6 +61,11 @@ class Body:
 
     def _piece(self, start: int, end: int) -> str:
         return unify_newlines(self.whole[start:end]) if self.unifies_newlines else self.whole[start:end]
+
+
+def verbatim(text: str) -> Body:
+    """Only trimmed, as a subagent gets its memory."""
+    return Body(text, _trimmed(text, [(0, len(text))]))
 
 
 def body_of(text: str, *, with_imports: bool = True) -> Body:

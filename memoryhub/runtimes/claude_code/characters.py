@@ -44,7 +44,9 @@ def is_deleted(character: str) -> bool:
 
 def is_unseen(character: str) -> bool:
     """It may stand inside a word, which is still recognised."""
-    return unicodedata.category(character)[0] == "M" or character in _IGNORABLE | _KEPT or is_deleted(character)
+    return (
+        unicodedata.category(character)[0] == "M" or character in _IGNORABLE | _KEPT or is_deleted(character)
+    )
 
 
 def letters_for(character: str) -> str:

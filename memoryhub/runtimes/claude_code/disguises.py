@@ -38,7 +38,9 @@ def _folded(character: str) -> str:
     if is_unseen(character) and character not in "\0\t":
         return ""
     # Python takes numerals such as ½ for word characters.
-    return "".join(" " if each.isnumeric() and not each.isalpha() else each for each in letters_for(character))
+    return "".join(
+        " " if each.isnumeric() and not each.isalpha() else each for each in letters_for(character)
+    )
 
 
 def with_tags_escaped(text: str) -> str:
@@ -72,4 +74,6 @@ def _tag_pattern() -> re.Pattern[str]:
     inside = "a-z0-9_-"
     names = "|".join(map(spelled, _TAGS.split()))
     channel = rf"{spelled('channel')}(?![{inside}])[^>]{{0,120}}?(?<![{inside}]){spelled('source')}\s*+="
-    return re.compile(rf"<(?!\\)(?=[^<>{inside}]*?(?:(?:{names})(?![{inside}])|{spelled('antml:')}|{channel}))")
+    return re.compile(
+        rf"<(?!\\)(?=[^<>{inside}]*?(?:(?:{names})(?![{inside}])|{spelled('antml:')}|{channel}))"
+    )

@@ -32,9 +32,17 @@ def scoping_of(front_matter: str) -> Scoping:
     fields = fields_in(front_matter)
     if fields is None:
         return Scoping(is_broken=has_field)
-    written = (each.strip(JS_SPACE) for text in fields.get("paths", ()) for each in _UNTIL_COMMA.findall(text))
+    written = (
+        each.strip(JS_SPACE) for text in fields.get("paths", ()) for each in _UNTIL_COMMA.findall(text)
+    )
     patterns = tuple(each for each in written if each.removesuffix("/**"))
     return Scoping(() if all(each.removesuffix("/**") == "**" for each in patterns) else patterns)
+
+
+def is_prose(front_matter: str) -> bool:
+    """As when a file opens with a horizontal rule. It has words, and no line that could be a field."""
+    lines = [line for line in front_matter.splitlines() if line.strip() and not line.startswith("#")]
+    return bool(lines) and not any(re.match(r"""["']?[\w.-]+["']?[ \t]*:""", line) for line in lines)
 
 
 def fields_in(front_matter: str) -> dict[str, list[str]] | None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import Source
 from memoryhub.files.typed_paths import user_home
+from memoryhub.runtimes.claude_code import FOLDER
 
-FOLDER = ".claude"
 STATE_FILE = ".claude.json"
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _USUAL_USER_FOLDER = re.compile(r"/root(?=/)|/(?:home|Users)/[^/]+(?=/)")
@@ -26,7 +26,9 @@ class Home(NamedTuple):
     def at(cls, source: Source, real: str) -> "Home":
         """From the disk where it can, so that a snapshot gives the same answer on another machine."""
         above = os.path.dirname(real)
-        owner = next((up for up in ancestors(above) if source.resolve(os.path.join(up, FOLDER)) == real), None)
+        owner = next(
+            (up for up in ancestors(above) if source.resolve(os.path.join(up, FOLDER)) == real), None
+        )
         if owner:
             return cls(os.path.join(owner, FOLDER), owner)
         if source.resolve(default_home()) == real:

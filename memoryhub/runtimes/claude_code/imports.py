@@ -27,7 +27,7 @@ _IMPORT = re.compile(rf"(?<![^{JS_SPACE}])@((?:[^{JS_SPACE}\\]|\\ )++)")
 _MAY_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[\w./~-]")
 _PATH_START = re.compile(r"[A-Za-z0-9._-]|~/|/.")
 _MARKUP = re.compile(r"[`*_<\[\\]")
-_PUNCTUATION = ".,;:!?)]}"
+PUNCTUATION = ".,;:!?)]}"
 
 
 class Mention(NamedTuple):
@@ -76,7 +76,7 @@ def mentions_in(blocks: Blocks, lines: list[str]) -> tuple[list[Mention], bool]:
 
 def _path_in(word: str) -> str | None:
     path = word.partition("#")[0].replace("\\ ", " ")
-    if (bare := path.rstrip(_PUNCTUATION)).lower().endswith(".md"):
+    if (bare := path.rstrip(PUNCTUATION)).lower().endswith(".md"):
         path = bare
     return path if _PATH_START.match(path) else None
 

@@ -10,10 +10,11 @@ from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import is_folder
 from memoryhub.runtimes.adapter import Scope
-from memoryhub.runtimes.claude_code import RUNTIME, globs
-from memoryhub.runtimes.claude_code.home import FOLDER, MANAGED_FOLDERS, Home
+from memoryhub.runtimes.claude_code import FOLDER, RUNTIME, globs
+from memoryhub.runtimes.claude_code.home import MANAGED_FOLDERS, Home
 from memoryhub.runtimes.claude_code.settings import (
     AGENTS_PLUGIN,
+    INSTRUCTION_FILES,
     Settings,
     approves_outside_imports,
     read_settings,
@@ -114,8 +115,7 @@ class Session:
         """The setting that chooses between CLAUDE.md and AGENTS.md. A repository can only turn it off."""
         if self.get("enabledPlugins", AGENTS_PLUGIN) is False:
             return "claude-md"
-        keys = ("pluginConfigs", AGENTS_PLUGIN, "options", "instructionFiles")
-        chosen = [each.get(*keys) for owner, each in self.layers if owner in ("user", "managed")]
+        chosen = [each.get(*INSTRUCTION_FILES) for owner, each in self.layers if owner in ("user", "managed")]
         return next((value for value in reversed(chosen) if isinstance(value, str)), "")
 
     @property

@@ -17,11 +17,15 @@ from memoryhub.runtimes.prompt import Location
 AGENTS_PLUGIN = "agents-md@builtin"
 NO_MEMORY, NO_FILES = "CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
 PROMPT_HOOKS = ("SessionStart", "UserPromptSubmit")
+INSTRUCTION_FILES = ("pluginConfigs", AGENTS_PLUGIN, "options", "instructionFiles")
+DIRECTORY = "autoMemoryDirectory"
 APPROVAL = "hasClaudeMdExternalIncludesApproved"
 MOST_STATE_BYTES = 256 * 1024 * 1024
 
 _READ_RULE = re.compile(r"Read(?:\((.+)\))?", re.DOTALL)
-_SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+_SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,15 @@ class Settings:
     is_malformed: bool = False  # It is no JSON object.
     wrong_key: str | None = None
     error: Unreadable | None = None  # The runtime may read it, but MemoryHub cannot.
+
+    @property
+    def fault_line(self) -> int | None:
+        """Where it stops being JSON."""
+        try:
+            json.loads(self.text.removeprefix(BOM))
+        except (ValueError, RecursionError) as error:
+            return getattr(error, "lineno", None)
+        return None
 
     def get(self, *keys: str) -> Any:
         return dig(self.values, *keys)

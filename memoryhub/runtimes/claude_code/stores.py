@@ -10,9 +10,9 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import Entry, Source, is_folder, stat_or_none
 from memoryhub.files.text import decode
-from memoryhub.runtimes.claude_code import RUNTIME, memory
-from memoryhub.runtimes.claude_code.home import FOLDER, Home, default_home
-from memoryhub.runtimes.claude_code.settings import memory_folder, read_settings
+from memoryhub.runtimes.claude_code import FOLDER, RUNTIME, memory
+from memoryhub.runtimes.claude_code.home import Home, default_home
+from memoryhub.runtimes.claude_code.settings import DIRECTORY, memory_folder, read_settings
 from memoryhub.runtimes.stores import Site, StoreKind
 
 _LONGEST_SLUG = 200
@@ -80,7 +80,7 @@ def _pointer(source: Source, path: str) -> str:
 
 def _common_store(source: Source, home: str) -> str | None:
     """The folder that the user's own settings choose for every project."""
-    chosen = read_settings(source, os.path.join(home, "settings.json")).values.get("autoMemoryDirectory")
+    chosen = read_settings(source, os.path.join(home, "settings.json")).values.get(DIRECTORY)
     return memory_folder(chosen, Home.at(source, home).user_folder) if chosen else None
 
 

@@ -1,0 +1,137 @@
+"""Which files of instructions Claude Code loads, and in what order."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from memoryhub.files.paths import ancestors, is_within, printable
+from memoryhub.files.source import is_file
+from memoryhub.runtimes.claude_code import AGENTS_NAME, FOLDER, LOCAL_NAME, RULES_FOLDER, SHARED_NAME
+from memoryhub.runtimes.claude_code.body import verbatim
+from memoryhub.runtimes.claude_code.loading import Item, Label, Loader, Way
+from memoryhub.runtimes.claude_code.session import Session
+from memoryhub.runtimes.claude_code.settings import NO_FILES
+from memoryhub.runtimes.prompt import Candidate, Fate, Role
+from memoryhub.runtimes.sessions import role_in
+
+MANAGED_SETTING = "<managed-settings>"
+HIDDEN_BY = "is hidden by"
+
+_SHARED_FILES = (SHARED_NAME, f"{FOLDER}/{SHARED_NAME}")
+_AGENTS_FILES = (AGENTS_NAME, f"{FOLDER}/{AGENTS_NAME}")
+_IN_FOLDER = re.compile(
+    rf"(.*?)/(?:{re.escape(RULES_FOLDER)}(?:/.*)?|(?:{re.escape(FOLDER)}/)?(?:CLAUDE|AGENTS|CLAUDE\.local)\.md)",
+    re.DOTALL,
+)
+
+
+class Instructions:
+    def __init__(self, session: Session) -> None:
+        self._session, self._scope = session, session.scope
+        self.loader = Loader(session)
+
+    def items(self) -> list[Item]:
+        """Those of the start, in the order in which they are sent; then those of subfolders."""
+        session, cwd = self._session, self._scope.cwd
+        managed, user = list(self._managed()), list(self._user())
+        folders = list(ancestors(cwd))[-2::-1] if cwd else []
+        own = {folder: list(self._of_folder(folder)) for folder in folders}
+        base = [item for some in own.values() for item in some]
+        hider = self._hider(base)
+        rest = [
+            item for folder in folders for item in (*own[folder], *self._agents_files(folder, base, hider))
+        ]
+        rest += self._of_subfolders(base, hider)
+        if session.switch(NO_FILES):
+            return _turned_off([*managed, *user, *rest], f"is turned off by {NO_FILES}")
+        if session.instruction_files == "managed-only":
+            return [*managed, *_turned_off([*user, *rest], "is turned off: instructionFiles is managed-only")]
+        return [*managed, *user, *rest]
+
+    def _managed(self) -> Iterator[Item]:
+        if (folder := self._session.managed_folder) is None:
+            return
+        way = Way(Label.MANAGED, Role.PERSONAL, "is managed by the organization")
+        yield from self.loader.file(os.path.join(folder, SHARED_NAME), way)
+        texts = [each.get("claudeMd") for owner, each in self._session.layers if owner == "managed"]
+        if text := next(filter(None, reversed(texts)), ""):
+            candidate = Candidate(MANAGED_SETTING, Fate.LOADED, way.reason, Role.PERSONAL)
+            yield Item(candidate, Label.MANAGED, verbatim(text))
+        yield from self.loader.rules(os.path.join(folder, RULES_FOLDER), way)
+
+    def _user(self) -> Iterator[Item]:
+        if home := self._session.home:
+            way = Way(Label.USER, Role.PERSONAL, "is the user's own")
+            yield from self.loader.file(os.path.join(home.path, SHARED_NAME), way)
+            yield from self.loader.rules(os.path.join(home.path, "rules"), way)
+
+    def _way(self, folder: str, condition: str) -> Way:
+        where = "the start folder" if folder == self._scope.cwd else "a folder above the start"
+        return Way(Label.PROJECT, role_in(self._scope, folder), f"is in {where}", condition)
+
+    def _of_folder(self, folder: str, condition: str = "") -> Iterator[Item]:
+        way = self._way(folder, condition)
+        if not self._is_main_checkouts(folder):
+            for name in _SHARED_FILES:
+                yield from self.loader.file(os.path.join(folder, name), way)
+            rules = os.path.join(folder, RULES_FOLDER)
+            yield from self.loader.rules(rules, way._replace(reason="is a rule"))
+        yield from self.loader.file(os.path.join(folder, LOCAL_NAME), way._replace(label=Label.LOCAL))
+
+    def _is_main_checkouts(self, folder: str) -> bool:
+        """A worktree inside its main checkout has its own copy of what is committed."""
+        session, seen = self._session, self._scope.workspace.as_agents_see
+        if not (session.checkout and session.root and is_within(seen(session.checkout), session.root)):
+            return False
+        return is_within(seen(folder), session.root) and not is_within(folder, session.checkout)
+
+    def _hider(self, items: list[Item]) -> str | None:
+        """The file that keeps AGENTS.md from loading."""
+        if self._session.instruction_files == "claude-md-and-agents-md":
+            return None
+        sent = [item.candidate for item in items if item.may_be_sent and not item.candidate.is_import]
+        names = (f"/{SHARED_NAME}", f"/{LOCAL_NAME}")
+        return next((each.path for each in reversed(sent) if each.path.endswith(names)), None)
+
+    def _agents_files(
+        self, folder: str, base: list[Item], hider: str | None, condition: str = ""
+    ) -> Iterator[Item]:
+        scope, way = self._scope, self._way(folder, condition)
+        refusal = hider and f"{HIDDEN_BY} {printable(scope.workspace.short(hider))}"
+        if self._session.instruction_files == "claude-md":
+            refusal = "is turned off in the settings"
+        for path in (os.path.join(folder, name) for name in _AGENTS_FILES):
+            if self._is_main_checkouts(folder) or scope.host.resolve(path) in self.loader.seen:
+                continue
+            if not refusal:
+                yield from (_unless_repeated(item, base) for item in self.loader.file(path, way))
+            elif is_file(scope.host, path):
+                yield way.item(path, Fate.PASSED, refusal)
+
+    def _of_subfolders(self, base: list[Item], hider: str | None) -> Iterator[Item]:
+        workspace, cwd = self._scope.workspace, self._scope.cwd
+        folders = {found[1] for found in map(_IN_FOLDER.fullmatch, workspace.files) if found}
+        for folder in sorted(each for each in folders if cwd and each != cwd and is_within(each, cwd)):
+            condition = f"loads once the agent reads a file in {printable(workspace.short(folder))}/"
+            items = list(self._of_folder(folder, condition))
+            items += self._agents_files(folder, base, hider, condition)
+            yield from (item for item in items if item.candidate.is_import or not _is_absent(item))
+
+
+def _is_absent(item: Item) -> bool:
+    return item.candidate.fate is Fate.PASSED and item.candidate.problem is not None
+
+
+def _unless_repeated(item: Item, base: list[Item]) -> Item:
+    text = item.body and item.body.text
+    twins = (other for other in base if text and other.may_be_sent and other.body and other.body.text == text)
+    twin = next(twins, None)
+    return item.passed(f"has the same text as {os.path.basename(twin.candidate.path)}") if twin else item
+
+
+def _turned_off(items: list[Item], reason: str) -> list[Item]:
+    return [
+        Item(Candidate(c.path, Fate.PASSED, reason, c.role, None, c.named_at, is_import=c.is_import), label)
+        for c, label, _ in items
+        if c.fate is not Fate.PASSED
+    ]
