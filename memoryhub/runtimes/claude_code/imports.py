@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from memoryhub.files.text import JS_SPACE
@@ -11,6 +12,7 @@ from memoryhub.runtimes.claude_code.blocks import Blocks, Passage
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MOST_HOPS = 4
 MOST_IMPORTS = 5000  # MemoryHub's own limit, on the names that one prompt tries.
@@ -97,9 +99,15 @@ def _text_runs(text: str, labels: set[str]) -> Iterator[str]:
     from markdown_it.common.utils import normalizeReference
 
     links = {normalizeReference(label): {"href": "", "title": ""} for label in labels} if "]" in text else {}
-    for token in _inline_parser().parseInline(text, {"references": links})[0].children or ():
-        if token.type == "text":
-            yield token.content
+    tokens = _inline_parser().parseInline(text, {"references": links})[0].children or ()
+    for is_text, run in groupby(tokens, _is_plain):
+        if is_text:
+            yield "".join(token.content for token in run)
+
+
+def _is_plain(token: "Token") -> bool:
+    """A backslash that escapes nothing, as before a space, is text."""
+    return token.type == "text" or (token.type == "text_special" and token.content == token.markup)
 
 
 @cache

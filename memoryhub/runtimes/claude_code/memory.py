@@ -82,7 +82,8 @@ def loaded_part(text: str) -> str:
 
 def quoted_segments(path: str, body: Body, fitted: Capped) -> list[Segment]:
     """Empty if nothing visible is left."""
-    segments, room = [], len(fitted.kept)
+    # A carriage return at the cut makes one break with the line feed that opens the warning.
+    segments, room = [], len(fitted.kept.removesuffix("\r"))
     for text, line in body.parts:
         if room > 0:
             segments.append(Segment(_cleaned(text[:room]), Origin.FILE, path, line))
