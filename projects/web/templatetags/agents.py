@@ -4,7 +4,7 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from projects.web.sizes import BYTES_PER_TOKEN, Size
+from memoryhub.runtimes.sizes import BYTES_PER_TOKEN, Size
 from projects.web.templatetags.hub import icon, visible
 from projects.web.templatetags.markup import NOTHING, joined, markup
 from projects.web.who_gets_what.rows import Cell

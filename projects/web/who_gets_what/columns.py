@@ -7,11 +7,11 @@ from functools import cached_property
 from memoryhub.files.errors import Problem
 from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.prompt import Budget, Candidate, Fate, Role
+from memoryhub.runtimes.sizes import Size, size_of
 from memoryhub.runtimes.survey import Use
 from projects.checkouts.looking import Look
 from projects.checkouts.sessions import idle_runtimes
 from projects.web import presenting
-from projects.web.sizes import Size, size_of
 
 _MOST_APP_COLUMNS = 3
 _UNREAD = (Problem.NOT_SENT, Problem.TOO_LARGE, Problem.DENIED, Problem.FAILED)

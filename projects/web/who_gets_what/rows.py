@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memoryhub.files.errors import Problem
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.outline import depth_first
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document
@@ -15,7 +16,6 @@ from memoryhub.runtimes.workspace import OUTSIDE_AREA
 from projects.checkouts.history import modified_at
 from projects.checkouts.looking import Look
 from projects.web import presenting
-from projects.web.trees import depth_first
 from projects.web.who_gets_what.columns import Agent, Column
 from projects.web.who_gets_what.verdicts import Gets, Verdict, verdict_on
 
