@@ -46,7 +46,7 @@ _ODD_SETTINGS = (
     'profile = "work"\n[profiles.work]\ndeveloper_instructions = "work"',
     '[profiles.work]\ndeveloper_instructions = "work"',
     "features = { memories = true,\n}",
-    "features = true",
+    "memories = true",
     'features.memories = "yes"',
     "features.memory_tool = true",
     "features.memory_tool = false\nfeatures.memories = true",

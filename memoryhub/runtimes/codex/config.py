@@ -15,6 +15,7 @@ BASE_TEXT, BASE_FILE, DEVELOPER_TEXT = "instructions", "model_instructions_file"
 BUDGET, FALLBACKS, MARKERS = "project_doc_max_bytes", "project_doc_fallback_filenames", "project_root_markers"
 PROJECTS, PROFILE = "projects", "profile"
 TEXT_KEYS = (BASE_TEXT, DEVELOPER_TEXT)
+_GROUPS = ("features", "memories")
 
 TRUSTED, UNTRUSTED = "trusted", "untrusted"
 WRONG = object()  # Stands for a value that Codex refuses.
@@ -50,6 +51,7 @@ SETTINGS: dict[str, tuple[Callable[[object], bool], str]] = {
     MARKERS: (_is_names, "a list of strings"),
     PROJECTS: (_is_projects, 'a table of folders whose trust_level is "trusted" or "untrusted"'),
     PROFILE: (_is_text, "a string"),
+    **dict.fromkeys(_GROUPS, (lambda value: isinstance(value, dict), "a table")),
     "features.memories": (_is_switch, "true or false"),
     "features.memory_tool": (_is_switch, "true or false"),
     "memories.use_memories": (_is_switch, "true or false"),
@@ -114,10 +116,10 @@ def _settings_in(data: bytes) -> tuple[dict[str, Any], Fault | None]:
     for key, (is_valid, _) in SETTINGS.items():
         group, _, name = key.rpartition(".")
         holder = table.get(group, {}) if group else table
-        if not isinstance(holder, dict):
-            values[key] = WRONG
-        elif name in holder:
+        if isinstance(holder, dict) and name in holder:
             values[key] = holder[name] if is_valid(holder[name]) else WRONG
+    # A group's settings have keys of their own, and the rest of it is not kept.
+    values |= {group: {} for group in _GROUPS if isinstance(values.get(group), dict)}
     if isinstance(projects := values.get(PROJECTS), dict):
         values[PROJECTS] = {folder: entry.get("trust_level") for folder, entry in projects.items()}
     return values, None

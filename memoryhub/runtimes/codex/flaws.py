@@ -40,9 +40,9 @@ def flaws_in(scope: Scope, session: Session) -> Iterator[Flaw]:
         yield from _ignored(config)
         yield from _overrides(config)
         yield from _paths(scope, session, config)
-    fates = (Fate.LOADED, Fate.LATER)
-    loading = {scope.host.resolve(c.path): c for c in session.prompt.candidates if c.fate in fates}
-    sent = {real for real, candidate in loading.items() if candidate.loads}
+    candidates = session.prompt.candidates
+    sent = {scope.host.resolve(c.path) for c in candidates if c.loads}
+    loading = sent | {scope.host.resolve(c.path) for c in candidates if c.fate is Fate.LATER}
     for choice in session.choices:
         yield from _unloaded(scope, choice, sent)
         if scope.host.resolve(choice.path) in loading:

@@ -45,8 +45,10 @@ def _kept(source: Source, workspace: Workspace, config: Config) -> dict[str, Any
             kept[key] = {folder: {"trust_level": level} if level else {} for folder, level in levels.items()}
         elif key == PROFILE or (key in TEXT_KEYS and config.valid(key) and not config.is_own):
             kept[key] = NOT_SENT
+        elif group:
+            kept[group] = kept[group] | {name: value}
         else:
-            (kept.setdefault(group, {}) if group else kept)[name] = value
+            kept[key] = value
     return kept
 
 
