@@ -3,6 +3,8 @@
 import random
 from collections.abc import Callable
 
+from memoryhub.runtimes.claude_code.body import body_of
+
 _WORDS = (
     "word",
     "two words",
@@ -51,6 +53,13 @@ _MEMORY_PIECES = (
 
 
 def markdown(rng: random.Random, next_import: Callable[[], str], most_lines: int) -> str:
+    """Never one of which the preview would say that it is not exact."""
+    while not body_of(text := _any_markdown(rng, next_import, most_lines)).is_exact:
+        pass
+    return text
+
+
+def _any_markdown(rng: random.Random, next_import: Callable[[], str], most_lines: int) -> str:
     def phrase() -> str:
         return rng.choice(_INLINE).format(f"@{next_import()}" if rng.random() < 0.6 else rng.choice(_WORDS))
 

@@ -32,6 +32,7 @@ _HEADING = re.compile(r" {0,3}#{1,6}(?=\s|$)")
 _RULE = re.compile(rf" {{0,3}}{_RULE_TEXT}")
 _QUOTE = re.compile(r" {0,3}>[ \t]?")
 _ITEM = re.compile(rf" {{0,3}}(?:{_BULLET})(?=[ \t]|$)")
+_NESTS = re.compile(rf" {{4}}| *\t| *+(?:[><]|```|~~~|(?:{_BULLET})(?:[ \t]|$))")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++) *+$")
 _HTML_TO_BLANK = re.compile(
     rf" {{0,3}}(?:{_BLOCK_TAG}|<(?!/?(?:{_RAW_TAGS}))"
@@ -48,7 +49,7 @@ _NO_TITLE = re.compile(rf"\s*+$|(?:{_BULLET}) | {{4}}| {{0,3}}(?:\t|```|~~~|>|#|
 _ENDS_ITEM = re.compile(rf"```|~~~|#|<(?:[a-zA-Z].*>|!--)|(?:{_BULLET})(?:[ \t]|$)|{_RULE_TEXT}")
 _TAKES_NO_LAZY_LINE = re.compile(rf"```|~~~|#|{_RULE_TEXT}")
 _DEFINITION = re.compile(
-    r" {0,3}\[(?!\s*+\])((?:\\.|[^\[\]\\])++)\]: *+(?:\n[ \t]*+)?(?:[^<\s]\S*+|<[^>\n]*+>)"
+    r" {0,3}\[(?!\s*+\])((?:\\.|[^\[\]\\])++)\]: *+(?:\n[ \t]*+)?(?:[^<\s]\S*+|<[^\n]{0,999}?>)"
     r"""(?:(?: *+\n[ \t]*+| ++)(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\([^()]*+\)))? *+(?=\n|\Z)"""
 )
 
@@ -76,6 +77,7 @@ class Blocks:
     comments: list[Comment] = field(default_factory=list)
     labels: set[str] = field(default_factory=set)  # Of link definitions.
     is_complete: bool = True
+    has_ragged_quote: bool = False  # Claude Code garbles its marks if it removes a comment from the file.
 
 
 class _TooIntricate(Exception):
@@ -88,6 +90,7 @@ def blocks_of(lines: list[str]) -> Blocks:
         _Scanner(list(lines), 0, found, [_MOST_STEPS], 0, in_item=False).scan()
     except _TooIntricate:
         found.is_complete = False
+    found.is_complete &= not (found.has_ragged_quote and found.comments)
     return found
 
 
@@ -102,6 +105,10 @@ def outside_comments(text: str) -> Iterator[tuple[int, int]]:
 
 def _indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
+
+
+def _is_code(line: str) -> bool:
+    return _indent_of(line[:4].replace("\t", "    ")) >= 4
 
 
 def _is_blank(line: str) -> bool:
@@ -236,16 +243,22 @@ class _Scanner:
 
     def _quote(self, row: int) -> int:
         inner: list[str] = []
-        end = row
+        end, is_nested, is_ragged = row, False, False
         while end < len(self._lines):
             line = self._lines[end]
             if mark := _QUOTE.match(line):
                 inner.append(line[mark.end() :])
-            elif _ENDS_PARAGRAPH.match(line) or not inner[-1] or _CODE.match(inner[-1]):
+                is_nested |= bool(_NESTS.match(inner[-1]))
+            elif _ENDS_PARAGRAPH.match(line) or not inner[-1]:
                 break
             else:
                 inner.append(f"    {line}" if _UNDERLINE.match(line) else line)
+                is_ragged |= is_nested or bool(_NESTS.match(line))
             end += 1
+        # Where a line without a mark goes on from a block inside the quote, no rule was found for its end.
+        if is_ragged:
+            self._found.has_ragged_quote = True
+            self._found.is_complete &= not any("@" in line or "<!--" in line for line in inner)
         self._descend(inner, row, in_item=False)
         return end
 
@@ -268,7 +281,7 @@ class _Scanner:
             line = lines[end].replace("\t", "    ")
             if _indent_of(line) >= indent or _is_blank(line):
                 inner.append(line[indent:])
-            elif has_blank or _indent_of(previous) >= 4 or starts(_TAKES_NO_LAZY_LINE, previous):
+            elif has_blank or _is_code(previous) or starts(_TAKES_NO_LAZY_LINE, previous):
                 break
             else:
                 inner.append(lines[end])

@@ -29,7 +29,7 @@ class Body:
     front_matter: str = ""
     unifies_newlines: bool = False
     mentions: tuple[tuple[Mention, int], ...] = ()  # Each with its line.
-    is_exact: bool = True  # False if the Markdown was too intricate to read to its end.
+    is_exact: bool = True  # False if the Markdown was too intricate to be sure of.
 
     @property
     def text(self) -> str:

@@ -83,7 +83,7 @@ def _void(settings: Settings) -> Iterator[Flaw]:
     voids = "so Claude Code ignores all of this file, with its permissions and hooks"
     if settings.is_malformed:
         message = f"This is not a JSON object, {voids}."
-        fix = "Correct it. Comments and trailing commas are not allowed, and it must be saved as UTF-8."
+        fix = "Correct it. Comments and trailing commas are not allowed."
         yield Flaw(
             FlawKind.IGNORED_SETTING, Location(settings.path, settings.fault_line), message, fix, "json"
         )

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from memoryhub.files.text import JS_SPACE
+from memoryhub.files.text import BOM, JS_SPACE
 from memoryhub.runtimes.claude_code.blocks import Blocks, Passage
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _IMPORT = re.compile(rf"(?<![^{JS_SPACE}])@((?:[^{JS_SPACE}\\]|\\ )++)")
 _MAY_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[\w./~-]")
 _PATH_START = re.compile(r"[A-Za-z0-9._-]|~/|/.")
 _MARKUP = re.compile(r"[`*_<\[\\]")
+_EMPHASIS = re.compile(r"[*_]@|@[^\s@]*?[*_](?!\w)")
 PUNCTUATION = ".,;:!?)]}"
 
 
@@ -63,6 +64,7 @@ def mentions_in(blocks: Blocks, lines: list[str]) -> tuple[list[Mention], bool]:
             allowance -= len(passage.text)
             if allowance >= 0:
                 runs = list(_text_runs(passage.text, blocks.labels))
+                is_complete &= not _may_hide_emphasis(passage.text, "".join(runs))
             else:
                 is_complete = False
         in_prose = dict.fromkeys(word for run in runs for word in _IMPORT.findall(run))
@@ -76,11 +78,17 @@ def mentions_in(blocks: Blocks, lines: list[str]) -> tuple[list[Mention], bool]:
     return list(found.values()), is_complete
 
 
+def _may_hide_emphasis(text: str, plain: str) -> bool:
+    """Claude Code can pair a stray backtick or bracket with a later one, and miss what is between them."""
+    has_stray = ("`" in plain and text.count("`") > 1) or ("<" in plain and ">" in text)
+    return has_stray and _EMPHASIS.search(text) is not None
+
+
 def _path_in(word: str) -> str | None:
     path = word.partition("#")[0].replace("\\ ", " ")
     if (bare := path.rstrip(PUNCTUATION)).lower().endswith(".md"):
         path = bare
-    return path if _PATH_START.match(path) else None
+    return path.rstrip(" ") if _PATH_START.match(path) else None
 
 
 def _with_rows(passage: Passage, words: list[str]) -> Iterator[tuple[str, int]]:
@@ -99,7 +107,7 @@ def _text_runs(text: str, labels: set[str]) -> Iterator[str]:
     from markdown_it.common.utils import normalizeReference
 
     links = {normalizeReference(label): {"href": "", "title": ""} for label in labels} if "]" in text else {}
-    tokens = _inline_parser().parseInline(text, {"references": links})[0].children or ()
+    tokens = _inline_parser().parseInline(text.replace(BOM, "\xa0"), {"references": links})[0].children or ()
     for is_text, run in groupby(tokens, _is_plain):
         if is_text:
             yield "".join(token.content for token in run)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import unicodedata
+from codecs import BOM_UTF16_LE
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -83,10 +84,12 @@ def dig(value: object, *keys: str) -> Any:
 
 def read_settings(source: Source, path: str) -> Settings:
     try:
-        text = decode(source.read(path).data)
+        data = source.read(path).data
     except Unreadable as error:
         is_absent = error.problem.stops_every_reader or error.problem is Problem.NOT_REGULAR
         return Settings(path, error=None if is_absent else error)
+    # Unlike its other files, the runtime reads settings as Windows PowerShell saves them.
+    text = data.decode("utf-16-le", "replace") if data.startswith(BOM_UTF16_LE) else decode(data)
     values = parsed(text) if text.strip(JS_SPACE) else {}
     if not isinstance(values, dict):
         return Settings(path, text, is_malformed=True)
