@@ -8,14 +8,14 @@ from memoryhub.curation.onboarding.checking import first_worse, loaded_by, losse
 from memoryhub.curation.onboarding.choices import Choices
 from memoryhub.curation.onboarding.drafting import PROBE, draft, facts_text
 from memoryhub.curation.onboarding.places import State, outlook_for_path
-from memoryhub.curation.onboarding.prospect import CLAUDE_MD, SHARED, Prospect
+from memoryhub.curation.onboarding.prospect import CLAUDE_MD, IMPORTS, SHARED, Prospect
 from memoryhub.curation.onboarding.screening import without_dead_links, without_mentions
 from memoryhub.curation.onboarding.verdicts import repeated, statements
 from memoryhub.curation.plan import appended, newline_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM
-from memoryhub.runtimes.adapter import Adapter, Reader, ReaderId
+from memoryhub.runtimes.adapter import Adapter, Addition, Reader, ReaderId
 from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.survey import Document, Survey
 
@@ -48,11 +48,13 @@ def share(prospect: Prospect, choices: Choices) -> Shared:
 
 
 def _is_missing(prospect: Prospect) -> bool:
-    outlook = outlook_for_path(prospect.survey, prospect.shared)
-    if outlook.state is State.BLOCKED:
-        raise HubError(outlook.reason)
-    if outlook.state is not State.MISSING:
+    if prospect.has_file(SHARED):  # It is not written, so it may be a link to a file of any name.
         return False
+    outlook = outlook_for_path(prospect.survey, prospect.shared)
+    if outlook.state is State.PRESENT:
+        raise HubError(f"{SHARED} is there, and is not a file.")
+    if outlook.state is not State.MISSING:
+        raise HubError(outlook.reason)
     for entry in prospect.survey.source.list(prospect.root):
         if entry.name.casefold() == SHARED.casefold():  # A clone on macOS could hold only one of the two.
             raise HubError(f"{entry.name} is there, under a name that agents miss. Rename it to {SHARED}.")
@@ -89,27 +91,30 @@ class _Sharing:
 
     def lead_to_it(self, adapter: Adapter) -> None:
         """Raises `HubError` with the reason to add nothing."""
-        runtime, now = adapter.runtime.id, self._now
-        if (reader := now.survey.reader(runtime)) and reader.main_prompt.stopped and adapter.stores:
+        now, addition = self._now, self._addition(self._now, adapter)
+        if addition and adapter.stores and not _would_heed(now, adapter, addition):
             # This user may have yet to trust the folder. The line is for everyone who has.
             now = now.without_store(adapter.stores.area)
-            reader = now.survey.reader(runtime)
-        shared = now.survey.document_at(now.shared)
-        if not (reader and shared and shared.file and adapter.make_load):
-            return
-        if self._path in loaded_by(now.survey, reader) or not shared.text.strip():
-            return
-        if (addition := adapter.make_load(now.scope, now.shared)) is None:
+            addition = self._addition(now, adapter)
+        reader, shared = now.survey.reader(adapter.runtime.id), now.survey.document_at(now.shared)
+        if not (addition and reader and shared and shared.text.strip()):
             return
         try:
             self._require_fit_to_send(now.survey, reader, shared)
             real = _place_for_lines(now.survey, addition.path)
-            [change] = import_plan(now.survey, reader, shared, addition, now.survey_with).changes
-            drafts = {real: change.after or b""}
+            plan = import_plan(now.survey, reader, shared, addition, now.survey_with)
+            drafts = {real: plan.changes[0].after or b""}
             self._require_no_worse(now, drafts)
         except HubError as error:
             raise HubError(f"No import is added to {self._short(addition.path)}: {error}") from None
         self._accept(drafts)
+        self.result.notes += plan.warnings
+
+    def _addition(self, now: Prospect, adapter: Adapter) -> Addition | None:
+        reader = now.survey.reader(adapter.runtime.id)
+        if not (reader and adapter.make_load) or self._path in loaded_by(now.survey, reader):
+            return None
+        return adapter.make_load(now.scope, now.shared)
 
     def _text(self, moved: str) -> bytes:
         start, starter, notes = self._start, self._choices.starter, self.result.notes
@@ -139,7 +144,7 @@ class _Sharing:
         before, copies = self._start.survey, {}
         for reader, path in losses(before, self._start.survey_with(drafts)):
             document = next((each for each in before.texts if each.real_path == path), None)
-            if document and not statements(document.text) - {f"@{SHARED}"}:
+            if document and not statements(document.text) - IMPORTS:
                 continue
             name, folder = self._short(document.path if document else path), _RULES_FOLDERS[reader.runtime.id]
             copy = os.path.join(self._start.root, folder, os.path.basename(name))
@@ -176,6 +181,13 @@ class _Sharing:
     def _accept(self, drafts: dict[str, bytes]) -> None:
         self._now = self._now.with_drafts(drafts)
         self.result.drafts |= drafts
+
+
+def _would_heed(now: Prospect, adapter: Adapter, addition: Addition) -> bool:
+    resolve = now.survey.source.resolve
+    after = now.survey_with({resolve(addition.path): addition.text.encode()})
+    reader = after.reader(adapter.runtime.id)
+    return reader is not None and resolve(now.shared) in loaded_by(after, reader)
 
 
 def _place_for_lines(survey: Survey, path: str) -> str:

@@ -150,13 +150,13 @@ def outlook_for_path(survey: Survey, path: str) -> Outlook:
         real = source.writable(path)
     except WriteError as error:
         return Outlook(State.BLOCKED, str(error))
+    if stat_or_none(source, path):
+        return Outlook(State.PRESENT, f"{name} exists.", (path,))
     folder, base = os.path.split(path)
     if real != os.path.join(source.resolve(folder), base):
         return Outlook(State.BLOCKED, f"{name} is a link that leads nowhere.")
     if "/../" in path and not is_folder(source, path.rpartition("/../")[0]):
         return Outlook(State.SKIPPED, f"{name} goes through a folder that does not exist.")
-    if stat_or_none(source, path):
-        return Outlook(State.PRESENT, f"{name} exists.", (path,))
     if needs_home(real):
         return Outlook(State.BLOCKED, "HOME is not set, so there is no home folder for its store.")
     # Asked of the disk, since a store's parents lie outside what a project may read.

@@ -24,6 +24,7 @@ from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
 
 SHARED = "AGENTS.md"
 CLAUDE_MD = "CLAUDE.md"
+IMPORTS = {f"@{SHARED}", f"@./{SHARED}"}
 
 
 def workspaces_in(
@@ -109,7 +110,7 @@ class Prospect:
         document = self.survey.document_at(os.path.join(self.root, CLAUDE_MD))
         if not document or document.is_link or document.locked_reason or document.encoding:
             return None
-        if self.has_file(SHARED) or not document.text.strip() or f"@{SHARED}" in document.text:
+        if self.has_file(SHARED) or not document.text.strip() or any(each in document.text for each in IMPORTS):
             return None
         return document
 

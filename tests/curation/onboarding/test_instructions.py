@@ -23,6 +23,7 @@ FOUR = ("pizzapi", *THREE)
 GO = {"go.mod": "module shop\n"}
 FACT = "`go test ./...`"
 OURS = "- Deploy on Mondays only.\n"
+IMPORTS = {"CLAUDE.md": "@AGENTS.md", "GEMINI.md": "@./AGENTS.md"}
 NOTES = "# Notes\n\n- Use tabs in every file.\n"
 
 
@@ -75,6 +76,9 @@ def problems(project):
         ("claude-code", {"CLAUDE.md": "\n"}, ["AGENTS.md"]),
         ("claude-code", {"CLAUDE.md": "@AGENTS.md\n"}, ["AGENTS.md"]),
         ("claude-code", {"CLAUDE.md": NOTES}, ["AGENTS.md", "CLAUDE.md"]),
+        ("claude-code", {"CLAUDE.md": "@./AGENTS.md\n"}, ["AGENTS.md"]),
+        ("claude-code", {".claude/CLAUDE.md": NOTES}, ["AGENTS.md", ".claude/CLAUDE.md"]),
+        ("claude-code", {"CLAUDE.local.md": NOTES}, ["AGENTS.md", "CLAUDE.md"]),
         ("gemini", {}, ["AGENTS.md", "GEMINI.md"]),
         ("gemini", {"GEMINI.md": NOTES}, ["AGENTS.md", "GEMINI.md"]),
         ("gemini", {".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"}}'}, ["AGENTS.md"]),
@@ -94,7 +98,7 @@ def test_five_agents_get_each_line_once(world):
     five = (*FOUR, "digitorn")
     proposal = onboard(project, five, starter=starters.BUILT_IN["habits"])
     assert names(proposal) == ["AGENTS.md", "GEMINI.md", "MEMORY.md", ".digitorn.md"]
-    assert (project.root / "GEMINI.md").read_text() == "@AGENTS.md\n"
+    assert (project.root / "GEMINI.md").read_text() == "@./AGENTS.md\n"
     assert times(project, FACT, five) == times(project, "Working habits", five) == [1] * 5
     assert [each.answer for each in proposal.verdicts] == [Answer.YES] * 4 + [Answer.OWN_FILE]
     assert problems(project) == []
@@ -130,7 +134,7 @@ def test_existing_files_gain_one_line_and_lose_nothing(world, name, text):
     onboard(project)
     after = (project.root / name).read_bytes().decode()
     kept = [line for line in after.removeprefix("\ufeff").splitlines(True) if line.strip()]
-    kept.remove("@AGENTS.md\r\n" if "\r" in text else "@AGENTS.md\n")
+    kept.remove(IMPORTS[name] + ("\r\n" if "\r" in text else "\n"))
     assert kept == [line for line in text.removeprefix("\ufeff").splitlines(True) if line.strip()]
     assert (after.startswith("\ufeff"), after.startswith("---")) == (text[0] == "\ufeff", text[0] == "-")
     assert ((project.root / "AGENTS.md").read_text(), times(project, OURS)) == (OURS, [1, 1, 1])
@@ -143,6 +147,7 @@ def test_existing_files_gain_one_line_and_lose_nothing(world, name, text):
         ({"CLAUDE.md": OURS}, {"AGENTS.md": "CLAUDE.md"}, ["GEMINI.md"]),
         ({"docs/ai.md": OURS}, {"AGENTS.md": "docs/ai.md", "CLAUDE.md": "docs/ai.md"}, ["GEMINI.md"]),
         ({"AGENTS.md": OURS, "CLAUDE.md": NOTES}, {"GEMINI.md": "CLAUDE.md"}, ["CLAUDE.md"]),
+        ({".rules": OURS}, {"AGENTS.md": ".rules"}, ["GEMINI.md"]),
         ({}, {"CLAUDE.md": "AGENTS.md", "GEMINI.md": "AGENTS.md"}, ["AGENTS.md"]),
     ],
 )
@@ -176,6 +181,14 @@ def test_an_agent_that_will_miss_it_is_named_with_the_cause(world, files, name, 
     found = verdict(onboard(project), name)
     assert (found.falls_short, reason in found.detail) == (True, True), found
     assert {name: (project.root / name).read_bytes() for name in files} == before
+
+
+def test_a_line_that_goes_through_a_link_is_announced(world):
+    project = world.project(files={"AGENTS.md": OURS, "docs/ai.md": NOTES})
+    (project.root / "GEMINI.md").symlink_to("docs/ai.md")
+    proposal = onboard(project, ["gemini"])
+    assert "GEMINI.md is a link, so this changes docs/ai.md." in proposal.plan.warnings
+    assert times(project, OURS, ["gemini"]) == times(project, NOTES, ["gemini"]) == [1]
 
 
 def test_an_untrusted_folder_is_named_and_works_once_it_is_trusted(world):

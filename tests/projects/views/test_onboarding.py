@@ -156,7 +156,7 @@ def test_both_pages_say_who_loads_the_shared_file_and_history_keeps_the_old_text
     assert "This will create 2 files and change 1 in 1 project." in words(shown)
     for page in (words(shown), words(submit(lead, world.code, shown))):
         assert "Claude Code loads AGENTS.md. CLAUDE.md imports it." in page
-        assert "Gemini CLI loads AGENTS.md. GEMINI.md imports it." in page
+        assert "Gemini loads AGENTS.md. GEMINI.md imports it." in page
         assert re.search(r"Codex does not load AGENTS.md. [^.]*\.md [^.]*AGENTS.override.md", page)
     assert (project.root / "CLAUDE.md").read_text() == "@AGENTS.md\n\nUse tabs.\n"
     assert Revision.objects.filter(file__name="workspace/CLAUDE.md").count() == 2
