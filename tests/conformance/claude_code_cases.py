@@ -19,6 +19,22 @@ _SAVED_AS = {
     "Windows-1252": in_windows_1252,
 }
 _MOST_BYTES = 4 * 1024 * 1024
+_ODD_SETTINGS = (
+    {"model": None},
+    {"includeCoAuthoredBy": "false"},
+    {"enableAllProjectMcpServers": None},
+    {"enabledMcpjsonServers": "one"},
+    {"cleanupPeriodDays": 0},
+    {"cleanupPeriodDays": 30.0},
+    {"statusLine": {"command": "true"}},
+    {"attribution": False},
+    {"hooks": {"Stop": "odd"}},
+    {"env": {"COUNT": 7}},
+    {"permissions": {"allow": "Bash"}},
+    {"permissions": {"allow": [7, "odd("]}},
+    {"permissions": {"defaultMode": "delegate"}},
+    {"noSuchSetting": 1},
+)
 _NAMES = (
     *(("CLAUDE.md", 0.3), (".claude/CLAUDE.md", 0.12), ("CLAUDE.local.md", 0.12), ("AGENTS.md", 0.5)),
     *((".claude/AGENTS.md", 0.12), (".claude/rules/a.md", 0.3), (".claude/rules/more/b.md", 0.2)),
@@ -44,6 +60,13 @@ def untidy_cases() -> Iterator[Case]:
             "ws/.claude/settings.json": _binary(save('{\n"claudeMdExcludes": ["**/*.local.md", "é"]\n}\n')),
         }
         yield {"group": "untidy files", "name": name, "files": files}
+    for settings in _ODD_SETTINGS:
+        text = json.dumps({"claudeMdExcludes": ["**/CLAUDE.md"], **settings})
+        files = {
+            "ws/CLAUDE.md": {"text": "Loads if those are void.\n"},
+            "ws/.claude/settings.json": {"text": text},
+        }
+        yield {"group": "untidy settings", "name": json.dumps(settings), "files": files}
     for size in (_MOST_BYTES, _MOST_BYTES + 1):
         text = {"text": "Long.".ljust(size, "\n")}
         files = {"ws/CLAUDE.md": text, "ws/AGENTS.md": {"text": "Shared.\n"}, INDEX: text}

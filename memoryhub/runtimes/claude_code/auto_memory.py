@@ -77,7 +77,9 @@ def _loaded(session: Session, path: str, role: Role, named_at: Location | None) 
         return Index(file, (unread_segment(file),) if file.fate is Fate.UNKNOWN else ())
     body = body_of(decode(file.data), with_imports=False)
     if not body.is_exact:
-        session.unknowns.append(f"{printable(path)} has markup so intricate that MemoryHub may misjudge its comments.")
+        session.unknowns.append(
+            f"{printable(path)} has markup so intricate that MemoryHub may misjudge its comments."
+        )
     fitted = capped(body.text)
     index = Candidate(
         path, Fate.LOADED, "is the index", role, None, named_at, fitted.cut_in(body), fitted.budgets

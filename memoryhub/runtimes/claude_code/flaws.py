@@ -88,7 +88,7 @@ def _void(settings: Settings) -> Iterator[Flaw]:
             FlawKind.IGNORED_SETTING, Location(settings.path, settings.fault_line), message, fix, "json"
         )
     elif key := settings.wrong_key:
-        message = f"{key} has a value of the wrong type, {voids}."
+        message = f"{key} has a value that is not allowed, {voids}."
         yield Flaw(FlawKind.IGNORED_SETTING, settings.where(key), message, "Correct it, or remove it.", key)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from memoryhub.files.paths import ancestors, is_within, printable
 from memoryhub.files.source import is_file
@@ -37,7 +37,7 @@ class Instructions:
         folders = list(ancestors(cwd))[-2::-1] if cwd else []
         own = {folder: list(self._of_folder(folder)) for folder in folders}
         base = [item for some in own.values() for item in some]
-        hider = self._hider(base)
+        hider = self._hider(item for item in base if item.may_be_sent)
         rest = [
             item for folder in folders for item in (*own[folder], *self._agents_files(folder, base, hider))
         ]
@@ -85,11 +85,11 @@ class Instructions:
             return False
         return is_within(seen(folder), session.root) and not is_within(folder, session.checkout)
 
-    def _hider(self, items: list[Item]) -> str | None:
+    def _hider(self, items: Iterable[Item]) -> str | None:
         """The file that keeps AGENTS.md from loading."""
         if self._session.instruction_files == "claude-md-and-agents-md":
             return None
-        sent = [item.candidate for item in items if item.may_be_sent and not item.candidate.is_import]
+        sent = [item.candidate for item in items if not item.candidate.is_import]
         names = (f"/{SHARED_NAME}", f"/{LOCAL_NAME}")
         return next((each.path for each in reversed(sent) if each.path.endswith(names)), None)
 
@@ -114,7 +114,8 @@ class Instructions:
         for folder in sorted(each for each in folders if cwd and each != cwd and is_within(each, cwd)):
             condition = f"loads once the agent reads a file in {printable(workspace.short(folder))}/"
             items = list(self._of_folder(folder, condition))
-            items += self._agents_files(folder, base, hider, condition)
+            own_hider = self._hider(item for item in items if item.candidate.fate is not Fate.PASSED)
+            items += self._agents_files(folder, base, hider or own_hider, condition)
             yield from (item for item in items if item.candidate.is_import or not _is_absent(item))
 
 

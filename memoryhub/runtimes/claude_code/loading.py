@@ -127,7 +127,9 @@ class Loader:
             return Item(replace(file, fate=Fate.LATER) if is_later else file, way.label)
         body = body_of(decode(file.data))
         if not body.is_exact and not way.condition:
-            self._doubt(f"{path} has markup so intricate that MemoryHub may misjudge its comments and imports.")
+            self._doubt(
+                f"{path} has markup so intricate that MemoryHub may misjudge its comments and imports."
+            )
         item = way.item(path, Fate.LATER if way.condition else Fate.LOADED, way.condition or way.reason)
         return Item(replace(item.candidate, closing_tags=(CLOSING_TAG,)), way.label, body)
 
