@@ -33,7 +33,8 @@ def compare(scratch: Path, version: str, seed: int, count: int) -> Iterator[Comp
 def ask(program: Path, box: Sandbox, cwd: Path) -> Sent:
     command = [program, "-p", QUESTION]
     bodies = session(command, box, cwd, env=_ENV, endpoint=r"/v1/messages(\?|$)", replies=[""])
-    blocks = [block["text"] for block in bodies[-1]["messages"][0]["content"]]
+    content = bodies[-1]["messages"][0]["content"]
+    blocks = [content] if isinstance(content, str) else [block["text"] for block in content]
     joined = "".join(text for text in blocks if text.endswith(_CLOSING_TAG) and _FIRST_HEADER.search(text))
     header = _FIRST_HEADER.search(joined)
     return Sent(joined[header.start() : -len(_CLOSING_TAG)] if header else "")

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def tree(tree):
+    return tree.add({"ws": {"git": True}})
