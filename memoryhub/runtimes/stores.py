@@ -46,6 +46,8 @@ class StoreKind:
     # For `memoryhub key`: the store's name for a root, and the root of a session started in a folder.
     name_for: Callable[[str], str] | None = None
     root_of: Callable[[Source, str], str] = lambda source, folder: folder
+    # Given a home and a root: the name, where the home's records can make it another than `name_for` gives.
+    name_in: Callable[[Source, str, str], str] | None = None
 
     index: str = "MEMORY.md"
     index_header: str = ""  # The text that a new index starts with.

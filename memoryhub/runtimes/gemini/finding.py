@@ -18,6 +18,7 @@ from memoryhub.runtimes.prompt import Candidate, Fate, Location, Role
 
 _MOST_LOOKUPS = 5000  # Names times folders. Settings can list any number of both.
 _INCLUDED = ".".join(settings.INCLUDED)
+_MISSED = "is not found, because Gemini decodes the % escapes in the path of the start folder"
 # What Gemini keeps beside the user's own context file.
 _CREDENTIALS = ("oauth_creds.json", "mcp-oauth-tokens.json", "a2a-oauth-tokens.json")
 
@@ -39,7 +40,9 @@ class Finder:
         self._boundaries: dict[str, str] = {}
         self._firsts: dict[object, str] = {}
         cwd = self._scope.cwd
-        self.folders = list(dict.fromkeys([cwd, *self._included(cwd)])) if cwd else []  # The session's own.
+        self._start = cwd and self._as_searched(cwd)
+        # The session's own.
+        self.folders = list(dict.fromkeys([self._start, *self._included(cwd)])) if cwd and self._start else []
 
     def boundary(self, folder: str) -> str:
         """The nearest folder upwards that holds a marker, or else the folder itself."""
@@ -69,6 +72,10 @@ class Finder:
 
     def of_project(self) -> list[Found]:
         found = [each for folder in self.folders for each in self._down_to(folder)]
+        if (cwd := self._scope.cwd) and cwd != self._start:
+            reached = {each.path for each in found}
+            missed = (each for each in self._down_to(cwd) if each.path not in reached)
+            self._notes.candidates += [each.candidate(Fate.PASSED, _MISSED) for each in missed]
         unique = {each.path: each for each in self.unique(found, {})}
         return sorted(unique.values(), key=lambda each: utf16_order(self._place.seen(each.path)))
 
@@ -128,6 +135,15 @@ class Finder:
         found = stat_or_none(self._scope.source, path)
         return found if found and found.inode else self._scope.source.resolve(path)
 
+    def _as_searched(self, folder: str) -> str:
+        """Gemini decodes a folder's path, so for `My%20Shop` it searches `My Shop`."""
+        seen = self._scope.workspace.as_agents_see(folder)
+        decoded = percent_decoded(seen)
+        if "\0" in decoded:
+            self._notes.stop(f"the path {shortened(seen)} has %00 in it")
+            return folder
+        return folder if decoded == seen else self._scope.host.resolve(self._place.resolved(folder, decoded))
+
     def _down_to(self, folder: str) -> Iterator[Found]:
         top, chain = self.boundary(folder), []
         for above in ancestors(folder):
@@ -137,7 +153,7 @@ class Finder:
             if above == top:
                 break
         for each in reversed(chain):
-            is_above = self._scope.cwd is not None and is_within(self._scope.cwd, each)
+            is_above = self._start is not None and is_within(self._start, each)
             role = Role.CONTEXT if self._place.is_own(each) or not is_above else Role.INHERITED
             reason = "is a context file" if is_above else f"is on the way to a folder in {_INCLUDED}"
             yield from self._named_in(each, role, reason)
@@ -203,7 +219,7 @@ class Finder:
             fix = "Remove it from the list, or commit the folder."
             self._notes.stop(f"{_INCLUDED} names {name}, which {problem}", where, fix, shortened(written))
         else:
-            yield self._scope.source.resolve(plain(percent_decoded(path)))
+            yield self._scope.source.resolve(self._as_searched(path))
 
     def _leave_out(self, written: str, where: Location | None) -> None:
         self._notes.unknowns.append(f"{_INCLUDED} names a folder outside the project, which is not read.")

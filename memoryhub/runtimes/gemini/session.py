@@ -8,7 +8,7 @@ from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import is_within
 from memoryhub.files.text import decode
 from memoryhub.runtimes.adapter import Reader
-from memoryhub.runtimes.gemini import FOLDER, RUNTIME, base, extensions, settings
+from memoryhub.runtimes.gemini import FOLDER, RUNTIME, base, dotenv, extensions, settings
 from memoryhub.runtimes.gemini.finding import Finder, Found
 from memoryhub.runtimes.gemini.imports import Importer, Top
 from memoryhub.runtimes.gemini.jsonfile import JsonFile
@@ -55,6 +55,7 @@ _UNTRUSTED = (
     "The session is `gemini -p`, which sends nothing here, because the folder is not trusted. An interactive "
     "session asks the user, and without trust loads none of the project's files."
 )
+_TRUST_ONCE = f" To see a trusted session, set {dotenv.TRUSTS}=true."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +97,7 @@ def _without_trust(prompt: Prompt, setup: Setup) -> Prompt:
         (),
         tuple(map(unsent, prompt.candidates)),
         unknowns=(setup.stopped,) * bool(setup.stopped),
-        assumptions=(_UNTRUSTED,),
+        assumptions=(_UNTRUSTED + _TRUST_ONCE * setup.place.is_local,),
         stopped=setup.stopped,
     )
 

@@ -134,4 +134,5 @@ STORES = StoreKind(
     find_home=_find_home,
     trace=_trace,
     name_for=slug_of,
+    name_in=lambda source, home, folder: _slugs(source, home).of(os.path.normpath(folder)),
 )

@@ -1,5 +1,8 @@
 import pytest
 
+from memoryhub.files.confined import Bounds
+from memoryhub.files.source import Disk
+from memoryhub.runtimes.survey import survey
 from tests.runtimes.gemini.helpers import (
     OWN_SETTINGS,
     RULES,
@@ -10,6 +13,7 @@ from tests.runtimes.gemini.helpers import (
     preview,
     reader,
     refusal,
+    workspaces,
 )
 from tests.runtimes.helpers import link
 
@@ -102,3 +106,28 @@ def test_json_too_deep_to_read_is_not_taken_for_empty(tree):
 
 def test_pipe_is_not_waited_for(tree):
     assert "GEMINI.md is not a regular file" in refusal(tree.add({"ws/GEMINI.md": {"fifo": True}}))
+
+
+@pytest.mark.parametrize("rules", [TRUSTED[RULES], "{}"], ids=["trusted", "untrusted"])
+def test_loop_of_links_stops_gemini_only_in_the_start_folder(tree, rules):
+    tree.add({"ws/GEMINI.md": link("GEMINI.md"), "ws/api/GEMINI.md": "Hi", RULES: rules})
+    assert "Gemini does not start, because GEMINI.md" in refusal(tree)
+    assert flaws(tree) == [("ignored-setting", "ws/GEMINI.md", None)]
+    assert preview(tree, "ws/api")["exact"]
+
+
+def test_start_folder_is_searched_under_its_decoded_name(tree):
+    tree.add({"ws/GEMINI.md": "Root", "ws/a%20b/GEMINI.md": "Escaped", "ws/a b/GEMINI.md": "Decoded"})
+    found = preview(tree, "ws/a%20b")
+    assert [file["text"] for file in found["files"]] == ["Root", "Decoded"]
+    [missed] = (each for each in found["candidates"] if each["path"].endswith("a%20b/GEMINI.md"))
+    assert missed["fate"] == "passed" and "% escapes" in missed["reason"]
+    assert reader(tree, "ws/a%20b").main_prompt.text == found["injected"]
+
+
+def test_repository_with_an_escape_in_its_name_loads_nothing_of_its_own(tree):
+    tree.add({"My%20Shop": {"git": True}, "My%20Shop/GEMINI.md": "Hi"})
+    [workspace] = workspaces(tree, "My%20Shop")
+    prompt = survey(Disk(), workspace, Bounds()).reader("gemini").main_prompt
+    assert (prompt.text, prompt.exact) == ("", True)
+    assert any("% escapes" in each.reason for each in prompt.candidates)
