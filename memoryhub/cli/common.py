@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
@@ -67,16 +68,15 @@ pizzapi_homes_option = click.option(
     multiple=True,
     help="Another PizzaPi home to read stores from, besides ~/.pizzapi. Repeatable.",
 )
-
-
-# Its values reach a command through `named_homes`.
-homes_option = click.option(
-    "--home",
-    metavar="RUNTIME=DIR",
-    multiple=True,
-    expose_value=False,
-    callback=_note_homes,
-    help="Another home of any runtime to read stores from, besides your own. Repeatable.",
+# The values of these two reach a command through `named_homes`.
+_home_option = partial(
+    click.option, "--home", metavar="RUNTIME=DIR", multiple=True, expose_value=False, callback=_note_homes
+)
+homes_option = _home_option(
+    help="Another home of any runtime to read stores from, besides your own. Repeatable."
+)
+chosen_home_option = _home_option(
+    help="The runtime's home, with its settings and stores, in place of your own."
 )
 allowed_roots_option = click.option(
     "--allow-root",
@@ -115,6 +115,11 @@ def homes_by_area(pizzapi_homes: Iterable[str]) -> dict[str, tuple[str, ...]]:
     return with_own_homes(
         disk, {area: [STORE_KINDS[area].find_home(disk, each) for each in named[area]] for area in named}
     )
+
+
+def chosen_homes() -> dict[str, tuple[str, ...]]:
+    """For a command about one person's session: the homes that `--home` names replace the user's own."""
+    return {area: homes[1:] or homes for area, homes in homes_by_area(()).items()}
 
 
 def all_homes(named: tuple[str, ...]) -> list[str]:

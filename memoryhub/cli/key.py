@@ -3,6 +3,7 @@ import os
 import click
 
 from memoryhub.cli import Failure
+from memoryhub.cli.common import chosen_home_option, chosen_homes
 from memoryhub.files.source import Disk
 from memoryhub.files.typed_paths import real_spelling
 from memoryhub.runtimes.keys import key_of
@@ -14,8 +15,9 @@ from memoryhub.runtimes.pizzapi.keys import session_root
 @click.argument("path")
 @click.option("--literal", is_flag=True, help="Take PATH as the root, exactly as spelled.")
 @click.option("--runtime", metavar="ID", default=RUNTIME.id, help="Print this runtime's name for the store.")
+@chosen_home_option
 def command(path: str, literal: bool, runtime: str) -> None:
-    """Print the key of the project that a PizzaPi session started in PATH belongs to."""
+    """Print the key of the project that PATH is in, which is PizzaPi's name for its store."""
     if not literal and not os.path.isdir(path):
         raise Failure(f"{path} is not a folder. For the key of a path that is not here, add --literal.")
     if runtime == RUNTIME.id:
@@ -28,8 +30,9 @@ def _store_name(runtime: str, path: str, literal: bool) -> str:
     from memoryhub.runtimes.registry import STORE_KINDS  # The adapters are slow to import.
 
     kinds = {kind.runtime.id: kind for kind in STORE_KINDS.values() if kind.name_for}
-    kind = kinds.get(runtime)
+    kind, disk = kinds.get(runtime), Disk()
     if kind is None or kind.name_for is None:
         known = ", ".join([RUNTIME.id, *kinds])
         raise Failure(f"{runtime} is not a runtime that names its store after a path. These do: {known}.")
-    return kind.name_for(path if literal else kind.root_of(Disk(), real_spelling(path)))
+    root = path if literal else kind.root_of(disk, real_spelling(path))
+    return kind.name_in(disk, chosen_homes()[kind.area][0], root) if kind.name_in else kind.name_for(root)

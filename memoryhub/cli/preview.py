@@ -1,10 +1,9 @@
 """Previews run with the caller's own rights, and follow paths as the runtime does."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,13 +11,11 @@ from memoryhub.cli import Failure
 from memoryhub.cli.common import (
     FOLDER,
     env_option,
-    homes_by_area,
-    homes_option,
     json_option,
     pizzapi_homes_option,
-    write_exactly,
 )
-from memoryhub.files.paths import join, printable
+from memoryhub.cli.previewing import show, whole_option
+from memoryhub.files.paths import join
 from memoryhub.files.source import Disk, is_folder
 from memoryhub.runtimes.adapter import Given, Rejected, Scope
 from memoryhub.runtimes.keys import key_of
@@ -26,20 +23,15 @@ from memoryhub.runtimes.pizzapi.adapter import session_prompt
 from memoryhub.runtimes.pizzapi.keys import default_home, session_root
 from memoryhub.runtimes.pizzapi.memory import budgets_of, memory_prompt
 from memoryhub.runtimes.pizzapi.stores import find_home
-from memoryhub.runtimes.prompt import Fate, Prompt, text_of
 from memoryhub.runtimes.workspace import Workspace
 
 if TYPE_CHECKING:
     from memoryhub.runtimes.digitorn.manifest import Manifest
 
 
-_MOST_BYTES = 64 * 1024 * 1024  # Nothing is stored here, so a file may be far larger than the hub allows.
 _manifest_argument = click.argument("manifest_path", metavar="MANIFEST", type=click.Path())
 _agent_option = click.option(
     "--agent", metavar="ID", help="The agent; by default, the one that a chat starts with."
-)
-_whole_option = click.option(
-    "--whole", is_flag=True, help="Print the whole system prompt, with placeholders."
 )
 
 
@@ -52,11 +44,22 @@ class _Runtimes(click.Group):
         return sorted(RUNTIMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        own = super().get_command(ctx, cmd_name)
-        return own or (_sessions if cmd_name in self.list_commands(ctx) else None)
+        if own := super().get_command(ctx, cmd_name):
+            return own
+        from memoryhub.cli.preview_sessions import command_for
+        from memoryhub.runtimes.registry import ADAPTERS
+
+        return next((command_for(each) for each in ADAPTERS if each.runtime.id == cmd_name), None)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
+            ctx.fail(f"{args[0]!r} is not a runtime. Name one first: {', '.join(self.list_commands(ctx))}.")
+        return super().resolve_command(ctx, args)
 
 
-@click.group(cls=_Runtimes)
+@click.group(cls=_Runtimes, subcommand_metavar="RUNTIME [ARGS]...")
 def command() -> None:
     """Print the exact text that a runtime puts in its prompt."""
 
@@ -64,7 +67,7 @@ def command() -> None:
 @command.command()
 @click.argument("workspace", type=FOLDER)
 @pizzapi_homes_option
-@_whole_option
+@whole_option
 @json_option
 def pizzapi(workspace: str, pizzapi_homes: tuple[str, ...], whole: bool, as_json: bool) -> None:
     """What PizzaPi appends to the system prompt of a session started in WORKSPACE."""
@@ -83,7 +86,7 @@ def pizzapi(workspace: str, pizzapi_homes: tuple[str, ...], whole: bool, as_json
         "over_limit": lines.over or size.over,
         "key": key,
     }
-    _show(prompt, fields, whole=whole, as_json=as_json)
+    show(prompt, fields, whole=whole, as_json=as_json)
 
 
 @command.command()
@@ -91,7 +94,7 @@ def pizzapi(workspace: str, pizzapi_homes: tuple[str, ...], whole: bool, as_json
 @_agent_option
 @click.option("--daemon-cwd", type=FOLDER, help="The folder where the daemon is started.")
 @env_option
-@_whole_option
+@whole_option
 @json_option
 def digitorn(
     manifest_path: str,
@@ -118,7 +121,7 @@ def digitorn(
         "prompt": prompt.text,
         "agent": prompt.agent,
     }
-    _show(prompt, fields, whole=whole, as_json=as_json)
+    show(prompt, fields, whole=whole, as_json=as_json)
 
 
 @command.command("digitorn-go")
@@ -126,7 +129,7 @@ def digitorn(
 @click.option("--workdir", type=click.Path(file_okay=False), required=True, help="The folder of the chat.")
 @_agent_option
 @env_option
-@_whole_option
+@whole_option
 @json_option
 def digitorn_go(
     manifest_path: str, workdir: str, agent: str | None, env: dict[str, str], whole: bool, as_json: bool
@@ -139,38 +142,7 @@ def digitorn_go(
     with _suggesting("digitorn", manifest.own_choice is not None and not manifest.own_choice.is_go):
         manifest = compiled(Disk(), manifest, given)
     prompt = render(Disk(), manifest, manifest.agent(agent), os.path.abspath(workdir), given)
-    _show(prompt, {"injected": prompt.text, "agent": prompt.agent}, whole=whole, as_json=as_json)
-
-
-@click.command()
-@click.argument("workspace", type=FOLDER)
-@homes_option
-@_whole_option
-@json_option
-@click.pass_context
-def _sessions(ctx: click.Context, workspace: str, whole: bool, as_json: bool) -> None:
-    """What the runtime gives to a session started in WORKSPACE."""
-    from memoryhub.runtimes.discovery import workspace_at
-    from memoryhub.runtimes.registry import ADAPTERS
-
-    adapter = next(adapter for adapter in ADAPTERS if adapter.runtime.id == ctx.info_name)
-    disk = Disk()
-    place = workspace_at(disk, workspace, homes_by_area(()), adapter)
-    scope = Scope(place, disk, disk, start=workspace, most_bytes=_MOST_BYTES)
-    reader = next((r for r in adapter.inspect(scope).readers if not r.manifest_path), None)
-    if reader is None:
-        raise click.ClickException(f"{adapter.runtime.name} loads nothing in {printable(workspace)}.")
-    prompt = reader.main_prompt
-    if prompt.stopped:
-        raise Failure(printable(prompt.stopped))
-    fields = {
-        "injected": prompt.text,
-        "files": [file._asdict() for file in prompt.files],
-        "assumptions": prompt.assumptions,
-    }
-    _show(prompt, fields, whole=whole, as_json=as_json)
-    for assumption in prompt.assumptions:
-        click.echo(f"Assumed: {printable(assumption)}", err=True)
+    show(prompt, {"injected": prompt.text, "agent": prompt.agent}, whole=whole, as_json=as_json)
 
 
 def _load(path: str, runtime: str) -> "Manifest":
@@ -189,17 +161,3 @@ def _suggesting(other: str, looks_like_its: bool) -> Iterator[None]:
             raise
         advice = f"The manifest looks like the other runtime's. Try `preview {other}`."
         raise Rejected(error.where, f"{error.reason.rstrip('.?')}. {advice}", error.problem) from None
-
-
-def _show(prompt: Prompt, fields: dict[str, Any], *, whole: bool, as_json: bool) -> None:
-    # A file that could not be read leaves nothing exact to print.
-    for candidate in prompt.candidates:
-        if candidate.fate is Fate.UNKNOWN and candidate.problem and os.path.isabs(candidate.path):
-            raise Failure(printable(f"{candidate.path} {candidate.reason}."))
-    if as_json:
-        fields |= {"truncated": prompt.truncated, "exact": prompt.exact, "unknowns": prompt.unknowns}
-        click.echo(json.dumps(fields | ({"whole": text_of(prompt.whole)} if whole else {})))
-    else:
-        write_exactly(text_of(prompt.whole) if whole else prompt.text)
-    for unknown in prompt.unknowns:
-        click.echo(f"Not exact: {printable(unknown)}", err=True)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memoryhub.runtimes.prompt import Fate, Origin, Prompt
+from memoryhub.runtimes.prompt import Fate, Origin, Prompt, text_of
 
 BYTES_PER_TOKEN = 4  # The usual rule of thumb for English. No vendor's tokenizer is asked.
 
@@ -19,6 +19,7 @@ class Size(NamedTuple):
 
 def size_of(prompt: Prompt) -> Size:
     """Of all that is known of a session's start. The runtime's own prose is a placeholder, and left out."""
-    known = (segment.text for segment in prompt.whole if segment.origin is not Origin.PLACEHOLDER)
+    known = text_of(segment for segment in prompt.whole if segment.origin is not Origin.PLACEHOLDER)
     is_complete = prompt.exact and all(candidate.fate is not Fate.UNKNOWN for candidate in prompt.candidates)
-    return Size(sum(len(text.encode("utf-8", "replace")) for text in known), is_complete)
+    # Where nothing loads, only the line breaks between placeholders are left.
+    return Size(0 if known.isspace() else len(known.encode("utf-8", "replace")), is_complete)

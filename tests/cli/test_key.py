@@ -27,3 +27,26 @@ def test_missing_folder_suggests_literal(tmp_path):
     box = Sandbox(tmp_path)
     assert "add --literal" in box.run("key", "/srv/work/shop", exits=(2,)).stderr
     assert box.run("key", "--literal", "/srv/work/shop").stdout == "shop-5a4262fd\n"
+
+
+def test_claude_code_names_its_store_after_the_repository(tmp_path):
+    box = Sandbox(tmp_path, {"files": {"ws": {"git": True}, "ws/api": {"dir": True}}})
+    assert box.run("key", "--runtime", "claude-code", "../ws/api").stdout == box.fill("@ROOTSLUG@-ws\n")
+    assert box.run("key", "--runtime", "claude-code", "--literal", "/srv/my_shop").stdout == "-srv-my-shop\n"
+
+
+def test_gemini_names_its_store_after_the_start_folder_unless_its_records_differ(tmp_path):
+    records = {"text": '{"projects": {"/srv/api": "api", "/srv/old": "chosen"}}'}
+    files = {"ws": {"git": True}, "ws/api": {"dir": True}, "ann/.gemini/projects.json": records}
+    box, options = Sandbox(tmp_path, {"files": files}), ("key", "--runtime", "gemini")
+    assert box.run(*options, "../ws/api").stdout == "api\n"
+    assert box.run(*options, "../ws/api", "--home", "gemini=../ann").stdout == "api-1\n"
+    box.write(box.home / ".gemini/projects.json", records)
+    assert box.run(*options, "../ws/api").stdout == "api-1\n"
+    assert box.run(*options, "--literal", "/srv/old/").stdout == "chosen\n"
+
+
+@pytest.mark.parametrize("runtime", ["codex", "claude"])
+def test_runtime_without_such_a_name_is_refused_with_those_that_have_one(tmp_path, runtime):
+    refusal = Sandbox(tmp_path).run("key", "--runtime", runtime, "../ws", exits=(2,)).stderr
+    assert "pizzapi, claude-code, gemini" in refusal
