@@ -15,6 +15,7 @@ from memoryhub.runtimes.discovery import discover
 from memoryhub.runtimes.keys import key_of
 from memoryhub.runtimes.pizzapi.keys import session_root
 from memoryhub.runtimes.pizzapi.stores import latest_recap
+from memoryhub.runtimes.prompt import text_of
 from memoryhub.runtimes.survey import Reach, survey
 
 FINDINGS = {
@@ -22,6 +23,8 @@ FINDINGS = {
     "help-centre": set(),
     "infrastructure": set(),
     "mobile-app": set(),
+    "orders-api": set(),
+    "partner_portal": set(),
     "search-service": set(),
     "warehouse": set(),
     "warehouse-tools": set(),
@@ -29,6 +32,14 @@ FINDINGS = {
     "billing": {"secret", "bad-encoding"},
     "data-pipeline": {"secret", "hidden-text", "near-limit"},
     "support-desk": {"truncated-memory", "shadowed-memory", "developer-notes-loaded"},
+    "partner-portal": {
+        "secret",
+        "truncated-memory",
+        "broken-import",
+        "conflict-markers",
+        "hook-feeds-prompt",
+        "unloaded-instructions",
+    },
     "office-bots": {
         "daemon-directory-memory",
         "memory-not-disabled",
@@ -42,7 +53,8 @@ needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not insta
 
 
 def surveys_of(demo):
-    found = discover(Disk(), [demo.workspaces], [demo.pizzapi_home], Bounds())
+    homes = {area: [home] for area, home in demo.other_homes.items()}
+    found = discover(Disk(), [demo.workspaces], [demo.pizzapi_home], Bounds(), other_homes=homes)
     assert not found.problems
     return {w.key.rpartition("-")[0]: survey(Disk(), w, Bounds()) for w in found.workspaces}
 
@@ -85,13 +97,21 @@ def test_two_projects_share_a_secret(surveys):
     assert token in index_of(surveys["data-pipeline"]).text
 
 
+def test_four_agents_get_the_shared_file_once_and_three_their_own_memory(surveys):
+    prompts = {reader.runtime.id: reader.main_prompt for reader in surveys["orders-api"].readers}
+    counts = {name: text_of(prompt.whole).count("# Orders API") for name, prompt in prompts.items()}
+    assert counts == {"pizzapi": 1, "claude-code": 1, "codex": 1, "gemini": 1}
+    assert [name for name, prompt in prompts.items() if not prompt.memory] == ["codex"]
+    assert all(prompt.exact and not prompt.assumptions for prompt in prompts.values())
+
+
 def test_recaps_are_recent(surveys):
     recap = latest_recap(Path(surveys["storefront"].workspace.store, "recaps.md").read_text())
     assert timedelta(0) < datetime.now(UTC) - recap.time < timedelta(days=1)
 
 
 def test_stores_are_private(demo):
-    modes = {(p.is_dir(), stat.S_IMODE(p.stat().st_mode)) for p in Path(demo.pizzapi_home).rglob("*")}
+    modes = {(p.is_dir(), stat.S_IMODE(p.stat().st_mode)) for p in Path(demo.pizzapi_home).parent.rglob("*")}
     assert modes == {(True, 0o700), (False, 0o600)}
 
 

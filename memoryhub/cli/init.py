@@ -87,7 +87,7 @@ def command(
     allowed: tuple[str, ...],
     daemon_cwd: str | None,
 ) -> None:
-    """Create the memory that each project under PATH lacks. Nothing is overwritten.
+    """Create the memory that each project under PATH lacks. No existing text is lost.
 
     Exits 2 if a project is refused; the others are still onboarded.
     """

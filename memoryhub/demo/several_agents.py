@@ -1,4 +1,6 @@
-"""Two projects that are used with Claude Code, Codex and Gemini: one well made, and one not."""
+"""Projects that are used with Claude Code, Codex and Gemini: one well made, and two not."""
+
+import json
 
 from memoryhub.demo.project import Project, index, lines, made_up_token
 
@@ -136,6 +138,23 @@ Keep components under 200 lines, and put their tests beside them.
 
 Follow the house style in @docs/style-guide.md
 """
+_PORTAL_GEMINI = "\n".join(
+    (
+        "# Partner portal\n",
+        "<<<<<<< HEAD",
+        "Prices are shown with tax.",
+        "=======",
+        "Prices are shown without tax, which has a column of its own.",
+        ">>>>>>> trade-prices\n",
+    )
+)
+_PORTAL_SETTINGS = {
+    "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "git log --oneline -5"}]}]}
+}
+_PORTAL_MEMORY = """\
+- Uploads over 20 MB go straight to the bucket, with a signed address.
+- Sign-in is faked here: any supplier id in the address works.
+"""
 _PORTAL_COPILOT = """\
 Prefer server components, and fetch through `lib/api.ts`.
 
@@ -190,8 +209,18 @@ def projects() -> list[Project]:
             files={
                 "AGENTS.md": _PORTAL_START + _route_reference() + _PORTAL_END,
                 "CLAUDE.md": _PORTAL_CLAUDE,
+                "GEMINI.md": _PORTAL_GEMINI,
+                ".claude/settings.json": json.dumps(_PORTAL_SETTINGS, indent=2) + "\n",
                 "docs/style.md": "# House style\n\nWrite labels in sentence case, and dates in full.\n",
                 ".github/copilot-instructions.md": _PORTAL_COPILOT.format(token=made_up_token()),
             },
+            claude_store={"MEMORY.md": _PORTAL_MEMORY},
+        ),
+        # Claude Code gives both spellings one store, so the real portal is told that sign-in is faked.
+        Project(
+            "partner_portal",
+            "A throwaway prototype of the partner portal.",
+            idle_hours=700,
+            files={"CLAUDE.md": "# Prototype\n\nEverything here is mocked. Favour speed over tests.\n"},
         ),
     ]

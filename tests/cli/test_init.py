@@ -122,7 +122,11 @@ def test_chosen_agents_share_one_file_and_the_users_settings_count(world):
     chosen = [f"--runtime={runtime}" for runtime in ("claude-code", "codex", "gemini")]
     done = run(world, "init", project.root, "--yes", *chosen)
     assert done.returncode == 0, done.stderr
-    for expected in ("(adds the line @AGENTS.md)", "misses   Codex", "Created 2 files and changed 1 in 1 project."):
+    for expected in (
+        "(adds the line @AGENTS.md)",
+        "misses   Codex",
+        "Created 2 files and changed 1 in 1 project.",
+    ):
         assert expected in done.stdout
     assert run(world, "preview", "claude-code", project.root).stdout.count("`make test`") == 1
     before = snapshot(world)

@@ -59,6 +59,24 @@ _ODD_SETTINGS = (
     "unknown_key = 1",
     "broken =",
 )
+_LOUD = 'developer_instructions = "Linked."\nmodel_instructions_file = "base.md"\nfeatures.memories = true\n'
+_ELSEWHERE = {
+    "elsewhere/config.toml": {"text": _LOUD + TRUST},
+    "elsewhere/base.md": {"text": "Base, elsewhere."},
+    "elsewhere/AGENTS.md": {"text": "Instructions, elsewhere."},
+    "elsewhere/memory_summary.md": {"text": "Summary, elsewhere."},
+}
+# Each of these places is in turn a link, a folder and so on, where Codex expects something else.
+_PLACES = {
+    "home/.codex/memories": "elsewhere",
+    USER_CONFIG: "elsewhere/config.toml",
+    "home/.codex/AGENTS.override.md": "elsewhere/AGENTS.md",
+    SUMMARY: "elsewhere/memory_summary.md",
+    "ws/.codex": "elsewhere",
+    CONFIG: "elsewhere/config.toml",
+    "ws/.codex/base.md": "elsewhere/base.md",
+    "ws/app/.git": "ws/.git",
+}
 _WORKSPACES = ("ws", "ws", "ws", "home", "home/code/shop", "My Projects/café", 'a&b\'s "x"', "日本語/🍕")
 _FALLBACKS = ("TEAM.md", "CLAUDE.md", ".rules", "agents.md", "règles.md")
 _PIECES = (*"ab -#é日🍕\t\r\n\n\0\x1c\x85\xa0\u2028\u3000\ufeff", "word ", "@TEAM.md", "</INSTRUCTIONS>")
@@ -90,6 +108,33 @@ def untidy_cases() -> Iterator[Case]:
         yield case(
             "untidy settings", f"a project's {text!a}", {USER_CONFIG: {"text": TRUST}, CONFIG: {"text": text}}
         )
+    yield from _odd_places()
+
+
+def _odd_places() -> Iterator[Case]:
+    usual = {
+        "ws": {"git": True},
+        "ws/AGENTS.md": {"text": "Root.\n"},
+        "ws/app/AGENTS.md": {"text": "App.\n"},
+        "ws/.codex/base.md": {"text": "The project's base."},
+        "home/.codex/base.md": {"text": "The user's base."},
+        "home/.codex/AGENTS.md": {"text": "Mine."},
+        CONFIG: {"text": _LOUD},
+        USER_CONFIG: {"text": f"features.memories = true\n{TRUST}"},
+        SUMMARY: {"text": "Summary.\n"},
+    }
+    for place, target in _PLACES.items():
+        files = {path: spec for path, spec in usual.items() if not f"{path}/".startswith(f"{place}/")}
+        kinds = {
+            "a link": {"symlink": f"@ROOT@/{target}"},
+            "a dangling link": {"symlink": "missing"},
+            "a loop": {"symlink": os.path.basename(place)},
+            "a folder": {"dir": True},
+            "an empty file": {"text": ""},
+        }
+        for kind, spec in kinds.items():
+            laid_out = files | _ELSEWHERE | {place: spec}
+            yield {"group": "untidy places", "name": f"{place} is {kind}", "cwd": "ws/app", "files": laid_out}
 
 
 def random_cases(seed: int, count: int) -> Iterator[Case]:

@@ -110,7 +110,11 @@ class Prospect:
         document = self.survey.document_at(os.path.join(self.root, CLAUDE_MD))
         if not document or document.is_link or document.locked_reason or document.encoding:
             return None
-        if self.has_file(SHARED) or not document.text.strip() or any(each in document.text for each in IMPORTS):
+        if (
+            self.has_file(SHARED)
+            or not document.text.strip()
+            or any(each in document.text for each in IMPORTS)
+        ):
             return None
         return document
 

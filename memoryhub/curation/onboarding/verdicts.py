@@ -117,7 +117,7 @@ def _how(survey: Survey, reader: Reader, candidate: Candidate, shared: str) -> s
     if lines:
         count = "1 line reaches" if len(lines) == 1 else f"{len(lines):,} lines reach"
         words.append(f"{count} it twice, from {names} too. Remove the copy there.")
-    words += dict.fromkeys(each for prompt in reader.prompts for each in prompt.assumptions)
+    words += dict.fromkeys(f"Assumed: {each}" for prompt in reader.prompts for each in prompt.assumptions)
     return " ".join(words)
 
 

@@ -198,7 +198,10 @@ def test_an_untrusted_folder_is_named_and_works_once_it_is_trusted(world):
     write(gemini, json.dumps({str(project.root): "DO_NOT_TRUST"}))
     proposal = onboard(project)
     for name in ("Codex", "Gemini"):
-        assert (verdict(proposal, name).answer, "trust" in verdict(proposal, name).detail) == (Answer.NO, True)
+        assert (verdict(proposal, name).answer, "trust" in verdict(proposal, name).detail) == (
+            Answer.NO,
+            True,
+        )
     write(codex, "")
     write(gemini, json.dumps({str(project.root): "TRUST_FOLDER"}))
     assert times(project, FACT) == [1, 1, 1]
@@ -229,6 +232,7 @@ def test_nothing_is_written_where_the_shared_file_cannot_be(world):
     fallback = world.project("d", files={"CLAUDE.md": NOTES})
     assert "Rename it to AGENTS.md" in plan(misnamed).refusal
     assert "leads nowhere" in plan(dangling).refusal
+    assert "is not a file" in plan(world.project("e", files={"AGENTS.md/notes.md": OURS})).refusal
     assert "helper loads CLAUDE.md" in plan(pinned, moves_claude_md=True).refusal
     write(world.home / ".codex/config.toml", 'project_doc_fallback_filenames = ["CLAUDE.md"]\n')
     assert "would hide CLAUDE.md from Codex" in plan(fallback).refusal

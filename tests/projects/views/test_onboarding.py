@@ -160,7 +160,9 @@ def test_both_pages_say_who_loads_the_shared_file_and_history_keeps_the_old_text
         assert re.search(r"Codex does not load AGENTS.md. [^.]*\.md [^.]*AGENTS.override.md", page)
     assert (project.root / "CLAUDE.md").read_text() == "@AGENTS.md\n\nUse tabs.\n"
     assert Revision.objects.filter(file__name="workspace/CLAUDE.md").count() == 2
-    assert "There is nothing to create." in words(preview(lead, world.code, runtime=["claude-code", "gemini"]))
+    assert "There is nothing to create." in words(
+        preview(lead, world.code, runtime=["claude-code", "gemini"])
+    )
 
 
 def test_text_is_moved_only_where_that_is_ticked(world, lead):
