@@ -38,3 +38,23 @@ def test_onboard_three_repositories_at_once(world, page):
     assert "`go test ./...`" in api.index.read_text()
     assert "## Style\n\nUse tabs." in (bot.root / "app/.digitorn.md").read_text()
     assert "## Working habits" in bot.index.read_text()
+
+
+def test_three_agents_come_to_share_one_file(world, page):
+    shop = world.project("shop", files={"go.mod": "module shop\n", "CLAUDE.md": "Use tabs.\n"})
+    add_admin(world)
+    with serving(world) as server:
+        sign_in(page, server.url)
+        page.goto(f"{server.url}/onboard/?path={world.code}")
+        expect(page.get_by_label("Claude Code")).to_be_checked()
+        page.get_by_label("Codex").check()
+        page.get_by_label("Gemini").check()
+        page.get_by_label("Move the text").check()
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator(".verdicts li")).to_contain_text(["loads AGENTS.md"] * 3)
+        page.get_by_role("button", name="Create").dblclick()
+        expect(page.get_by_text("Created 2 files and changed 1 in 1 project.")).to_be_visible()
+
+    assert (shop.root / "AGENTS.md").read_text().startswith("Use tabs.\n")
+    assert (shop.root / "CLAUDE.md").read_text() == "@AGENTS.md\n"
+    assert (shop.root / "GEMINI.md").read_text() == "@./AGENTS.md\n"

@@ -53,7 +53,7 @@ def _appeared(path: str) -> WriteError:
 
 def _take_back(changes: list[Change], history: History) -> list[str]:
     """Returns the files that stay, such as one that an agent has added to meanwhile."""
-    left = []
+    left: list[str] = []
     for number, (path, before, after) in enumerate(changes):
         try:
             if before is None:

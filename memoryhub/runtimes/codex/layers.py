@@ -148,6 +148,8 @@ class Layers:
         if scope.host.resolve(os.path.join(folder, FOLDER)) == self.home:
             return None
         config = self._read(path, is_own=is_own)
+        if config and config.fault and not is_folder(scope.host, os.path.dirname(path)):
+            return None  # Codex looks inside only what is a folder.
         # A machine is not asked about every folder, but its search found each such file.
         is_unasked = config and config.error and config.error.problem is Problem.NOT_SENT
         return None if is_unasked and is_own and path not in scope.workspace.files else config

@@ -12,6 +12,7 @@ from tests.runtimes.codex.helpers import (
     prompt,
     refusal,
 )
+from tests.runtimes.helpers import link
 
 MIB = 1024 * 1024
 
@@ -80,6 +81,12 @@ def test_base_prompt_that_codex_cannot_take_stops_the_preview(tree, name):
 
 def test_broken_settings_of_an_untrusted_project_are_passed_over(tree):
     assert "Root." in preview(tree.add({USER_CONFIG: "", OWN_CONFIG: "broken ="}))["injected"]
+
+
+@pytest.mark.parametrize("entry", ["", link(".codex"), link("gone")], ids=["file", "loop", "dangling"])
+def test_dot_codex_that_is_no_folder_is_passed_over(tree, entry):
+    assert "Root." in preview(tree.add({"ws/.codex": entry}))["injected"]
+    assert findings(tree) == []
 
 
 def test_settings_with_thousands_of_projects_are_read(tree):
