@@ -19,6 +19,9 @@ class Size(NamedTuple):
 
 def size_of(prompt: Prompt) -> Size:
     """Of all that is known of a session's start. The runtime's own prose is a placeholder, and left out."""
-    known = (segment.text for segment in prompt.whole if segment.origin is not Origin.PLACEHOLDER)
+    around = {segment.origin for segment in (*prompt.before, *prompt.after)}
+    # What only frames a placeholder is left out with it, so that the size is that of the download.
+    segments = prompt.whole if around & {Origin.FILE, Origin.APP} else prompt.segments
+    known = (segment.text for segment in segments if segment.origin is not Origin.PLACEHOLDER)
     is_complete = prompt.exact and all(candidate.fate is not Fate.UNKNOWN for candidate in prompt.candidates)
     return Size(sum(len(text.encode("utf-8", "replace")) for text in known), is_complete)

@@ -23,6 +23,7 @@ def claude_store(world, project, files):
 def gemini_store(world, project, files):
     folder = world.home / ".gemini/tmp" / project.root.name
     write(folder / ".project_root", str(project.root))
+    write(world.home / ".gemini/trustedFolders.json", json.dumps({str(world.code): "TRUST_FOLDER"}))
     return _filled(folder / "memory", files)
 
 

@@ -53,6 +53,8 @@ class Verdict(NamedTuple):
 
 
 def verdict_on(agent: Agent, path: str, real_path: str, document: Document | None) -> Verdict:
+    if agent.stopped:
+        return Verdict(agent, Gets.NOTHING, "The agent does not start.")
     found = [
         _of_candidate(agent, path, candidate) if candidate else Verdict(agent, Gets.ON_DEMAND)
         for _, candidate in agent.uses.get(real_path, ())
@@ -81,8 +83,6 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
     store = workspace.store_at(path)
     if store and (owner := STORE_KINDS[store.area].runtime).id != runtime.id:
         return Verdict(agent, Gets.NOTHING, f"It is {owner.name}’s own.")
-    if agent.stopped:
-        return Verdict(agent, Gets.NOTHING, "The agent does not start.")
     if document and document.kind is Kind.OTHER and document.unmodelled:
         return Verdict(agent, Gets.UNMODELLED)
     is_app = agent.reader.manifest_path is not None

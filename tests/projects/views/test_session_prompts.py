@@ -60,7 +60,7 @@ def test_the_page_the_download_the_api_and_the_command_agree(world, editor, api,
         ("gone", "no folder gone"),
         ("CLAUDE.md", "not a folder"),
         ("inner", "another repository"),
-        ("x" * 5000, "No folder has such a name"),
+        ("x" * 5000, "a name that the file system refuses"),
     ],
     ids=lambda value: value[:20],
 )

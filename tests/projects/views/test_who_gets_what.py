@@ -99,7 +99,8 @@ def test_agents_md_leads_a_table_of_hundreds_of_files(world, editor):
 )
 def test_no_page_says_that_nobody_loads_what_another_agent_may(world, editor, name, agent):
     project = world.scanned(files={name: f"Pay with {made_up_secret()}\n"})
-    pages = [f"{project.url}{view}/workspace/{name}" for view in ("files", "delete")]
+    views = ("files", "delete") if name.endswith(".md") else ("files",)
+    pages = [f"{project.url}{view}/workspace/{name}" for view in views]
     for url in (project.url, *pages, "/search/?q=pay"):
         said = words(editor.get(url))
         assert f"{agent} may load it" in said and "Nobody" not in said, url
