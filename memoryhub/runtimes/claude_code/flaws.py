@@ -83,12 +83,12 @@ def _void(settings: Settings) -> Iterator[Flaw]:
     voids = "so Claude Code ignores all of this file, with its permissions and hooks"
     if settings.is_malformed:
         message = f"This is not a JSON object, {voids}."
-        fix = "Correct it. Comments and trailing commas are not allowed, and it must be saved as UTF-8."
+        fix = "Correct it. Comments and trailing commas are not allowed."
         yield Flaw(
             FlawKind.IGNORED_SETTING, Location(settings.path, settings.fault_line), message, fix, "json"
         )
     elif key := settings.wrong_key:
-        message = f"{key} has a value of the wrong type, {voids}."
+        message = f"{key} has a value that is not allowed, {voids}."
         yield Flaw(FlawKind.IGNORED_SETTING, settings.where(key), message, "Correct it, or remove it.", key)
 
 
