@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 
+from memoryhub.audit.hit import listing
 from memoryhub.curation.plan import Change, Plan, editable_text, newline_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import BOM
@@ -28,10 +29,14 @@ def shared_instructions(survey: Survey) -> Document | None:
         document
         for document in at_root
         if document.kind is Kind.INSTRUCTIONS
-        and not document.path.endswith((".local.md", ".override.md"))
+        and not is_personal(document.path)
         and any(not (reader.manifest_path or candidate.is_import) for reader, candidate in document.loads)
     ]
     return max(loaded, key=lambda document: len(document.loads), default=None)
+
+
+def is_personal(path: str) -> bool:
+    return path.endswith((".local.md", ".override.md"))
 
 
 def misses(survey: Survey, reader: Reader, shared: Document) -> bool:
@@ -70,6 +75,33 @@ def import_plan(
         raise HubError(f"With a line in {short(addition.path)}, {name} would lose text of {short(path)}.")
     title = f"Make {reader.name} load {short(shared.path)}"
     return Plan(title, (change,), tuple(_side_effects(now, reader, addition.path)))
+
+
+def sharing_plan(
+    now: Survey,
+    reader: Reader,
+    own: Document,
+    import_line: Addition,
+    with_drafts: Callable[[Mapping[str, bytes | None]], Survey],
+) -> Plan:
+    """For an agent that reads only AGENTS.md: another's text moves there, and that one imports it."""
+    short, target = now.workspace.short, os.path.join(os.path.dirname(own.path), SHARED_NAME)
+    text = _text_at(now, own.path) or ""
+    changes = (
+        Change(target, None, text.removeprefix(BOM).encode()),
+        Change(own.path, text.encode(), import_line.text.replace("\n", newline_of(text)).encode()),
+    )
+    after = with_drafts({change.path: change.after for change in changes})
+    for each in (reader, *(other for other, _ in own.loads)):
+        if not loads(after, each, target):
+            raise HubError(f"{each.name} would not load all of {short(own.path)}'s text from {SHARED_NAME}.")
+    if lost := lost_files(now, after):
+        name, path = lost[0]
+        raise HubError(f"With the text in {SHARED_NAME}, {name} would lose text of {short(path)}.")
+    imported = [c.path for _, c in after.candidates() if c.is_import and c.loads]
+    unseen = [short(path) for path in imported if not loads(after, reader, path)]
+    warnings = [f"{reader.name} still does not get what is imported: {listing(unseen)}."] if unseen else []
+    return Plan(f"Share {short(own.path)} with {reader.name} as {SHARED_NAME}", changes, tuple(warnings))
 
 
 def loads(survey: Survey, reader: Reader, path: str) -> bool:

@@ -160,6 +160,11 @@ class Survey:
         store = self.workspace.store_at(self.as_named(real) if self.source.contains(real) else path)
         return bool(store and store.owner)
 
+    def is_anothers_common(self, path: str) -> bool:
+        """Whether a path is in a store for all projects, whose limit counts only in its owner."""
+        store = self.workspace.store_at(path)
+        return bool(store and store.is_common and store.owner)
+
     @cached_property
     def real_stores(self) -> dict[str, str]:
         """Each store's path, by where it really lies."""
@@ -201,7 +206,8 @@ class Survey:
 
     @property
     def fullest(self) -> Budget | None:
-        budgets = [budget for _, candidate in self.candidates() for budget in candidate.budgets]
+        own = (c for _, c in self.candidates() if c.budgets and not self.is_anothers_common(c.path))
+        budgets = [budget for candidate in own for budget in candidate.budgets]
         return max(budgets, key=lambda budget: budget.share, default=None)
 
 

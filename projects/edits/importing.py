@@ -1,10 +1,11 @@
 """The mechanical fix for an agent that misses the shared instructions."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from memoryhub.curation.importing import import_plan, misses, shared_instructions
+from memoryhub.curation.importing import SHARED_NAME, import_plan, misses, shared_instructions, sharing_plan
 from memoryhub.curation.plan import Plan
 from memoryhub.files.errors import HubError
 from memoryhub.files.overlay import Overlay
@@ -50,19 +51,22 @@ def fix_for(look: Look, runtime: str) -> Fix:
     reader = now.reader(runtime)
     if reader and not misses(now, reader, shared):
         raise NothingMissed(f"{name} is not known to miss {short}, so there is nothing to change.")
-    addition = adapter.make_load and adapter.make_load(
-        Scope(now.workspace, now.source, look.disk), shared.path
-    )
-    if reader is None or addition is None:
-        raise HubError(f"No line of Markdown would make {name} load {short}.")
-    return Fix(reader, shared.path, import_plan(now, reader, shared, addition, with_drafts))
+    scope = Scope(now.workspace, now.source, look.disk)
+    if reader and adapter.make_load and (addition := adapter.make_load(scope, shared.path)):
+        return Fix(reader, shared.path, import_plan(now, reader, shared, addition, with_drafts))
+    target, own = os.path.join(os.path.dirname(shared.path), SHARED_NAME), now.document_at(shared.path)
+    if reader and own and not own.is_link and not look.is_present(target):
+        for line in (each.make_load(scope, target) for each in adapters if each.make_load):
+            if line and line.path == own.path:
+                return Fix(reader, target, sharing_plan(now, reader, own, line, with_drafts))
+    raise HubError(f"No line of Markdown would make {name} load {short}.")
 
 
 def fixable(look: Look, sessions: list[tuple[Look, Reader]]) -> dict[str, str]:
     """By a runtime's id, the real path of the file that a fix would make it load."""
     shared, found = shared_instructions(look.survey), {}
     for seen, reader in sessions:
-        if shared and _ADAPTERS[reader.runtime.id].make_load and misses(seen.survey, reader, shared):
+        if shared and _ADAPTERS[reader.runtime.id].follows_start and misses(seen.survey, reader, shared):
             with suppress(HubError):
                 fix_for(look, reader.runtime.id)
                 found[reader.runtime.id] = shared.real_path

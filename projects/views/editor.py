@@ -25,7 +25,7 @@ from projects.models import Blob, PendingEdit
 from projects.models.history import digest_of
 from projects.people import access
 from projects.web import presenting
-from projects.web.arrivals import verdict
+from projects.web.arrivals import dropped, verdict
 from projects.web.common import edit_by, open_project, query, wants_fragment
 from projects.web.file_rows import file_row
 from projects.web.forms import Line, Pressed, Verbatim, cleaned
@@ -199,6 +199,7 @@ def _draft_context(target: Target, draft: Draft) -> dict[str, Any]:
     previews = [presenting.preview(look, reader, reader.main_prompt) for reader in list(readers)[:5]]
     return context | {
         "row": file_row(look, document),
+        "dropped": dropped(target.look, look, [target.path], "would stop loading"),
         "cut": cut,
         "cut_line": presenting.editor_line(document.text, cut.offset) if cut else "",
         "cut_end": presenting.editor_line(document.text, cut.end - 1) if cut and cut.resumes else "",

@@ -16,11 +16,13 @@ from projects.checkouts.looking import Look
 from projects.edits import editing, patches, renaming
 from projects.index.indexing import fresh_look
 from projects.models import Finding, Role
+from projects.people import access
 from projects.web import presenting
 from projects.web.common import announce, download, edit_by, open_project, query
 from projects.web.file_rows import file_row
 from projects.web.forms import Line, ShownForm, cleaned
 from projects.web.hit_links import asked_line
+from projects.web.project_rows import store_rows
 
 
 class RenameForm(forms.Form):
@@ -58,6 +60,12 @@ def file(request: HttpRequest, ref: str, name: str) -> HttpResponse:
             look.checkout.can_edit and document.file and patches.pending(look, [document.path])
         ),
     }
+    if document.is_borrowed:
+        store, rows = (
+            look.workspace.store_at(document.path),
+            store_rows(look, access.current_checkouts(request)),
+        )
+        context["owner"] = next((row.owner for row in rows if row.store == store), None)
     if view == "source":
         # A page takes only so many lines, and the one that was asked for must be among them.
         line = min(asked_line(request), document.text.count("\n") + 1)

@@ -44,7 +44,7 @@ def make_load(request: HttpRequest, ref: str, runtime: str) -> HttpResponse:
         "error": error,
         "fix": fix,
         "shared": look.workspace.short(fix.shared_path),
-        "changed": look.workspace.short(fix.plan.changes[0].path),
+        "changes": [(look.workspace.short(each.path), each.before is None) for each in fix.plan.changes],
         "is_in_use": look.survey.reader(runtime) is not None,
         "refusal": _refusal(look, fix),
     }
@@ -62,14 +62,15 @@ def _refusal(look: Look, fix: Fix) -> HubError | None:
 
 def _announce(request: HttpRequest, before: Look, fix: Fix) -> None:
     """From the files as they are afterwards."""
-    change, short, waits = fix.plan.changes[0], before.workspace.short, before.backend.pending_note
-    works = loads(plans.as_expected(before, [change.path]).survey, fix.reader, fix.shared_path)
-    done = f"{'Created' if change.before is None else 'Changed'} {short(change.path)}."
+    changes, short, waits = fix.plan.changes, before.workspace.short, before.backend.pending_note
+    after = plans.as_expected(before.supposing([fix.reader.runtime.id]), fix.plan.drafts)
+    works = loads(after.survey, fix.reader, fix.shared_path)
+    done = " ".join(f"{'Created' if c.before is None else 'Changed'} {short(c.path)}." for c in changes)
     words = [
         f"{waits} Once it has:" if waits else done,
         f"{fix.reader.name} {'loads' if works else 'still does not load'} {short(fix.shared_path)}.",
     ]
-    if patches.is_tracked_area(before, change.path):
+    if patches.is_tracked_area(before, changes[0].path):
         words.append("It ships only once it is committed.")
     level = messages.INFO if waits else messages.SUCCESS
     messages.add_message(request, level if works else messages.WARNING, " ".join(words))

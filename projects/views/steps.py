@@ -16,7 +16,7 @@ from projects.checkouts.looking import Look
 from projects.edits import patches, steps
 from projects.people import access
 from projects.web import presenting
-from projects.web.arrivals import announce_arrival, displaced
+from projects.web.arrivals import announce_arrival, displaced, dropped
 from projects.web.common import open_project
 from projects.web.forms import Pressed, cleaned
 
@@ -32,7 +32,7 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
     wholes = {reader.id: [p.whole for p in reader.prompts] for reader in look.survey.readers}
     affected = [r for r in after.survey.readers if [p.whole for p in r.prompts] != wholes.get(r.id)]
     still_loaded = {document.path for document in after.survey.documents.values() if document.loads}
-    dropped = [d.path for d in look.survey.documents.values() if d.loads and d.path not in still_loaded]
+    idle = [d.path for d in look.survey.documents.values() if d.loads and d.path not in still_loaded]
     return {
         "plan": plan,
         "bases": steps.bases_of(look, plan),
@@ -44,7 +44,8 @@ def plan_context(look: Look, plan: Plan) -> dict[str, Any]:
         "warnings": [
             *plan.warnings,
             *displaced(look, after, plan.drafts),
-            *(f"{look.workspace.short(path)} would stop loading." for path in dropped),
+            *(f"{look.workspace.short(path)} would stop loading." for path in idle),
+            *dropped(look, after, [*plan.drafts, *idle], "would stop loading"),
         ],
         "new_findings": [
             f for f in audit(after.survey) if f.fingerprint not in known and f.severity != "note"

@@ -1,11 +1,13 @@
 """A file as entries or sections, to be moved or removed."""
 
+import os
 from datetime import datetime
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from memoryhub.curation.importing import is_personal
 from memoryhub.curation.plan import Plan
 from memoryhub.curation.trimming import Selection, inner_pieces_of, is_inner, pieces_of
 from memoryhub.files.errors import HubError
@@ -13,7 +15,7 @@ from memoryhub.files.text import unify_newlines
 from memoryhub.markdown.pieces import Piece, near_duplicates
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.prompt import Budget, Cut, Role
-from memoryhub.runtimes.registry import USUAL_FILES
+from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts import history
 from projects.checkouts.looking import Look
@@ -97,7 +99,7 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
             for d in look.survey.documents.values()
             if d.kind is Kind.TOPIC and look.workspace.store_at(d.path) == store
         ],
-        "destinations": _destinations(look),
+        "destinations": [each for each in _destinations(look) if each != name],
         "last_step": look.checkout.steps.undoable().first(),
     }
     return render(request, "curation/trim.html", context)
@@ -125,7 +127,7 @@ def _plan(look: Look, name: str, selected: set[str], choices: dict[str, str]) ->
 
 
 def _destinations(look: Look) -> list[str]:
-    """The files that apps really load come first."""
+    """The files that apps really load come first, and then the instructions that most agents do."""
     if look.workspace.root is None:
         return []
     loaded = [
@@ -134,7 +136,16 @@ def _destinations(look: Look) -> list[str]:
         if not document.locked_reason
         and any(r.manifest_path and c.role is Role.MEMORY for r, c in document.loads)
     ]
-    return list(dict.fromkeys([*loaded, *(f"workspace/{name}" for name in USUAL_FILES)]))
+    instructions = [
+        look.workspace.name_of(document.path)
+        for document in sorted(look.survey.texts, key=lambda document: -len(document.loads))
+        if document.kind is Kind.INSTRUCTIONS and document.loads and not document.locked_reason
+        if os.path.dirname(document.path) == look.workspace.root and not is_personal(document.path)
+    ]
+    in_use = {reader.runtime.id for reader in look.survey.readers}
+    adapters = sorted(ADAPTERS, key=lambda adapter: adapter.runtime.id not in in_use)
+    usual = (f"workspace/{name}" for adapter in adapters for name in adapter.usual_files)
+    return list(dict.fromkeys([*loaded, *instructions, *usual]))
 
 
 def _loses(piece: Piece, cut: Cut | None) -> bool:

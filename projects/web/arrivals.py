@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.contrib import messages
 from django.http import HttpRequest
 
+from memoryhub.audit.hit import listing
 from memoryhub.curation.arrival import arrival, pushed_out
 from memoryhub.curation.plan import Aim
 from memoryhub.files.paths import printable
@@ -27,6 +28,19 @@ def displaced(before: Look, after: Look, paths: Iterable[str]) -> list[str]:
     ]
 
 
+def dropped(before: Look, after: Look, written: Iterable[str], verb: str = "no longer loads") -> list[str]:
+    """A sentence for each agent that loses other files, as when a new CLAUDE.md hides AGENTS.md."""
+    kept = {(reader.id, d.real_path) for d in after.survey.documents.values() for reader, _ in d.loads}
+    own, lost = set(map(before.survey.source.resolve, written)), dict[str, list[str]]()
+    for document in before.survey.texts:
+        for reader, _ in document.loads:
+            # An agent that no longer counts as in use was not asked.
+            is_lost = (reader.id, document.real_path) not in kept and after.survey.reader(*reader.id)
+            if is_lost and document.real_path not in own:
+                lost.setdefault(reader.name, []).append(before.workspace.short(document.path))
+    return [printable(f"{name} {verb} {listing(paths)}.") for name, paths in lost.items()]
+
+
 def announce_arrival(
     request: HttpRequest, before: Look, done: str, aims: Sequence[Aim], enough: Reach = Reach.INJECTED
 ) -> None:
@@ -34,11 +48,12 @@ def announce_arrival(
     waits, paths = before.backend.pending_note, [aim.path for aim in aims]
     after = plans.as_expected(before, paths) if aims else before
     arrivals = [arrival(after.survey, *aim) for aim in aims]
-    words = [*dict.fromkeys(each.words for each in arrivals), *displaced(before, after, paths)]
+    lost = dropped(before, after, paths)
+    words = [*dict.fromkeys(each.words for each in arrivals), *displaced(before, after, paths), *lost]
     if any(patches.is_tracked_area(before, path) for path in paths):
         words.append("It ships only once it is committed.")
     lead = (f"{waits} Once it has:" if words else waits) if waits else done
-    if any(each.reach not in (enough, Reach.INJECTED) for each in arrivals):
+    if lost or any(each.reach not in (enough, Reach.INJECTED) for each in arrivals):
         level = messages.WARNING
     else:
         level = messages.INFO if waits else messages.SUCCESS
@@ -56,14 +71,16 @@ def verdict(look: Look, path: str, written: Written, verb: str, after: Look | No
     if written.displaced:
         words.append("An agent's edit at the same moment clashed with yours; its version is in the history.")
     is_warning = written.displaced
+    after = after or look.with_drafts({path: written.data})
     if added := _added_stretch(look, path, written):
-        after = after or look.with_drafts({path: written.data})
         arrived, pushed = arrival(after.survey, path, added), displaced(look, after, [path])
         words += [arrived.words, *pushed]
         is_warning = is_warning or bool(pushed) or arrived.reach in (Reach.CUT, Reach.UNLOADED)
+    lost = dropped(look, after, [path])
+    words += lost
     if patches.is_tracked_area(look, path):
         words.append("It ships only once it is committed.")
-    return messages.WARNING if is_warning else messages.SUCCESS, " ".join(words)
+    return messages.WARNING if is_warning or lost else messages.SUCCESS, " ".join(words)
 
 
 def _added_stretch(look: Look, path: str, written: Written) -> str:

@@ -144,6 +144,7 @@ def parts(look: Look, segments: Sequence[Segment]) -> list[Part]:
             label += f", lines {segment.line}–{last}" if last > segment.line else f", line {last}"
         starts = index == 0 or segments[index - 1].text.endswith("\n")
         ends = index + 1 == len(segments) or segments[index + 1].text.startswith("\n")
+        ends = ends or segment.text.endswith("\n")
         result.append(Part(segment.origin, visible(segment.text), label, bool(label) and starts and ends))
     return result
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.outline import Node, outline_of
+from memoryhub.runtimes.prompt import Budget, Candidate
 from projects.checkouts.looking import Look
 from projects.web.presenting import Place, Preview
 
@@ -14,6 +15,7 @@ class Branch(NamedTuple):
     place: Place
     depth: int
     imported_at: str  # The file and line that import it, if any do.
+    meters: list[tuple[Budget, int]]  # Each under the last file that fills it, with how many do.
 
 
 class Listing(NamedTuple):
@@ -35,11 +37,16 @@ class SessionFiles(NamedTuple):
 def session_files(look: Look, preview: Preview) -> SessionFiles:
     places = {place.candidate: place for place in preview.places}
     outline = outline_of(list(places), look.survey.source.resolve)
+    fillers: dict[Budget, list[Candidate]] = {}
+    for candidate in places:
+        for budget in candidate.budgets:
+            fillers.setdefault(budget, []).append(candidate)
 
     def branch(node: Node) -> Branch:
         at = node.imported_at
         where = printable(f"{look.workspace.short(at.path)}:{at.line or 1}") if at else ""
-        return Branch(places[node.candidate], node.depth, where)
+        meters = [(b, len(fillers[b])) for b in node.candidate.budgets if fillers[b][-1] == node.candidate]
+        return Branch(places[node.candidate], node.depth, where, meters)
 
     first, later, skipped = (
         Listing.of(list(map(branch, nodes))) for nodes in (outline.first, outline.later, outline.skipped)

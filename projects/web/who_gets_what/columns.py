@@ -3,8 +3,10 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from memoryhub.files.errors import Problem
+from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.prompt import Budget, Candidate, Fate, Role
 from memoryhub.runtimes.sizes import Size, size_of
@@ -15,6 +17,11 @@ from projects.web import presenting
 
 _MOST_APP_COLUMNS = 3
 _UNREAD = (Problem.NOT_SENT, Problem.TOO_LARGE, Problem.DENIED, Problem.FAILED)
+
+
+class Limit(NamedTuple):
+    budget: Budget
+    of: str  # What fills it.
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,18 @@ class Agent:
     def size(self) -> Size | None:
         return size_of(self.reader.main_prompt) if self.reader.prompts else None
 
-    @property
-    def fullest(self) -> Budget | None:
-        budgets = (budget for candidate in self.reader.candidates for budget in candidate.budgets)
-        return max(budgets, key=lambda budget: budget.share, default=None)
+    @cached_property
+    def fullest(self) -> Limit | None:
+        survey, names = self.look.survey, dict[Budget, list[str]]()
+        for candidate in self.reader.candidates:
+            if candidate.budgets and not survey.is_anothers_common(candidate.path):
+                for budget in candidate.budgets:
+                    names.setdefault(budget, []).append(self.look.workspace.short(candidate.path))
+        if not names:
+            return None
+        budget = max(names, key=lambda budget: budget.share)
+        files = list(dict.fromkeys(names[budget]))
+        return Limit(budget, f"{len(files):,} files together" if files[1:] else printable(files[0]))
 
     @cached_property
     def stopped(self) -> str:
@@ -56,6 +71,13 @@ class Agent:
             if candidate.problem is not Problem.MISSING and os.path.isabs(candidate.path):
                 found.setdefault(resolve(candidate.path), []).append(Use(self.reader, candidate))
         return found
+
+    @cached_property
+    def usual_names(self) -> list[str]:
+        """Of the instructions that it looks for in the workspace's root."""
+        own = (c for c in self.reader.candidates if c.role is Role.CONTEXT and not c.is_import)
+        names = dict.fromkeys(self.look.workspace.short(candidate.path) for candidate in own)
+        return [printable(name) for name in names if "/" not in name]
 
     @cached_property
     def blind_spot(self) -> Candidate | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from memoryhub.files.errors import Problem
@@ -12,10 +13,11 @@ from memoryhub.runtimes.outline import depth_first
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document
-from memoryhub.runtimes.workspace import OUTSIDE_AREA
+from memoryhub.runtimes.workspace import OUTSIDE_AREA, Store
 from projects.checkouts.history import modified_at
 from projects.checkouts.looking import Look
 from projects.web import presenting
+from projects.web.templatetags.hub import short
 from projects.web.who_gets_what.columns import Agent, Column
 from projects.web.who_gets_what.verdicts import Gets, Verdict, verdict_on
 
@@ -39,9 +41,14 @@ class Cell(NamedTuple):
     offers_fix: bool
 
 
-class Line(NamedTuple):
-    name: str
+class Name(NamedTuple):
+    text: str
     url: str | None
+
+
+class Line(NamedTuple):
+    name: Name
+    links: list[Name]  # The links to it, which have no line of their own.
     document: Document | None  # None for a file that has no page, such as one of the user's own.
     notes: list[str]
     modified: datetime | None
@@ -60,6 +67,7 @@ class Line(NamedTuple):
 class Group(NamedTuple):
     title: str
     lines: list[Line]
+    store: Store | None = None
 
     @property
     def folded(self) -> int:
@@ -69,7 +77,9 @@ class Group(NamedTuple):
 def groups_of(look: Look, columns: Sequence[Column], fixable: Mapping[str, str]) -> list[Group]:
     """`fixable` has, by a runtime's id, the real path of the file that a fix would make it load."""
     agents = [agent for column in columns for agent in column.agents]
-    real_paths = _real_paths(look, agents)
+    links, real_paths = _links(look), _real_paths(look, agents)
+    for path in chain.from_iterable(links.values()):
+        del real_paths[path]
     by_real = {real: path for path, real in reversed(real_paths.items())}
     importers = {path: by_real.get(_importer(agents, real)) for path, real in real_paths.items()}
     groups: dict[str, list[Line]] = {title: [] for title in _GROUPS}
@@ -85,15 +95,32 @@ def groups_of(look: Look, columns: Sequence[Column], fixable: Mapping[str, str])
             )
             for column in columns
         ]
-        name, url = printable(look.workspace.short(path)), presenting.file_url(look, path)
+        name, *others = (_name(look, each) for each in (path, *links.get(path, ())))
         modified = modified_at(document.file.stat) if document and document.file else None
-        groups[title].append(Line(name, url, document, _notes(look, document), modified, depth, cells))
-    return [Group(title, _with_folds(lines)) for title, lines in groups.items() if lines]
+        groups[title].append(Line(name, others, document, _notes(look, document), modified, depth, cells))
+    stores = {_STORES[store.area]: store for store in look.workspace.stores}
+    return [Group(title, _with_folds(lines), stores.get(title)) for title, lines in groups.items() if lines]
+
+
+def _name(look: Look, path: str) -> Name:
+    return Name(printable(short(look.workspace.name_of(path))), presenting.file_url(look, path))
+
+
+def _links(look: Look) -> dict[str, list[str]]:
+    """By the path of a listed file: the listed links to it. An agent gets the same of them all."""
+    documents, found = look.survey.documents, dict[str, list[str]]()
+    for path, link in documents.items():
+        target = documents.get(link.real_path)
+        if link.is_link and link.file and target and target.kind is not Kind.OTHER:
+            found.setdefault(target.path, []).append(path)
+    return found
 
 
 def _real_paths(look: Look, agents: Sequence[Agent]) -> dict[str, str]:
     """Of each document, and of what else an agent gets, or may."""
-    found = {path: document.real_path for path, document in look.survey.documents.items()}
+    root = look.workspace.root
+    documents = sorted(look.survey.documents.values(), key=lambda each: os.path.dirname(each.path) != root)
+    found = {document.path: document.real_path for document in documents}
     known = set(found.values())
     for agent in (agent for agent in agents if agent.reader.manifest_path is None):
         for real, uses in agent.uses.items():
@@ -127,9 +154,13 @@ def _title(look: Look, path: str, document: Document | None, agents: Sequence[Ag
         return _BY_KIND[document.kind]
     if area == OUTSIDE_AREA:
         return _OUTSIDE
-    uses = (use for agent in agents for use in agent.uses.get(document.real_path if document else path, ()))
-    is_nested = "/" in relative and not relative.startswith(".")
-    return _SUBFOLDERS if is_nested and not any(c and c.loads for _, c in uses) else _INSTRUCTIONS
+    real = document.real_path if document else path
+    fates = {c.fate for agent in agents for _, c in agent.uses.get(real, ()) if c}
+    folder = os.path.dirname(relative)
+    # A folder such as `.claude` belongs to the root.
+    is_own_folder = folder.startswith(".") and "/" not in folder and Fate.LATER not in fates
+    is_nested = bool(folder) and not is_own_folder
+    return _SUBFOLDERS if is_nested and not fates & {Fate.LOADED, Fate.CONDITIONAL} else _INSTRUCTIONS
 
 
 def _is_for_apps(document: Document) -> bool:
@@ -151,14 +182,20 @@ def _notes(look: Look, document: Document | None) -> list[str]:
 
 
 def _with_folds(lines: list[Line]) -> list[Line]:
-    """A long group shows its first files, and each that is cut, unread or can be fixed."""
+    """A long group shows its first files, one for each other agent, and each that stands out."""
 
     def stands_out(line: Line) -> bool:
         is_cut = any(verdict.gets is Gets.CUT for cell in line.cells for verdict in cell.verdicts)
         return is_cut or bool(line.document and line.document.error) or any(c.offers_fix for c in line.cells)
 
-    tops = [index for index, line in enumerate(lines) if not line.depth]
-    shown = {*range(_SHOWN_OF_MANY), *tops[:_SHOWN_OF_MANY]}
+    of_agents = {
+        line.document.unmodelled: index
+        for index, line in reversed(list(enumerate(lines)))
+        if line.is_unmodelled and line.document
+    }
+    modelled = [index for index, line in enumerate(lines) if not line.is_unmodelled]
+    tops = [index for index in modelled if not lines[index].depth]
+    shown = {*modelled[:_SHOWN_OF_MANY], *tops[:_SHOWN_OF_MANY], *of_agents.values()}
     folded = [
         line._replace(is_folded=index not in shown and not stands_out(line))
         for index, line in enumerate(lines)

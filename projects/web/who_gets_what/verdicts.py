@@ -4,6 +4,7 @@ import os
 from enum import StrEnum
 from typing import NamedTuple
 
+from memoryhub.audit.hit import listing
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.prompt import Candidate, Fate
 from memoryhub.runtimes.registry import STORE_KINDS
@@ -24,6 +25,7 @@ class Gets(StrEnum):
 
 
 _ORDER = list(Gets)
+_MOST_NAMES = 3
 # For an agent that is in use, and for one that is not.
 _WORDS = {
     Gets.LOADED: ("Loaded", "Would load"),
@@ -92,4 +94,11 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
         return Verdict(agent, Gets.UNKNOWN, f"{name} {spot.reason}.")
     own = agent.look.survey.documents.get(path)
     reason = own.idle_reasons.get(runtime.id) if own and not (is_app and own.uses) else None
-    return Verdict(agent, Gets.NOTHING, reason or "It is not looked for.")
+    return Verdict(agent, Gets.NOTHING, reason or _not_looked_for(agent, path, document))
+
+
+def _not_looked_for(agent: Agent, path: str, document: Document | None) -> str:
+    names = agent.usual_names
+    if names and document and document.kind is Kind.INSTRUCTIONS and os.path.basename(path) not in names:
+        return f"{agent.reader.name} looks for {listing(names, _MOST_NAMES)}."
+    return f"{agent.reader.name} does not look for it."

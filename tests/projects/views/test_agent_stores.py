@@ -31,7 +31,9 @@ def found(client, text):
 
 @pytest.mark.parametrize("runtime", OWN_STORES)
 def test_a_store_is_rendered_edited_searched_and_watched(world, shop, editor, runtime):
-    store = OWN_STORES[runtime](world, shop, {"MEMORY.md": "- [Build](build.md)\n", "build.md": "Use make.\n"})
+    store = OWN_STORES[runtime](
+        world, shop, {"MEMORY.md": "- [Build](build.md)\n", "build.md": "Use make.\n"}
+    )
     world.scan()
     name, agent = f"{runtime}/MEMORY.md", AGENTS[runtime]
     assert f'href="{shop.url}files/{runtime}/build.md"' in editor.get(f"{shop.url}files/{name}").text
@@ -149,7 +151,9 @@ def test_with_pizzapi_alone_a_fact_needs_no_choice(world, editor):
 
 @pytest.mark.parametrize("runtime", OWN_STORES)
 def test_a_moved_repository_gets_its_memory_back(world, shop, editor, runtime):
-    store = OWN_STORES[runtime](world, shop, {"MEMORY.md": "- [Build](build.md)\n", "build.md": "Use make.\n"})
+    store = OWN_STORES[runtime](
+        world, shop, {"MEMORY.md": "- [Build](build.md)\n", "build.md": "Use make.\n"}
+    )
     codex_store(world, {"memory_summary.md": "- c\n"})
     world.scan()
     new = move(world, shop, "team/shop")
@@ -172,7 +176,9 @@ def test_a_worktree_shows_the_store_of_its_main_checkout_and_says_whose_it_is(wo
     world.scan()
     url = Checkout.objects.get(key__startswith="feature-").get_absolute_url()
     page = words(editor.get(url))
-    assert f"Claude Code shares this project’s store with {shop.key}" in page and "Preview a merge" not in page
+    assert (
+        f"Claude Code shares this project’s store with {shop.key}" in page and "Preview a merge" not in page
+    )
     assert "use bun" in editor.get(f"{url}prompt/claude-code/?raw=1").text
     assert Revision.objects.filter(file__name=INDEX).count() == 1
 
@@ -195,3 +201,11 @@ def test_a_new_topic_is_made_in_the_chosen_store(world, shop, editor):
     page = editor.get(f"{shop.url}new/", {"runtime": "claude-code", "topic": "deploys"}, follow=True)
     editor.post(page.redirect_chain[-1][0], {"text": "On Tuesdays.\n", "base": field(page, "base")})
     assert (store / "deploys.md").read_text() == "On Tuesdays.\n"
+
+
+def test_an_entry_is_first_offered_to_the_instructions_that_agents_load(world, editor):
+    project = world.project(files={"CLAUDE.md": "Be brief.\n", "CLAUDE.local.md": "Mine.\n"})
+    claude_store(world, project, {"MEMORY.md": "- a\n"})
+    world.scan()
+    offered = re.findall(r'<option value="workspace/([^"]+)"', editor.get(f"{project.url}trim/{INDEX}").text)
+    assert offered[0] == "CLAUDE.md" and "CLAUDE.local.md" not in offered

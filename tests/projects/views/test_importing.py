@@ -56,6 +56,7 @@ def test_a_file_that_changed_since_the_preview_is_left_alone(world, editor):
         ("claude-code", SHARED | {"CLAUDE.md": "@AGENTS.md\n"}, "nothing to change"),
         ("claude-code", SHARED | {"CLAUDE.md": "Use  tabs.\n"}, "nothing to change"),
         ("claude-code", {"README.md": "Hello.\n"}, "no shared instructions"),
+        ("codex", {"CLAUDE.md": "word " * 7000}, "Codex would not load all"),
         ("codex", SHARED | {"AGENTS.override.md": "Mine.\n"}, "No line of Markdown"),
         (
             "claude-code",
@@ -75,3 +76,25 @@ def test_a_fix_that_would_not_help_is_neither_offered_nor_made(world, editor, ru
 
 def test_an_unknown_runtime_is_not_found(world, editor):
     assert editor.get(f"{world.scanned(files=SHARED).url}make-load/clippy/").status_code == 404
+
+
+@pytest.mark.parametrize(("own", "line"), [("CLAUDE.md", "@AGENTS.md\n"), ("GEMINI.md", "@./AGENTS.md\n")])
+def test_codex_gets_another_agents_instructions_by_a_move_to_agents_md(world, editor, own, line):
+    text = "Use tabs.\n\n@./docs/style.md\n"
+    project = world.scanned(files={own: text, "docs/style.md": "Be brief.\n"})
+    assert who_gets_what(editor.get(project.url))[own]["Codex"].endswith("Make it load")
+    assert "Codex still does not get what is imported: docs/style.md." in words(
+        editor.get(f"{project.url}make-load/codex/")
+    )
+    assert f"Created AGENTS.md. Changed {own}. Codex loads AGENTS.md." in words(fix(editor, project, "codex"))
+    assert [(project.root / name).read_text() for name in ("AGENTS.md", own)] == [text, line]
+    editor.post(f"{project.url}steps/{Step.objects.get().pk}/undo/")
+    assert (project.root / own).read_text() == text and not (project.root / "AGENTS.md").exists()
+
+
+def test_saving_a_file_that_hides_agents_md_warns_before_and_after(world, editor):
+    project = world.scanned(files=SHARED | {".claude/settings.json": "{}"})
+    url, draft = f"{project.url}edit/workspace/CLAUDE.md", {"text": "Be brief.\n", "base": ""}
+    assert "Claude Code would stop loading AGENTS.md." in words(editor.post(url, draft | {"preview": "1"}))
+    (said,) = editor.post(url, draft, follow=True).context["messages"]
+    assert said.level_tag == "warning" and "Claude Code no longer loads AGENTS.md." in said.message

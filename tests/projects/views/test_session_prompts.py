@@ -60,7 +60,7 @@ def test_the_page_the_download_the_api_and_the_command_agree(world, editor, api,
         ("gone", "no folder gone"),
         ("CLAUDE.md", "not a folder"),
         ("inner", "another repository"),
-        ("x" * 5000, "a name that the file system refuses"),
+        ("x" * 300, "a name that the file system refuses"),
     ],
     ids=lambda value: value[:20],
 )
@@ -90,7 +90,7 @@ def test_imports_form_a_tree_and_later_files_have_their_condition(world, editor,
         "docs/style.md": "@deep.md\n",
         "docs/deep.md": "@../CLAUDE.md\n",
         ".claude/rules/api.md": "---\npaths: src/api/**\n---\nValidate.\n",
-        ".claude/agents/critic.md": "---\nname: critic\ndescription: Reviews\nmemory: project\n---\nReview.\n",
+        ".claude/agents/critic.md": "---\nname: critic\ndescription: x\nmemory: project\n---\nReview.\n",
         ".claude/agent-memory/critic/MEMORY.md": "- be kind\n",
         "web/CLAUDE.md": "Use React.\n",
     }
@@ -117,7 +117,9 @@ def test_an_agent_that_is_not_in_use_shows_what_it_would_load(world, editor, api
 
 @pytest.mark.parametrize("start", ["", "web"])
 @pytest.mark.parametrize("runtime", AGENTS)
-def test_a_viewer_gets_no_secret_even_from_a_file_that_no_scan_reads(world, editor, viewer, api, runtime, start):
+def test_a_viewer_gets_no_secret_even_from_a_file_that_no_scan_reads(
+    world, editor, viewer, api, runtime, start
+):
     secret = made_up_secret()
     importers = {f"{start or '.'}/{name}": "@./keys.txt\n" for name in ("CLAUDE.md", "GEMINI.md")}
     holders = {f"{start or '.'}/{name}": f"Pay with {secret}\n" for name in ("AGENTS.md", "keys.txt")}
@@ -146,7 +148,9 @@ def test_a_persons_own_instructions_are_not_shown_and_the_preview_says_so(world,
 @pytest.mark.parametrize("runtime", ["claude-code", "gemini"])
 def test_an_import_cannot_show_another_project(world, editor, runtime):
     world.project("other", files={"notes.md": "Private words.\n"})
-    project = world.project(files=dict.fromkeys(("CLAUDE.md", "GEMINI.md"), "@../other/notes.md\n@./link.md\n"))
+    project = world.project(
+        files=dict.fromkeys(("CLAUDE.md", "GEMINI.md"), "@../other/notes.md\n@./link.md\n")
+    )
     (project.root / "link.md").symlink_to("../other/notes.md")
     world.scan()
     for url in (project.url, f"{project.url}prompt/{runtime}/", f"{project.url}files/workspace/link.md"):

@@ -134,3 +134,35 @@ def test_a_viewer_is_offered_no_fix(world, viewer):
     page = viewer.get(world.scanned(files=SHARED | OWN).url)
     assert who_gets_what(page)["AGENTS.md"]["Claude Code"].startswith("Not loaded")
     assert "make-load" not in page.text
+
+
+def test_a_link_has_no_row_of_its_own_and_the_root_comes_first(world, editor):
+    project = world.project(files=SHARED | {".github/workflows/AGENTS.md": "Pin actions.\n"})
+    for folder in ("", ".github/workflows"):
+        (project.root / folder / "CLAUDE.md").symlink_to("AGENTS.md")
+    world.scan()
+    page = editor.get(project.url)
+    table = who_gets_what(page)
+    assert list(table) == ["AGENTS.md", ".github/workflows/AGENTS.md"]
+    assert table["AGENTS.md"]["Gemini"] == "Would not load Gemini does not look for it. Make it load"
+    assert f'href="{project.url}files/workspace/CLAUDE.md"' in page.text
+
+
+def test_folding_leaves_a_file_of_each_other_agent_in_sight(world, editor):
+    files = {f".agents/skills/s{n}/SKILL.md": "Do it.\n" for n in range(20)}
+    page = editor.get(world.scanned(files=files | {".github/copilot-instructions.md": "Hi.\n"}).url)
+    assert page.text.count('class="folded"') == 19
+    assert not re.search(r'class="folded"(?:(?!</tr>).)*copilot-instructions', page.text, re.S)
+
+
+def test_codexs_memory_for_all_projects_fills_only_its_owners_meter(world, editor):
+    codex_store(world, {"memory_summary.md": entries(400)})
+    owner, other = (world.project(name, files=SHARED) for name in ("alpha", "beta"))
+    world.scan()
+    assert owner.checkout.budget_share > 1 > other.checkout.budget_share
+    page = editor.get(other.url)
+    assert heading_of(page, "Codex").endswith("10 / 32,768 bytes AGENTS.md")
+    assert f"one for all projects, audited in {owner.key}" in words(page)
+    assert who_gets_what(page)["codex/memory_summary.md"]["Codex"].startswith("Cut")
+    name = "files/codex/memory_summary.md"
+    assert f'href="{owner.url}{name}"' in editor.get(other.url + name).text
