@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memoryhub.runtimes.prompt import Fate, Origin, Prompt
+from memoryhub.runtimes.prompt import Fate, Origin, Prompt, text_of
 
 BYTES_PER_TOKEN = 4  # The usual rule of thumb for English. No vendor's tokenizer is asked.
 
@@ -22,6 +22,6 @@ def size_of(prompt: Prompt) -> Size:
     around = {segment.origin for segment in (*prompt.before, *prompt.after)}
     # What only frames a placeholder is left out with it, so that the size is that of the download.
     segments = prompt.whole if around & {Origin.FILE, Origin.APP} else prompt.segments
-    known = (segment.text for segment in segments if segment.origin is not Origin.PLACEHOLDER)
+    known = text_of(segment for segment in segments if segment.origin is not Origin.PLACEHOLDER)
     is_complete = prompt.exact and all(candidate.fate is not Fate.UNKNOWN for candidate in prompt.candidates)
-    return Size(sum(len(text.encode("utf-8", "replace")) for text in known), is_complete)
+    return Size(len(known.encode("utf-8", "replace")), is_complete)
