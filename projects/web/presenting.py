@@ -13,6 +13,7 @@ from memoryhub.files.merge import changes
 from memoryhub.files.paths import printable
 from memoryhub.files.text import as_written, for_editor
 from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.flaws import FlawKind
 from memoryhub.runtimes.prompt import Candidate, Cut, Origin, Prompt, Segment
 from memoryhub.runtimes.survey import Document
 from projects.checkouts.looking import Look
@@ -165,6 +166,7 @@ class Preview(NamedTuple):
     after: list[Part]
     places: list[Place]
     size: int
+    hooks: Sequence[str] = ()  # Where the project sets each that feeds the prompt.
 
     @property
     def doubts(self) -> list[str]:
@@ -193,6 +195,7 @@ def preview(look: Look, reader: Reader, prompt: Prompt) -> Preview:
         )
         for candidate in prompt.candidates
     ]
+    hooks = (flaw.where for flaw in reader.flaws if flaw.kind is FlawKind.HOOK)
     return Preview(
         reader,
         prompt,
@@ -202,4 +205,5 @@ def preview(look: Look, reader: Reader, prompt: Prompt) -> Preview:
         parts(look, prompt.after),
         places,
         len(prompt.text.encode("utf-8", "replace")),
+        list(dict.fromkeys(printable(f"{look.workspace.short(at.path)}:{at.line or 1}") for at in hooks)),
     )

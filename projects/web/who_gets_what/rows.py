@@ -23,8 +23,9 @@ from projects.web.who_gets_what.verdicts import Gets, Verdict, verdict_on
 
 _INSTRUCTIONS, _APPS, _RULES = "Instructions", "App memory and prompts", "Rules"
 _SUBFOLDERS, _OUTSIDE, _OTHERS = "In subfolders", "Outside the project", "Not modelled"
+_SUBAGENTS, _INDEXES = "Subagents’ memory", {kind.index for kind in STORE_KINDS.values()}
 _STORES = {area: f"{kind.runtime.name}’s memory" for area, kind in STORE_KINDS.items()}
-_GROUPS = (_INSTRUCTIONS, *_STORES.values(), _APPS, _RULES, _SUBFOLDERS, _OUTSIDE, _OTHERS)
+_GROUPS = (_INSTRUCTIONS, *_STORES.values(), _SUBAGENTS, _APPS, _RULES, _SUBFOLDERS, _OUTSIDE, _OTHERS)
 _BY_KIND = {
     Kind.DIGITORN: _APPS,
     Kind.PINNED: _APPS,
@@ -156,7 +157,9 @@ def _title(look: Look, path: str, document: Document | None, agents: Sequence[Ag
         return _OUTSIDE
     real = document.real_path if document else path
     fates = {c.fate for agent in agents for _, c in agent.uses.get(real, ()) if c}
-    folder = os.path.dirname(relative)
+    folder, name = os.path.split(relative)
+    if folder.startswith(".") and name in _INDEXES and Fate.LATER in fates:
+        return _SUBAGENTS
     # A folder such as `.claude` belongs to the root.
     is_own_folder = folder.startswith(".") and "/" not in folder and Fate.LATER not in fates
     is_nested = bool(folder) and not is_own_folder

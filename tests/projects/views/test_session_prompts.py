@@ -1,5 +1,6 @@
 """The previews of Claude Code, Codex and Gemini, on the site and in the API."""
 
+import json
 import re
 
 import pytest
@@ -155,3 +156,16 @@ def test_an_import_cannot_show_another_project(world, editor, runtime):
     world.scan()
     for url in (project.url, f"{project.url}prompt/{runtime}/", f"{project.url}files/workspace/link.md"):
         assert "Private words." not in editor.get(url).text
+
+
+def test_a_hook_that_feeds_the_prompt_is_named(world, editor):
+    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}]}}
+    project = world.scanned(files=FILES | {".claude/settings.json": json.dumps(hooks)})
+    page = words(editor.get(f"{project.url}prompt/claude-code/"))
+    assert "A hook adds text that this preview cannot show" in page and ".claude/settings.json:1" in page
+
+
+def test_a_limit_that_files_share_has_one_meter(world, editor):
+    page = editor.get(f"{world.scanned(files=FILES).url}prompt/codex/", {"start": "web"})
+    first = listing(page, "Loads at the start")
+    assert first.count("/ 32,768 bytes") == 1 and first.endswith("2 files together")

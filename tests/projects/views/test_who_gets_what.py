@@ -118,7 +118,7 @@ def test_an_agent_that_does_not_start_loads_nothing(world, editor):
     page = editor.get(project.url)
     assert "Does not start" in heading_of(page, "Gemini")
     assert who_gets_what(page)["GEMINI.md"]["Gemini"].startswith("Not loaded")
-    assert "Gemini does not start here" in words(editor.get(f"{project.url}prompt/gemini/"))
+    assert "No model gets this text. Gemini does not start" in words(editor.get(f"{project.url}prompt/gemini/"))
 
 
 def test_a_project_without_instructions_has_no_column_for_the_other_agents(world, editor):
