@@ -21,6 +21,7 @@ from memoryhub.runtimes.claude_code.stores import store_for
 from memoryhub.runtimes.prompt import Candidate, Fate, Location, Role, Segment
 from memoryhub.runtimes.sessions import Gathering, unread_segment
 
+_NOT_COMMITTED = "settings.local.json is assumed not to be committed. If it is, its memory folder is blocked."
 _SUBAGENT_FOLDERS = {"project": "agent-memory", "local": "agent-memory-local"}
 
 
@@ -53,8 +54,11 @@ def index_of(session: Session) -> Index | None:
     named_at = layer.settings.where(DIRECTORY) if layer and owner == "project" else None
     role = Role.MEMORY if is_store or named_at or not session.is_outside(folder) else Role.PERSONAL
     off = why_off(session)
-    if owner in ("project", "local") and session.blocks_outside_reads and session.is_outside(folder):
-        off = "lies outside the start folder, which the settings block"
+    if owner in ("project", "local") and session.blocks_outside_reads and not off:
+        if owner == "local" and session.checkout:
+            session.assumptions.append(_NOT_COMMITTED)
+        else:
+            off = "is in a folder that the project chose, which the settings block"
     found = stat_or_none(scope.source if named_at else scope.host, path)
     if found is None and (off or role is Role.PERSONAL):
         return Index(Candidate(path, Fate.PASSED, Problem.MISSING.value, role, Problem.MISSING, named_at))

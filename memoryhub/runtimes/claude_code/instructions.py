@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from memoryhub.files.paths import ancestors, is_within, printable
 from memoryhub.files.source import is_file
@@ -29,6 +29,7 @@ class Instructions:
     def __init__(self, session: Session) -> None:
         self._session, self._scope = session, session.scope
         self.loader = Loader(session)
+        self._seen_by_agents: set[str] = set()  # The runtime looks for AGENTS.md in a pass of its own.
 
     def items(self) -> list[Item]:
         """Those of the start, in the order in which they are sent; then those of subfolders."""
@@ -37,11 +38,12 @@ class Instructions:
         folders = list(ancestors(cwd))[-2::-1] if cwd else []
         own = {folder: list(self._of_folder(folder)) for folder in folders}
         base = [item for some in own.values() for item in some]
-        hider = self._hider(item for item in base if item.may_be_sent)
+        sent = [item for item in (*managed, *user, *base) if item.may_be_sent]
+        hider = self._hider(sent, folders)
         rest = [
-            item for folder in folders for item in (*own[folder], *self._agents_files(folder, base, hider))
+            item for folder in folders for item in (*own[folder], *self._agents_files(folder, sent, hider))
         ]
-        rest += self._of_subfolders(base, hider)
+        rest += self._of_subfolders(sent, hider)
         if session.switch(NO_FILES):
             return _turned_off([*managed, *user, *rest], f"is turned off by {NO_FILES}")
         if session.instruction_files == "managed-only":
@@ -85,37 +87,44 @@ class Instructions:
             return False
         return is_within(seen(folder), session.root) and not is_within(folder, session.checkout)
 
-    def _hider(self, items: Iterable[Item]) -> str | None:
-        """The file that keeps AGENTS.md from loading."""
+    def _hider(self, items: list[Item], folders: list[str]) -> str | None:
+        """The file of one of `folders` that keeps AGENTS.md from loading, however it came to load itself."""
         if self._session.instruction_files == "claude-md-and-agents-md":
             return None
-        sent = [item.candidate for item in items if not item.candidate.is_import]
-        names = (f"/{SHARED_NAME}", f"/{LOCAL_NAME}")
-        return next((each.path for each in reversed(sent) if each.path.endswith(names)), None)
+        home, resolve = self._session.home, self._scope.host.resolve
+        loaded = {resolve(item.candidate.path) for item in items}
+        usual = (os.path.join(up, name) for up in reversed(folders) for name in (*_SHARED_FILES, LOCAL_NAME))
+        users = home and os.path.join(home.path, SHARED_NAME)
+        hiders = [path for path in usual if path != users and loaded and resolve(path) in loaded]
+        rules = (i.candidate.path for i in items if i.label.is_the_projects and not i.candidate.is_import)
+        hiders += (path for path in rules if os.path.basename(path) in (SHARED_NAME, LOCAL_NAME))
+        return next(iter(hiders), None)
 
     def _agents_files(
-        self, folder: str, base: list[Item], hider: str | None, condition: str = ""
+        self, folder: str, sent: list[Item], hider: str | None, condition: str = ""
     ) -> Iterator[Item]:
         scope, way = self._scope, self._way(folder, condition)
         refusal = hider and f"{HIDDEN_BY} {printable(scope.workspace.short(hider))}"
         if self._session.instruction_files == "claude-md":
             refusal = "is turned off in the settings"
         for path in (os.path.join(folder, name) for name in _AGENTS_FILES):
-            if self._is_main_checkouts(folder) or scope.host.resolve(path) in self.loader.seen:
+            if self._is_main_checkouts(folder):
                 continue
             if not refusal:
-                yield from (_unless_repeated(item, base) for item in self.loader.file(path, way))
-            elif is_file(scope.host, path):
+                with self.loader.remembering(self._seen_by_agents):
+                    found = self.loader.file(path, way)
+                yield from _without_repeats(found, sent, scope.host.resolve)
+            elif is_file(scope.host, path) and scope.host.resolve(path) not in self.loader.seen:
                 yield way.item(path, Fate.PASSED, refusal)
 
-    def _of_subfolders(self, base: list[Item], hider: str | None) -> Iterator[Item]:
+    def _of_subfolders(self, sent: list[Item], hider: str | None) -> Iterator[Item]:
         workspace, cwd = self._scope.workspace, self._scope.cwd
         folders = {found[1] for found in map(_IN_FOLDER.fullmatch, workspace.files) if found}
         for folder in sorted(each for each in folders if cwd and each != cwd and is_within(each, cwd)):
             condition = f"loads once the agent reads a file in {printable(workspace.short(folder))}/"
             items = list(self._of_folder(folder, condition))
-            own_hider = self._hider(item for item in items if item.candidate.fate is not Fate.PASSED)
-            items += self._agents_files(folder, base, hider or own_hider, condition)
+            own_hider = self._hider([i for i in items if i.candidate.fate is not Fate.PASSED], [folder])
+            items += self._agents_files(folder, sent + items, hider or own_hider, condition)
             yield from (item for item in items if item.candidate.is_import or not _is_absent(item))
 
 
@@ -123,11 +132,18 @@ def _is_absent(item: Item) -> bool:
     return item.candidate.fate is Fate.PASSED and item.candidate.problem is not None
 
 
-def _unless_repeated(item: Item, base: list[Item]) -> Item:
-    text = item.body and item.body.text
-    twins = (other for other in base if text and other.may_be_sent and other.body and other.body.text == text)
-    twin = next(twins, None)
-    return item.passed(f"has the same text as {os.path.basename(twin.candidate.path)}") if twin else item
+def _without_repeats(items: list[Item], others: list[Item], resolve: Callable[[str], str]) -> Iterator[Item]:
+    loading = [other for other in others if items and other.candidate.fate is not Fate.PASSED]
+    paths = {other.candidate.path for other in loading}
+    twins = {
+        each.body.text: each.candidate.path for each in loading if each.body and each.label.is_the_projects
+    }
+    for item in (item for item in items if item.candidate.path not in paths):
+        twin = item.body and twins.get(item.body.text)
+        if not twin:
+            yield item
+        elif resolve(twin) != resolve(item.candidate.path):
+            yield item.passed(f"has the same text as {os.path.basename(twin)}")
 
 
 def _turned_off(items: list[Item], reason: str) -> list[Item]:

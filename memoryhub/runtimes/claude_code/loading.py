@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from memoryhub.runtimes.prompt import Candidate, Fate, Location, Role
 from memoryhub.runtimes.sessions import Gathering, role_in
 
 MOST_BYTES = 4 * 1024 * 1024
+_LONGEST_NAME, _LONGEST_PATH = 255, 4095
 TOO_LARGE = "is over 4 MiB, so Claude Code skips it"
 BLANK = "is blank"
 NEEDS_APPROVAL = "lies outside the start folder, which each user must approve"
@@ -96,6 +98,15 @@ class Loader:
             *(i for some in imports for i in some),
         ]
 
+    @contextmanager
+    def remembering(self, seen: set[str]) -> Iterator[None]:
+        """Meanwhile, only the files in `seen` have had their turn."""
+        usual, self.seen = self.seen, seen
+        try:
+            yield
+        finally:
+            self.seen = usual
+
     def _refusal(self, path: str, real: str, way: Way) -> str:
         session = self._session
         if way.label is not Label.MANAGED and session.excludes(path):
@@ -116,10 +127,14 @@ class Loader:
         found = self._stat(path, way)
         if way.role is not Role.CONTEXT and not (found and found.is_file and found.size):
             return None
+        if found and not (found.is_file or found.is_folder):
+            return way.item(path, Fate.PASSED, Problem.NOT_REGULAR.value, Problem.NOT_REGULAR)
         if found and found.is_file and not has_text_extension(path):
             return way.item(path, Fate.PASSED, "has an extension that Claude Code does not take for text")
         if found and found.size > MOST_BYTES:
             return way.item(path, Fate.PASSED, TOO_LARGE)
+        if max(map(len, os.fsencode(path).split(b"/"))) > _LONGEST_NAME or len(path) > _LONGEST_PATH:
+            return way.item(path, Fate.PASSED, Problem.MISSING.value, Problem.MISSING)
         gathering = Gathering(self._scope, unknowns=[] if way.condition else self._session.unknowns)
         file = gathering.read(path, way.role, way.named_at, is_import=way.hops > 0)
         if isinstance(file, Candidate):

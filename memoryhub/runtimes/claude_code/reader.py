@@ -111,6 +111,7 @@ def _prompt(session: Session, items: list[Item], index: Index | None) -> Prompt:
         tuple(dict.fromkeys(candidates)),
         truncated=bool(index and index.truncated),
         unknowns=tuple(dict.fromkeys(session.unknowns)),
+        assumptions=tuple(session.assumptions),
         traps=tuple(traps_in(session, items)),
         before=before,
         after=(*([wrapper(f"\n{CLOSING_TAG}")] if sent else []), _REST),

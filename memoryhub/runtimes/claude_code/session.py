@@ -35,6 +35,7 @@ class Layer(NamedTuple):
 class Session:
     scope: Scope
     unknowns: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
 
     @cached_property
     def home(self) -> Home | None:

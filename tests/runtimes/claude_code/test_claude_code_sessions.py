@@ -50,6 +50,24 @@ def test_agents_md_of_a_subfolder_is_hidden_from_the_start_or_by_its_own_folder(
     assert set(later(tree)) == {f"ws/{name}" for name in expected}
 
 
+@pytest.mark.parametrize(
+    ("more", "loads"),
+    [
+        ({"ws/.claude/rules/CLAUDE.md": "A rule."}, False),
+        ({"ws/.claude/rules/a.md": "@../../docs/CLAUDE.md", "ws/docs/CLAUDE.md": "Docs."}, True),
+        ({"home/.claude/CLAUDE.md": "Mine."}, True),
+        ({"home/.claude/CLAUDE.md": "@../../ws/CLAUDE.md", "ws/CLAUDE.md": "Own."}, False),
+    ],
+)
+def test_what_hides_agents_md(tree, more, loads):
+    assert ("Shared." in claude.preview(tree.add({"ws/AGENTS.md": "Shared.", **more}))["injected"]) == loads
+
+
+def test_agents_md_loads_though_a_held_back_rule_came_to_it_first(tree):
+    tree.add({"ws/.claude/rules/a.md": "@../../AGENTS.md", "ws/AGENTS.md": "---\npaths: src\n---\nShared."})
+    assert [file["text"] for file in claude.preview(tree)["files"]] == ["@../../AGENTS.md", "Shared."]
+
+
 def test_each_import_knows_the_line_that_names_it(tree):
     tree.add(
         {"ws/CLAUDE.md": "---\na: b\n---\n<!-- c -->\n\n- See @a.md", "ws/a.md": "\n@b.md", "ws/b.md": "B"}

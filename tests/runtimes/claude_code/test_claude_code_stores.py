@@ -4,7 +4,15 @@ import pytest
 
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Reach
-from tests.runtimes.claude_code.helpers import INDEX, OWN_SETTINGS, STORE, USER_SETTINGS, claude, settings
+from tests.runtimes.claude_code.helpers import (
+    INDEX,
+    LOCAL_SETTINGS,
+    OWN_SETTINGS,
+    STORE,
+    USER_SETTINGS,
+    claude,
+    settings,
+)
 
 OLD = "home/.claude/projects/@ROOTSLUG@-old"
 
@@ -36,6 +44,14 @@ def test_folder_that_a_setting_chooses_takes_the_stores_place(tree, chooser):
     text = claude.prompt(tree.add({chooser: settings(autoMemoryDirectory="@ROOT@/ws/kept")})).text
     assert "Chosen" in text and "Usual" not in text
     assert text == claude.preview(tree)["injected"]
+
+
+@pytest.mark.parametrize(("chooser", "loads"), [(OWN_SETTINGS, False), (LOCAL_SETTINGS, True)])
+def test_blocking_outside_reads_drops_a_folder_that_the_project_chose(tree, chooser, loads):
+    blocking = {"blockReadsOutsideWorkingDirectories": True}
+    tree.add({chooser: settings(autoMemoryDirectory="@ROOT@/ws/kept", permissions=blocking)})
+    found = claude.preview(tree.add({"ws/kept/MEMORY.md": "- Chosen"}))
+    assert ("Chosen" in found["injected"], bool(found["assumptions"])) == (loads, loads)
 
 
 @pytest.mark.parametrize(("folder", "cwd"), [(OLD, "old"), (f"{OLD}-api", "old/api")])
