@@ -18,8 +18,9 @@ from urllib.parse import parse_qsl, urldefrag, urljoin, urlsplit
 from playwright.sync_api import expect
 
 from tests.browser.chromium import find_chromium, new_page, sign_in
+from tests.projects.homes import claude_store, codex_store
 from tests.server import add_admin, serving
-from tests.world import World, entries, manifest
+from tests.world import World, entries, manifest, write
 
 WIDTHS = (1280, 390)
 SCHEMES = ("light", "dark")
@@ -139,6 +140,7 @@ def tour_empty_hub(tour, world):
             tour.visit(server.url + path, kind_of(path))
         tour.visit(f"{server.url}/no-such-page/", "empty-not-found")
         tour_forms(tour, world, server.url)
+        tour_agents(tour, world, server.url)
         tour.page.goto("about:blank")  # Or its polling would outlive the server.
 
 
@@ -170,6 +172,32 @@ def tour_forms(tour, world, site):
     project.append(entries(210))
     tour.visit(f"{site}{project.url}prompt/", "form-cut-prompt")
     tour.visit(f"{site}{project.url}changes/store/MEMORY.md", "form-whole-change")
+
+
+def tour_agents(tour, world, site):
+    """What the demo does not show of Claude Code, Codex and Gemini."""
+    page = tour.page
+    files = {"AGENTS.md": "Use tabs.\n", ".claude/settings.json": "{}", ".gemini/settings.json": "{"}
+    project = world.project("agents", files=files | {f"part-{n}/AGENTS.md": "Test it.\n" for n in range(10)})
+    claude_store(world, project, {"MEMORY.md": entries(205)})
+    codex_store(world, {"memory_summary.md": entries(400)})
+    url = site + project.url
+    page.goto(site)
+    page.get_by_role("button", name="Scan now").click()
+    page.get_by_role("link", name=project.key).click()
+    page.get_by_label("Show 5 more").check()
+    tour.check("agents-table")
+    tour.visit(f"{url}prompt/codex/?start=part-1", "agents-subfolder")
+    tour.visit(f"{url}prompt/codex/?start=gone", "agents-bad-start")
+    tour.visit(f"{url}prompt/gemini/", "agents-stopped")
+    tour.visit(f"{url}files/codex/memory_summary.md", "agents-middle-cut")
+    tour.visit(f"{url}remember/", "agents-fact")
+    page.goto(f"{url}edit/workspace/CLAUDE.md")
+    page.locator("textarea").fill("Be brief.\n")
+    expect(page.get_by_text("would stop loading AGENTS.md")).to_be_visible()
+    tour.check("agents-hiding")
+    write(project.root / "CLAUDE.md", "Be brief.\n")
+    tour.visit(f"{url}make-load/claude-code/", "agents-make-load")
 
 
 def tour_demo(tour, world):

@@ -70,7 +70,7 @@ def test_it_outlasts_moved_lines_other_line_endings_and_a_milder_policy(world, s
 
 def test_a_key_waived_while_unloaded_blocks_approval_once_it_is_pinned(world, editor, reviewer):
     shop = world.scanned(files={"app.yaml": manifest(), "AGENTS.md": f"Pay with {made_up_secret()}\n"})
-    assert finding_of(shop, "secret").reach == "unloaded"
+    assert finding_of(shop, "secret").reach == "unmodelled"
     waive(reviewer, finding_of(shop, "secret"))
     write(shop.root / "app.yaml", manifest("project_memory: AGENTS.md"))
     editor.post(f"{shop.url}request-review/app.yaml")

@@ -102,7 +102,7 @@ def test_a_copy_holds_back_secrets_and_warns_of_what_it_would_hide(world, editor
     copy = {"action": "copy", "destination": "workspace/AGENTS.md"}
     assert "Line 2 holds a secret" in words(preview(editor, project, [1, 2], **copy))
     page = preview(editor, project, [1], **copy)
-    assert "CLAUDE.md would stop loading" in words(page)
+    assert "PizzaPi would stop loading CLAUDE.md" in words(page)
     apply(editor, page)
     assert ((project.root / "AGENTS.md").read_text(), project.index.read_text()) == ("- use bun\n", index)
 
