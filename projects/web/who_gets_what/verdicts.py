@@ -4,6 +4,7 @@ import os
 from enum import StrEnum
 from typing import NamedTuple
 
+from memoryhub.audit.hit import listing
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.prompt import Candidate, Fate
 from memoryhub.runtimes.registry import STORE_KINDS
@@ -24,6 +25,7 @@ class Gets(StrEnum):
 
 
 _ORDER = list(Gets)
+_MOST_NAMES = 3
 # For an agent that is in use, and for one that is not.
 _WORDS = {
     Gets.LOADED: ("Loaded", "Would load"),
@@ -53,6 +55,8 @@ class Verdict(NamedTuple):
 
 
 def verdict_on(agent: Agent, path: str, real_path: str, document: Document | None) -> Verdict:
+    if agent.stopped:
+        return Verdict(agent, Gets.NOTHING, "The agent does not start.")
     found = [
         _of_candidate(agent, path, candidate) if candidate else Verdict(agent, Gets.ON_DEMAND)
         for _, candidate in agent.uses.get(real_path, ())
@@ -81,8 +85,6 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
     store = workspace.store_at(path)
     if store and (owner := STORE_KINDS[store.area].runtime).id != runtime.id:
         return Verdict(agent, Gets.NOTHING, f"It is {owner.name}’s own.")
-    if agent.stopped:
-        return Verdict(agent, Gets.NOTHING, "The agent does not start.")
     if document and document.kind is Kind.OTHER and document.unmodelled:
         return Verdict(agent, Gets.UNMODELLED)
     is_app = agent.reader.manifest_path is not None
@@ -92,4 +94,11 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
         return Verdict(agent, Gets.UNKNOWN, f"{name} {spot.reason}.")
     own = agent.look.survey.documents.get(path)
     reason = own.idle_reasons.get(runtime.id) if own and not (is_app and own.uses) else None
-    return Verdict(agent, Gets.NOTHING, reason or "It is not looked for.")
+    return Verdict(agent, Gets.NOTHING, reason or _not_looked_for(agent, path, document))
+
+
+def _not_looked_for(agent: Agent, path: str, document: Document | None) -> str:
+    names = agent.usual_names
+    if names and document and document.kind is Kind.INSTRUCTIONS and os.path.basename(path) not in names:
+        return f"{agent.reader.name} looks for {listing(names, _MOST_NAMES)}."
+    return f"{agent.reader.name} does not look for it."
