@@ -15,6 +15,7 @@ from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 from django.utils.text import capfirst
 
+from memoryhub.audit.hit import listing
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.survey import Document, Reach, Use
@@ -267,11 +268,19 @@ def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
     starts = {1: 0} | {cut.lines.stop: 0 for cut in cuts if cut.resumes}
     for line, column in sorted((starts | {cut.line: cut.column for cut in cuts}).items()):
         found = [(use, use.reach_at(line, column)) for use in document.uses]
-        reasons = [_why(use, reach) for use, reach in found if reach is not Reach.UNLOADED]
+        always = [use.reader.name for use, reach in found if _is_always_sent(use, reach)]
+        reasons = [f"It is in the prompt of {listing(always)}."] if always else []
+        reasons += [
+            _why(*pair) for pair in found if pair[1] is not Reach.UNLOADED and not _is_always_sent(*pair)
+        ]
         reason = " ".join(list(dict.fromkeys(reasons))[:4]) or idle_reason(look, document)
         if (reach := document.reach_at(line, column)) is Reach.UNMODELLED:
             reason = f"{capfirst(document.unmodelled)} may load it, in a way that MemoryHub does not model."
         yield [line, str(reach), printable(look.mask(reason))]
+
+
+def _is_always_sent(use: Use, reach: Reach) -> bool:
+    return reach is Reach.INJECTED and use.candidate is not None and use.candidate.fate is Fate.LOADED
 
 
 def _why(use: Use, reach: Reach) -> str:
@@ -287,5 +296,4 @@ def _why(use: Use, reach: Reach) -> str:
         return f"{reader.name} stops at line {candidate.cut.line}, at {cap}."
     if candidate.fate is Fate.LATER:
         return f"For {reader.name}, it {candidate.reason}."
-    sometimes = f" on some turns: it {candidate.reason}" if candidate.fate is Fate.CONDITIONAL else ""
-    return f"It is in the prompt of {reader.name}{sometimes}."
+    return f"It is in the prompt of {reader.name} on some turns: it {candidate.reason}."

@@ -9,12 +9,11 @@ from tests.server import add_admin, serving
 from tests.world import World
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, new_page(viewport={"width": 1280, "height": 640}) as page:
+    with tempfile.TemporaryDirectory() as folder, new_page(viewport={"width": 1280, "height": 760}) as page:
         world = World(Path(folder).resolve())
         add_admin(world)
         with serving(world, "--demo") as server:
             sign_in(page, server.url)
-            page.get_by_role("link", name="storefront").click()
-            page.goto(f"{page.url}edit/store/MEMORY.md?line=205")
-            page.wait_for_timeout(300)
+            page.get_by_role("link", name="partner-portal").click()
+            page.get_by_role("heading", name="Who gets what").wait_for()
             page.screenshot(path=sys.argv[1])

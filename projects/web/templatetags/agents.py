@@ -44,7 +44,7 @@ def _cell(cell: Cell) -> SafeString:
         url = reverse("make-load", args=[agent.look.checkout.ref, agent.reader.runtime.id])
         link = '{} <a class="fix" href="{}" aria-label="Make it load in {}">Make it load</a>'
         inside = markup(link, inside, url, agent.reader.name)
-    idle = SafeString(' class="idle"') if agent and not agent.is_in_use else NOTHING
+    idle = SafeString(' class="idle"') if agent and not agent.has_sessions else NOTHING
     return markup('<td data-label="{}"{}><div>{}</div></td>\n', cell.column.name, idle, inside)
 
 

@@ -105,8 +105,8 @@ def masked(context: template.RequestContext, text: object, checkout: Checkout) -
 def short(name: str) -> str:
     """A file's name without its area. The later stores keep theirs, since each has a MEMORY.md."""
     area, _, rest = name.partition("/")
-    if rest and area in STORE_KINDS and area != KEYED_AREA:
-        return name
+    if area in STORE_KINDS and area != KEYED_AREA:
+        return name if rest else f"{STORE_KINDS[area].runtime.name}’s store"
     return f"/{rest}" if area == "outside" else rest or f"the {area}"
 
 

@@ -13,6 +13,7 @@ from memoryhub.runtimes.sizes import Size, size_of
 from memoryhub.runtimes.survey import Use
 from projects.checkouts.looking import Look
 from projects.checkouts.sessions import idle_runtimes
+from projects.models import Checkout
 from projects.web import presenting
 
 _MOST_APP_COLUMNS = 3
@@ -32,6 +33,16 @@ class Agent:
     @property
     def is_in_use(self) -> bool:
         return self.look.actual is None
+
+    @property
+    def has_sessions(self) -> bool:
+        """None can start in a workspace that is gone."""
+        checkout = self.look.checkout
+        return self.is_in_use and not (checkout.state == Checkout.State.ORPHANED and checkout.path)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.reader.main_prompt.assumptions if self.has_sessions and self.reader.prompts else ()
 
     @cached_property
     def url(self) -> str:

@@ -5,8 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from memoryhub.audit.hit import listing
+from memoryhub.files.errors import Problem
 from memoryhub.runtimes.adapter import Kind
-from memoryhub.runtimes.prompt import Candidate, Fate
+from memoryhub.runtimes.prompt import Candidate, Fate, Role
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Document
 from projects.web.who_gets_what.columns import Agent
@@ -51,7 +52,7 @@ class Verdict(NamedTuple):
 
     @property
     def words(self) -> str:
-        return _WORDS[self.gets][not self.agent.is_in_use]
+        return _WORDS[self.gets][not self.agent.has_sessions]
 
 
 def verdict_on(agent: Agent, path: str, real_path: str, document: Document | None) -> Verdict:
@@ -71,6 +72,8 @@ def _of_candidate(agent: Agent, path: str, candidate: Candidate) -> Verdict:
     if cut := candidate.cut:
         where = f"Lines {cut.line:,} to {cut.lines[-1]:,}." if cut.resumes else f"From line {cut.line:,}."
         return Verdict(agent, Gets.CUT, where if candidate.loads else f"It {candidate.reason}.")
+    if (candidate.fate, candidate.role, candidate.problem) == (Fate.UNKNOWN, Role.PERSONAL, Problem.OUTSIDE):
+        return Verdict(agent, Gets.UNKNOWN, "It is the user’s own, which MemoryHub does not read.")
     if candidate.fate is not Fate.LOADED:
         return Verdict(agent, _OF_FATE[candidate.fate], f"It {candidate.reason}.")
     if candidate.is_import and candidate.named_at:
@@ -98,7 +101,8 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
 
 
 def _not_looked_for(agent: Agent, path: str, document: Document | None) -> str:
-    names = agent.usual_names
-    if names and document and document.kind is Kind.INSTRUCTIONS and os.path.basename(path) not in names:
+    (folder, name), names = os.path.split(path), agent.usual_names
+    is_instructions = document is not None and document.kind is Kind.INSTRUCTIONS
+    if names and is_instructions and folder == agent.look.workspace.root and name not in names:
         return f"{agent.reader.name} looks for {listing(names, _MOST_NAMES)}."
     return f"{agent.reader.name} does not look for it."

@@ -118,7 +118,9 @@ def test_an_agent_that_does_not_start_loads_nothing(world, editor):
     page = editor.get(project.url)
     assert "Does not start" in heading_of(page, "Gemini")
     assert who_gets_what(page)["GEMINI.md"]["Gemini"].startswith("Not loaded")
-    assert "No model gets this text. Gemini does not start" in words(editor.get(f"{project.url}prompt/gemini/"))
+    assert "No model gets this text. Gemini does not start" in words(
+        editor.get(f"{project.url}prompt/gemini/")
+    )
 
 
 def test_a_project_without_instructions_has_no_column_for_the_other_agents(world, editor):
@@ -166,3 +168,21 @@ def test_codexs_memory_for_all_projects_fills_only_its_owners_meter(world, edito
     assert who_gets_what(page)["codex/memory_summary.md"]["Codex"].startswith("Cut")
     name = "files/codex/memory_summary.md"
     assert f'href="{owner.url}{name}"' in editor.get(other.url + name).text
+
+
+def test_the_store_of_a_workspace_that_is_gone_is_not_called_loaded(world, editor):
+    project = world.project()
+    claude_store(world, project, {"MEMORY.md": "- a\n"})
+    world.scan()
+    project.root.rename(world.code / "elsewhere")
+    world.scan()
+    page = editor.get(project.url)
+    assert who_gets_what(page)["claude-code/MEMORY.md"]["Claude Code"] == "Would load"
+    assert "Claude Code’s store" in words(page)
+
+
+def test_trust_that_is_only_assumed_is_said_under_the_table(world, editor):
+    project = world.scanned(files={"GEMINI.md": "Be brief.\n"})
+    assert "Assumed for Gemini:" in words(editor.get(project.url))
+    gemini_store(world, project, {})
+    assert "Assumed for" not in words(editor.get(project.url))
