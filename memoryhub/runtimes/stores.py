@@ -43,6 +43,8 @@ class StoreKind:
     trace: Callable[[Source, str, set[str]], dict[str, str]] = lambda source, home, stores: {}
     # Given a home: whether `locate` gives one store for every site.
     is_common: Callable[[Source, str], bool] = lambda source, home: False
+    # Folders of a home whose entries name the person's other projects. A sync does not list them.
+    unlisted: tuple[str, ...] = ()
     # For `memoryhub key`: the store's name for a root, and the root of a session started in a folder.
     name_for: Callable[[str], str] | None = None
     root_of: Callable[[Source, str], str] = lambda source, folder: folder

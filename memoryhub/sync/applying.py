@@ -14,11 +14,12 @@ from memoryhub.files.source import Disk
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import OUTSIDE_AREA, Workspace
+from memoryhub.sync.asking import counting_all
 from memoryhub.sync.messages import EARLIER_PART_FAILED, Edit, Outcome, Result, decoded, encoded
 from memoryhub.sync.receipts import Receipt, Receipts
 from memoryhub.sync.writable import once_written, plain_path
 
-_MEMORY_KINDS = (Kind.INDEX, Kind.TOPIC, Kind.RECAPS, Kind.DIGITORN, Kind.PINNED)
+MEMORY_KINDS = (Kind.INDEX, Kind.TOPIC, Kind.RECAPS, Kind.DIGITORN, Kind.PINNED)
 _MOST_VERSIONS = 100
 
 
@@ -75,7 +76,7 @@ def _apply_one(workspace: Workspace, bounds: Bounds, edit: Edit, withheld: Conta
 
 def other_than_memory(surveyed: Survey) -> set[str]:
     """Real paths, so that a link does not make an instruction file editable."""
-    return {d.real_path for d in surveyed.documents.values() if d.kind not in _MEMORY_KINDS}
+    return {d.real_path for d in surveyed.documents.values() if d.kind not in MEMORY_KINDS}
 
 
 def _text(sent: str | None) -> bytes | None:
@@ -92,6 +93,8 @@ def _admitted(workspace: Workspace, bounds: Bounds, name: str) -> str:
         or not any(is_within(path, root) for root in workspace.roots)
     ):
         raise WriteError(f"{name} is not in a place that this machine syncs.")
+    if workspace.store_at(path):  # The hub may count its runtime as in use, and so offer to start it.
+        workspace = counting_all(workspace)
     now = survey(Disk(), workspace, bounds)
     surveyed = once_written(now, path, lambda drafts: survey(Overlay(Disk(), drafts), workspace, bounds))
     document = surveyed.documents.get(path)

@@ -12,7 +12,7 @@ from memoryhub.files.text import BOM, JS_SPACE
 from memoryhub.runtimes.gemini import FOLDER, dotenv, extensions, settings, trust
 from memoryhub.runtimes.gemini.jsonfile import HAS_BOM, NO_OBJECT, JsonFile, is_truthy, read_json
 from memoryhub.runtimes.gemini.paths import plain
-from memoryhub.runtimes.gemini.stores import STORES
+from memoryhub.runtimes.gemini.stores import REGISTRY, STORES, registered_in
 from memoryhub.runtimes.workspace import Workspace
 
 _NOT_SENT = "not sent"
@@ -45,6 +45,9 @@ def _reduced(source: Source, workspace: Workspace, name: str, real: str) -> str 
         kept = _settings(file, workspace, is_own=not is_personal)
         return json.dumps(kept) if is_personal else _on_their_lines(file, kept)
     seen_root = workspace.agent_root or root or "/"
+    if in_home == [REGISTRY]:
+        slugs = registered_in(source, real).items()
+        return json.dumps({"projects": {key: slug for key, slug in slugs if is_within(key, seen_root)}})
     match in_home:
         case [trust.NAME]:
             file = read_json(source, real, comments=True)

@@ -15,7 +15,7 @@ from memoryhub.runtimes.gemini.jsonfile import read_json
 from memoryhub.runtimes.gemini.paths import plain
 from memoryhub.runtimes.stores import Site, StoreKind
 
-_REGISTRY = "projects.json"
+REGISTRY = "projects.json"
 _MARKED_FOLDERS = ("tmp", "history")  # In each, `<slug>/.project_root` names the slug's owner.
 _SLUG = re.compile("[a-z0-9-]+")
 _LONGEST_MARKER = 8192
@@ -30,15 +30,20 @@ def slug_of(folder: str) -> str:
     return re.sub("[^a-z0-9]+", "-", os.path.basename(folder).lower()).strip("-") or "project"
 
 
+def registered_in(source: Source, registry: str) -> dict[str, str]:
+    """The slug of each folder. One bad entry voids them all."""
+    projects = read_json(source, registry).get("projects")
+    is_valid = isinstance(projects, dict) and all(
+        isinstance(slug, str) and _SLUG.fullmatch(slug) for slug in projects.values()
+    )
+    return projects if is_valid else {}
+
+
 class _Slugs:
     """Whose each slug of a home is."""
 
     def __init__(self, source: Source, home: str) -> None:
-        projects = read_json(source, os.path.join(home, _REGISTRY)).get("projects")
-        is_valid = isinstance(projects, dict) and all(
-            isinstance(slug, str) and _SLUG.fullmatch(slug) for slug in projects.values()
-        )
-        self._registered: dict[str, str] = projects if is_valid else {}  # One bad entry voids them all.
+        self._registered = registered_in(source, os.path.join(home, REGISTRY))
         self._owners: dict[str, list[str]] = {}
         self._marked: dict[str, str] = {}
         for parent in (os.path.join(home, name) for name in _MARKED_FOLDERS):
@@ -84,7 +89,7 @@ _KNOWN: WeakKeyDictionary[Source, dict[str, tuple[object, _Slugs]]] = WeakKeyDic
 
 def _slugs(source: Source, home: str) -> _Slugs:
     """Discovery asks about every folder outside git, so the records are read once for each change."""
-    stamp = [stat_or_none(source, os.path.join(home, name)) for name in (_REGISTRY, "tmp")]
+    stamp = [stat_or_none(source, os.path.join(home, name)) for name in (REGISTRY, "tmp")]
     known = _KNOWN.setdefault(source, {})
     if home not in known or known[home][0] != stamp:
         known[home] = stamp, _Slugs(source, home)
@@ -133,5 +138,6 @@ STORES = StoreKind(
     list_in=_list_in,
     find_home=_find_home,
     trace=_trace,
+    unlisted=_MARKED_FOLDERS,
     name_for=slug_of,
 )
