@@ -140,4 +140,5 @@ STORES = StoreKind(
     trace=_trace,
     unlisted=_MARKED_FOLDERS,
     name_for=slug_of,
+    name_in=lambda source, home, folder: _slugs(source, home).of(os.path.normpath(folder)),
 )
