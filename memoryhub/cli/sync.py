@@ -146,7 +146,9 @@ def _list_one(taken: Capture) -> None:
     layout = taken.layout
     _say(f"{layout.key}  {layout.root or layout.named_path or 'workspace unknown'}  {layout.remote}".rstrip())
     for path, node in layout.nodes.items():
-        if node.digest:
+        if path in taken.reduced and not node.size:
+            _say(f"  keep     {path}: none of it shapes a prompt")
+        elif node.digest:
             part = ", only the settings that shape a prompt" if path in taken.reduced else ""
             _say(f"  send     {path} ({counted(node.size, 'byte')}{part})")
     for path, node in layout.nodes.items():
@@ -165,6 +167,8 @@ def _list_one(taken: Capture) -> None:
         _say(f"  absent   {counted(len(layout.absent), 'path')} where a runtime looks and finds nothing")
     for path, reason in taken.withheld.items():
         _say(f"  keep     {path}: {reason}")
+    for path, line in layout.unsent_secrets:
+        _say(f"  finding  {path}: secret: Line {line} holds one. Only that number is sent.")
     for finding in taken.findings:
         _say(f"  finding  {finding.path}: {finding.rule}: {finding.message}")
 

@@ -20,7 +20,7 @@ from memoryhub.runtimes.prompt import Budget, Candidate, Cut, Fate, Role
 from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.unmodelled import UNMODELLED
 from memoryhub.runtimes.unmodelled_places import AGENTS_FILE, AGENTS_FILE_READERS
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.workspace import FIRST_RUNTIMES, Workspace
 
 R = TypeVar("R", bound=Reader)
 
@@ -189,12 +189,21 @@ class Survey:
 
     @cached_property
     def texts(self) -> list[Document]:
-        """Each readable file once, under the name by which it loads."""
-        loaded = {os.path.normpath(candidate.path) for _, candidate in self.candidates() if candidate.loads}
+        """Each readable file once, under the name by which it loads.
+
+        Fingerprints hold that name, so the runtimes of 0.1.0 choose it for any file that they know.
+        """
+        loads = [(r.runtime.id, os.path.normpath(c.path)) for r, c in self.candidates() if c.loads]
+        loaded = {path for _, path in loads}
+        loaded_by_first = {path for runtime, path in loads if runtime in FIRST_RUNTIMES}
+
+        def rank(document: Document) -> tuple[bool, bool, bool]:
+            is_new = document.noticed_by.isdisjoint(FIRST_RUNTIMES)
+            is_idle = document.path not in (loaded if is_new else loaded_by_first)
+            return is_new, is_idle, document.path != document.real_path
+
         unique: dict[str, Document] = {}
-        for document in sorted(
-            self.documents.values(), key=lambda d: (d.path not in loaded, d.path != d.real_path)
-        ):
+        for document in sorted(self.documents.values(), key=rank):
             if document.file:
                 unique.setdefault(document.real_path, document)
         return list(unique.values())

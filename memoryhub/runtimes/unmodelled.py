@@ -110,12 +110,15 @@ class _Search:
             path = os.path.join(folder, name)
             if is_folder:
                 self._folders.append((path, place))
-            elif name.lower().endswith(place.suffixes):
+            elif place.takes(name) and not (is_link and "." not in name):
                 self._found.append(path)
             elif is_link and self._leaves(path):
                 self._found += [] if os.path.splitext(name)[1] else [path]  # It may be a folder.
-            elif is_link and (found := stat_or_none(self._source, path)) and found.is_folder:
-                self._links.append((path, place))
+            elif is_link and (found := stat_or_none(self._source, path)):
+                if found.is_folder:
+                    self._links.append((path, place))
+                elif place.takes(name):
+                    self._found.append(path)
 
     def _leaves(self, path: str) -> bool:
         try:
@@ -134,7 +137,7 @@ def meant_name(name: str) -> str | None:
 def is_agents_text(relative: str) -> bool:
     """Whether a file's own place and name mark it as instructions, whatever link or import leads to it."""
     place = _place_of(relative)
-    return place is not None and (relative.endswith(place.path) or relative.lower().endswith(place.suffixes))
+    return place is not None and (relative.endswith(place.path) or place.takes(os.path.basename(relative)))
 
 
 def files_of(workspace: Workspace, is_modelled: Callable[[str], bool]) -> list[Listed]:

@@ -1,9 +1,10 @@
 """Where agents that MemoryHub does not model keep their instructions. Paths are from any project folder."""
 
+import os
 from typing import NamedTuple
 
 _MARKDOWN = (".md", ".mdc", ".markdown")
-_TEXT = (*_MARKDOWN, ".txt")
+_TEXT = (*_MARKDOWN, ".txt", "")
 _WITH_TOML = (*_MARKDOWN, ".toml")
 
 AGENTS_FILE = "AGENTS.md"
@@ -17,6 +18,11 @@ class Place(NamedTuple):
     agent: str
     suffixes: tuple[str, ...] = _MARKDOWN  # Of the files in a folder.
     is_fallback: bool = False  # An adapter that knows the fate of a file here has the last word.
+
+    def takes(self, name: str) -> bool:
+        """Whether a file in the folder counts. One such as `.DS_Store` is no name without a suffix."""
+        suffix = os.path.splitext(name.lower())[1]
+        return suffix in self.suffixes and bool(suffix or not name.startswith("."))
 
 
 def _of(agent: str, *paths: str, suffixes: tuple[str, ...] = _MARKDOWN) -> list[Place]:
@@ -34,9 +40,8 @@ PLACES = (
     ),
     *_of("Cursor", ".cursorrules", *_under(".cursor", "rules commands agents skills BUGBOT.md")),
     *_of("Windsurf", ".windsurfrules", *_under(".windsurf", "rules workflows skills")),
-    *_of("Cline", ".clinerules", ".cline/skills", suffixes=_TEXT),
-    *_of("Roo Code", ".roorules", ".roomodes", ".roo/rules", suffixes=_TEXT),
-    *_of("Roo Code", ".roo"),
+    *_of("Cline", ".clinerules", *_under(".cline", "rules skills workflows"), suffixes=_TEXT),
+    *_of("Roo Code", ".roorules", ".roomodes", ".roo", suffixes=_TEXT),
     *_of("Kilo Code", *_under(".kilocode", "rules workflows skills")),
     *_of("Continue", ".continuerules", *_under(".continue", "rules prompts"), suffixes=(".md", ".prompt")),
     *_of("Junie", ".junie"),
@@ -63,6 +68,7 @@ PLACES = (
     *_of("Gemini CLI", *_under(".gemini", "skills agents")),
     *_of("Gemini CLI", ".gemini/commands", suffixes=_WITH_TOML),
     *_of("PizzaPi", *_under(".pizzapi", "skills agents commands prompts")),
+    Place("SKILL.md", "An agent that has this skill"),
 )
 # Below a project's root, these names are often something else.
 ROOT_PLACES = (Place("AGENT.md", "Amp"), Place(".rules", "Zed"))

@@ -51,6 +51,8 @@ class Workspace:
     searched_for: tuple[str, ...] | None = field(default=None, kw_only=True)
     # The ids of the runtimes to count as in use, though nothing here shows it.
     counted: tuple[str, ...] = field(default=(), kw_only=True)
+    # The path and line of each secret in a settings file that its machine sent without it.
+    unsent_secrets: tuple[tuple[str, int], ...] = field(default=(), kw_only=True)
     stores: tuple[Store, ...] = field(init=False, compare=False, repr=False)  # The main one is first.
 
     def __post_init__(self) -> None:

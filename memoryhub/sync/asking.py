@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 
-from memoryhub.audit.engine import audit
 from memoryhub.curation.bundles.bundle import TOP
 from memoryhub.curation.bundles.freezing import freeze
 from memoryhub.files import git
@@ -26,12 +25,8 @@ def counting_all(workspace: Workspace) -> Workspace:
 
 
 def ask_as_a_hub_may(disk: Source, surveyed: Survey, bounds: Bounds) -> list[Survey]:
-    """A hub counts other runtimes as in use, previews subfolders, judges stores and freezes apps.
-
-    Returns the surveys that this takes.
-    """
+    """A hub previews subfolders, judges stores and freezes apps. Returns the surveys of the subfolders."""
     workspace = counting_all(surveyed.workspace)
-    audit(counted := survey(disk, workspace, bounds))
     for path in filter(None, (workspace.named_path, *workspace.roots)):
         stat_or_none(disk, path)
     if workspace.root and workspace.is_git:
@@ -41,7 +36,7 @@ def ask_as_a_hub_may(disk: Source, surveyed: Survey, bounds: Bounds) -> list[Sur
     starts = start_folders(workspace)
     for start in starts:
         stat_or_none(disk, start)
-    return [counted, *(survey(disk, sessions_only, bounds, start=start) for start in starts)]
+    return [survey(disk, sessions_only, bounds, start=start) for start in starts]
 
 
 def _freeze_apps(surveyed: Survey) -> None:

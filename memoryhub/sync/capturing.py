@@ -19,7 +19,7 @@ from memoryhub.files.source import Disk
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import survey
 from memoryhub.runtimes.workspace import Workspace
-from memoryhub.sync.asking import ask_as_a_hub_may
+from memoryhub.sync.asking import ask_as_a_hub_may, counting_all
 from memoryhub.sync.leaving import sort_out
 from memoryhub.sync.snapshot import Layout, follow
 from memoryhub.sync.witness import Witness
@@ -50,7 +50,10 @@ def capture(workspace: Workspace, bounds: Bounds) -> Capture:
     recording = Recording(witness)
     surveyed = survey(recording, workspace, bounds)
     findings = [finding for finding in audit(surveyed) if finding.rule in _KEPT_BACK]
-    sent, reduced, withheld = sort_out(witness, [surveyed, *ask_as_a_hub_may(recording, surveyed, bounds)])
+    counted = survey(recording, counting_all(workspace), bounds)  # A hub may count any runtime as in use.
+    secrets = [finding for finding in audit(counted) if finding.secret]
+    surveys = [surveyed, counted, *ask_as_a_hub_may(recording, surveyed, bounds)]
+    sent, reduced, withheld = sort_out(witness, surveys)
     root = workspace.root if workspace.is_git else None
     fields: dict[str, Any] = {
         "key": workspace.key,
@@ -64,8 +67,17 @@ def capture(workspace: Workspace, bounds: Bounds) -> Capture:
         "files": [printable(path) for path in workspace.files],
         "stores": [store._asdict() for store in workspace.other_stores],
         "runtimes": list(surveyed.searched_for),
+        "unsent_secrets": [
+            (printable(each.path), each.line)
+            for each in secrets
+            if each.line and (real := witness.resolve(each.path)) in reduced
+            if (each.secret or "").encode("utf-8", "replace") not in sent[real]
+        ],
         "links": _links(witness.reals),
-        "nodes": {printable(real): _node(witness, real, sent.get(real)) for real in sorted(witness.stats)},
+        "nodes": {
+            printable(real): _node(witness, real, sent.get(real), is_reduced=real in reduced)
+            for real in sorted(witness.stats)
+        },
         "absent": {
             printable(path): problem.name for path, problem in sorted(witness.absent.items()) if _fits(path)
         },
@@ -84,10 +96,11 @@ def _unlisted(workspace: Workspace) -> set[str]:
     return {os.path.join(store.home, name) for store in stores for name in STORE_KINDS[store.area].unlisted}
 
 
-def _node(witness: Witness, real: str, data: bytes | None) -> dict[str, Any]:
+def _node(witness: Witness, real: str, data: bytes | None, *, is_reduced: bool) -> dict[str, Any]:
     found = witness.files[real].stat if real in witness.files else witness.stats[real]
     node: dict[str, Any] = {"mode": found.mode}
-    if found.is_file:  # A folder's time moves with files that are none of the hub's business.
+    # The time of a folder, or of settings, moves with what is none of the hub's business.
+    if found.is_file and not is_reduced:
         node |= {"size": found.size, "modified_ns": min(max(found.modified_ns, 0), 2**63 - 1)}
     if data is not None:
         node |= {"size": len(data), "digest": hashlib.sha256(data).hexdigest()}

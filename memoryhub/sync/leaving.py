@@ -91,7 +91,9 @@ class _Judge:
         root = self._workspace.root
         if root is None or self._surveyed.is_private(real):
             return False
-        if any(is_within(store.home, root) and is_within(real, store.home) for store in self._workspace.stores):
+        if any(
+            is_within(store.home, root) and is_within(real, store.home) for store in self._workspace.stores
+        ):
             return True
         roles = self._roles.get(real)
         return bool(roles and roles <= {Role.PERSONAL, Role.INHERITED} and real not in self._documents)

@@ -138,7 +138,7 @@ class Session:
             if self._recall_paths(answer.wanted):
                 report.problems = self.look(mend=self._choice.accepts_edits)
                 answer = ask("offer", self._offer(), OfferAnswer)
-            for done, wanted in enumerate(answer.wanted):
+            for done, wanted in enumerate(sorted(answer.wanted, key=self._borrowed, reverse=True)):
                 self._progress("Sending", done, len(answer.wanted))
                 if (wanted.home, wanted.key) in self.captures:
                     try:
@@ -150,6 +150,11 @@ class Session:
         if self._choice.receipts and not report.problems:
             self._choice.receipts.drop_old()
         return report
+
+    def _borrowed(self, wanted: Wanted) -> int:
+        """The hub must hear that a checkout has let a store go before it hears of the new owner."""
+        workspace = self._workspaces.get((wanted.home, wanted.key))
+        return len(workspace.stores) - len(workspace.own_stores) if workspace else 0
 
     def _recall_paths(self, wanted: Sequence[Wanted]) -> bool:
         """Learn where unsearched workspaces were. A store with no path would pass for an orphan."""

@@ -84,11 +84,12 @@ class Layout(Message):
     links: Annotated[dict[Path, Path], FEW_ENOUGH] = {}
     nodes: Annotated[dict[Path, Node], FEW_ENOUGH] = {}  # By real path.
     absent: Annotated[dict[Path, ProblemName], FEW_ENOUGH] = {}  # By the path asked for.
-    # With their defaults, these two leave the digest as 0.1.0 works it out.
+    # With their defaults, these three leave the digest as 0.1.0 works it out.
     stores: Annotated[list[SentStore], Field(max_length=_MOST_RUNTIMES, fail_fast=True)] = []
     runtimes: Annotated[list[Id], Field(max_length=_MOST_RUNTIMES, fail_fast=True)] = list(
         FIRST_RUNTIMES
     )  # Those surveyed.
+    unsent_secrets: Annotated[list[tuple[Path, Number]], FEW_ENOUGH] = []  # As in `Workspace`.
 
     @property
     def workspace(self) -> Workspace:
@@ -104,6 +105,7 @@ class Layout(Message):
             self.named_path,
             other_stores=tuple(Store(**sent.model_dump()) for sent in known.values()),
             searched_for=tuple(runtime for runtime in SEARCHED_FOR if runtime in self.runtimes),
+            unsent_secrets=tuple(self.unsent_secrets),
         )
 
     @property

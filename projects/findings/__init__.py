@@ -6,7 +6,7 @@ from datetime import date
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -25,6 +25,7 @@ from projects.people import activity
 
 State = Finding.State
 FLEET_RULES = tuple(DECLARED.fleet_checks)  # Judged across workspaces, once per scan.
+_SHARED_STORE = "shared-store"
 _REPORTED_FIELDS = (
     *("rule", "rule_severity", "path", "name", "in_document", "line", "reach", "message", "fix"),
     *("context", "decoded", "repair", "manifests", "secret_hash", "exposed"),
@@ -89,6 +90,19 @@ def store(checkout: Checkout, rows: Iterable[Finding], *, fleet: bool = False) -
             gone.closed_at = now
             gone.save(update_fields=["closed_at"])
     restate(checkout)
+
+
+def sharing(checkouts: QuerySet[Checkout]) -> list[Checkout]:
+    """Those that are reported to share a store with an unrelated workspace."""
+    return list(checkouts.filter(findings__rule=_SHARED_STORE, findings__closed_at=None).distinct())
+
+
+@transaction.atomic
+def end_sharing(gone: QuerySet[Checkout]) -> None:
+    """A workspace that is gone keeps its findings, but shares a store with nobody."""
+    for checkout in sharing(gone):
+        checkout.findings.filter(rule=_SHARED_STORE, closed_at=None).update(closed_at=timezone.now())
+        restate(checkout)
 
 
 def levels_for(project_id: int | None) -> dict[str, str]:

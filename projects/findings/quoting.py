@@ -14,6 +14,7 @@ from memoryhub.runtimes.survey import Survey
 
 _WIDTH = 240
 _LEAD = 80  # What is shown of a long line before the match.
+_PERSONAL_SETTINGS = "/settings.local.json"  # One line may be all of it, with its keys.
 
 
 def excerpts(survey: Survey, hide: Callable[[str], str]) -> Callable[[Reported], list[list[int | str]]]:
@@ -33,7 +34,8 @@ def excerpts(survey: Survey, hide: Callable[[str], str]) -> Callable[[Reported],
         return text.split("\n"), hide(text).removesuffix("\n").split("\n") if text else []
 
     def excerpt(finding: Reported) -> list[list[int | str]]:
-        if not finding.line:
+        is_personal = finding.path.endswith(_PERSONAL_SETTINGS) and not survey.document_at(finding.path)
+        if not finding.line or is_personal:
             return []
         written, masked = lines_of(finding.path)
         # The next line of a manifest or a config may hold a credential that no rule knows.

@@ -72,6 +72,7 @@ def scan(report: Report | None = None, *, is_routine: bool = False) -> Scanned:
         changed = _index_stale(own, folders, progress)
         checkouts = list(own.exclude(state__in=Checkout.OUT_OF_REACH).order_by("pk"))
         _store_fleet_findings(checkouts, folders)
+        findings.end_sharing(own.filter(state__in=Checkout.OUT_OF_REACH))
         ScanStatus.report(problems=problems[:_MAX_PROBLEMS], checked_at=timezone.now())
     return Scanned(len(checkouts), changed, problems)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.keys import key_of
-from memoryhub.runtimes.workspace import Workspace
+from memoryhub.runtimes.workspace import Store, Workspace
 
 
 def with_store(home, root, text="- a\n"):
@@ -46,3 +46,20 @@ def test_split_store(tmp_path):
     unused = with_store(tmp_path, tmp_path / "unused", "")
     assert found(main, feature, other, unused) == [(main, "split-store"), (feature, "split-store")]
     assert found(main, other, unused) == []
+
+
+def test_shared_store(tmp_path):
+    git(tmp_path, "init", "main")
+    git(tmp_path / "main", "commit", "--allow-empty", "-m", "a")
+    git(tmp_path / "main", "worktree", "add", "../feature")
+    git(tmp_path, "init", "other")
+
+    def using(store):
+        roots = (str(tmp_path / name) for name in ("main", "feature", "other"))
+        return [Workspace(key_of(r), str(tmp_path), r, is_git=True, other_stores=(store,)) for r in roots]
+
+    store = Store("claude-code", str(tmp_path), str(tmp_path / "memory"), exists=True)
+    main, feature, other = using(store)
+    assert found(main, feature) == []
+    assert found(main, other) == [(main, "shared-store"), (other, "shared-store")]
+    assert found(*using(store._replace(is_common=True))) == found(*using(store._replace(exists=False))) == []

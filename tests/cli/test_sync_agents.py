@@ -81,7 +81,10 @@ def test_the_hub_shows_the_laptops_previews_and_findings_and_its_edits_come_back
 def test_a_hub_may_count_runtimes_that_the_laptop_does_not(world):
     add_admin(world)
     laptop = Machine(world, "laptop")
-    files = {"AGENTS.md": "@docs/long.md @docs/gone.md\n" + "Be brief.\n" * 4000, "docs/long.md": "Imported.\n"}
+    files = {
+        "AGENTS.md": "@docs/long.md @docs/gone.md\n" + "Be brief.\n" * 4000,
+        "docs/long.md": "Imported.\n",
+    }
     project = laptop.project(files=files)
     counted = [option for agent in AGENTS for option in ("--runtime", agent)]
 

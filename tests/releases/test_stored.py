@@ -13,9 +13,18 @@ from projects.people import tokens
 from tests.clients import Browser
 from tests.releases import scenario
 from tests.releases.frozen import read
-from tests.releases.scenario import BLOG, SHOP, TOP
+from tests.releases.scenario import BLOG, SEEN_AT, SHOP, TOP
+from tests.seams.with_quill import in_inbox
 from tests.server import PASSWORD, python, run, serving
+from tests.world import write
 
+_UNSEEN = (
+    *(f"code/shop/{name}" for name in ("GEMINI.md", ".claude/rules/style.md", ".pizzapi/skills/a/CLAUDE.md")),
+    "code/shop/.github/copilot-instructions.md",
+    "home/.claude/projects/-srv-code-shop/memory/topic.md",
+    "home/.gemini/tmp/shop/memory/notes.md",
+    "home/.codex/memories/memory_summary.md",
+)
 # The hub stood at TOP, and its files are now in the test's own folder.
 _MOVE_AND_SIGN_UP = """
 from django.contrib.auth.models import User
@@ -109,10 +118,17 @@ def _in_order(value, like=None):
     return value
 
 
+def _add_what_the_release_did_not_see(world):
+    for name in _UNSEEN:
+        write(world.top / name, "This is untouched.\n")
+    write(world.home / ".gemini/tmp/shop/.project_root", f"{SEEN_AT}/shop")
+
+
 def test_a_hub_opens_whole_and_goes_on(release, upgraded):
     world = upgraded
     _assert_every_row_is_kept(release, world)
     scenario.lay_out(world.top, read(release, "files.json")["hub"])
+    _add_what_the_release_did_not_see(world)
     python(world, _MOVE_AND_SIGN_UP.format(old=TOP, new=str(world.top), password=PASSWORD))
     assert run(world, "scan").stdout == "1 project, 1 changed.\n"
     index = world.home / f".pizzapi/memory/{SHOP}/MEMORY.md"
@@ -123,12 +139,15 @@ def test_a_hub_opens_whole_and_goes_on(release, upgraded):
             project = api.call("full", f"projects/{key}")
             assert (project["state"], project["problem"], project["errors"]) == ("active", "", 0)
             assert project["warnings"] == 0  # The dead link is still waived.
-            assert "Not checked" not in browser.read(project["url"])
+            # Only the laptop's old client has not looked for the newer runtimes.
+            assert ("Not checked" in browser.read(project["url"])) == (key == BLOG)
         assert api.call("full", f"findings?project={SHOP}&state=waived")["count"] == 1
 
         inbox = browser.read("/inbox/")
         assert "an agent learned this" in inbox
-        assert "AGENTS.md" not in inbox and BLOG not in inbox  # Nobody has touched these.
+        assert in_inbox(browser) == {(SHOP, "store/MEMORY.md")}  # Nobody has touched the rest.
+        found = browser.read("/search/?q=untouched")
+        assert [name for name in _UNSEEN if name.rpartition("/")[2] not in found] == []
         assert "deploy on <mark>Fridays" in browser.read("/search/?q=Fridays")
 
         gate = read(release, "gate.json")

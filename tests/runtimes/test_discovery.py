@@ -146,3 +146,14 @@ def test_folder_that_cannot_be_searched_is_reported_and_the_rest_carry_on(tree):
 def test_what_counts_as_a_manifest(tree, data, expected):
     tree.add({"ws/app.yaml": data})
     assert is_manifest(Disk(), f"{tree.workspace}/app.yaml") is expected
+
+
+def test_an_agents_own_file_makes_a_workspace_outside_git_but_its_home_does_not(tree):
+    tree.add({"ws/a/CLAUDE.md": "", "ws/a/sub/GEMINI.md": "", "ws/b/.codex": FOLDER, "ws/c/README.md": ""})
+    tree.add({"ws/me/.claude/CLAUDE.md": "", "ws/me/.claude/plugins/x": {"git": True}})
+    homes = {"claude-code": [str(tree.workspace / "me/.claude")]}
+    workspaces = discover(Disk(), [str(tree.workspace)], [tree.pizzapi_home], Bounds(), other_homes=homes)
+    assert {tree.short(each.root): len(each.files) for each in workspaces.workspaces} == {
+        "ws/a": 2,
+        "ws/b": 0,
+    }

@@ -34,7 +34,7 @@ def test_files_of_both_runtimes(tree):
         "ws/.digitorn.md": "Digitorn memory, unloaded",
         "ws/.digitorn/apps/demo/.digitorn.md": "Digitorn memory, injected",
         "ws/AGENTS.md": "instructions, injected",
-        "ws/CLAUDE.md": "instructions, unloaded",
+        "ws/CLAUDE.md": "instructions, injected",
         "ws/api/AGENTS.md": "instructions, unmodelled",
         "ws/.digitorn/rules/a.md": "rules, unloaded",
         "ws/prompts/p.md": "app prompt, injected",

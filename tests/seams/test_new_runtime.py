@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from memoryhub.runtimes.registry import RUNTIMES
 from tests.clients import Browser, Machine
 from tests.seams.with_quill import NOTES, QUILL, in_inbox, quill_store
 from tests.server import add_admin, python, run, serving
@@ -168,7 +169,7 @@ def test_an_upgrade_puts_only_real_changes_in_the_inbox(world):
     # A page can index the project again before any scan has searched it for the new runtime.
     early = "from projects.index.indexing import fresh_look; from projects.models import Checkout\n"
     early += "print(*fresh_look(Checkout.objects.get()).survey.runtimes)"
-    assert python(world, early, **QUILL) == "pizzapi digitorn digitorn-go\n"
+    assert python(world, early, **QUILL).split() == list(RUNTIMES)
     scan(world)
     with serving(world, **QUILL) as server:
         browser = Browser(server.url)

@@ -32,19 +32,23 @@ def on_the_wire(taken):
     return taken.layout.model_dump_json().encode() + b"".join(taken.contents.values())
 
 
+def as_discovered(taken):
+    return replace(taken.layout.workspace, unsent_secrets=())
+
+
 def on_the_machine(taken, home, counted=(), start=None):
     with living_in(home):
-        return _answers(Disk(), taken.layout, counted, start)
+        return _answers(Disk(), as_discovered(taken), counted, start)
 
 
 def on_the_hub(taken, counted=(), start=None):
     layout = Layout.model_validate_json(taken.layout.model_dump_json(exclude_defaults=True))
     with living_in("/srv/hub"):
-        return _answers(Snapshot(layout, taken.contents), layout, counted, start)
+        return _answers(Snapshot(layout, taken.contents), layout.workspace, counted, start)
 
 
-def _answers(source, layout, counted, start):
-    surveyed = survey(source, replace(layout.workspace, counted=counted), Bounds(), start=start)
+def _answers(source, workspace, counted, start):
+    surveyed = survey(source, replace(workspace, counted=counted), Bounds(), start=start)
     prompts = {reader.runtime.id: reader.main_prompt for reader in surveyed.sessions if reader.prompts}
     return {
         "prompts": {runtime: text_of(prompt.whole) for runtime, prompt in prompts.items()},

@@ -14,16 +14,13 @@ from memoryhub.runtimes.survey import survey
 from memoryhub.sync.capturing import capture
 from memoryhub.sync.snapshot import Layout, Snapshot
 from tests.cases.sandbox import Sandbox, case_name, load_cases
+from tests.sync.sessions import as_discovered, on_the_wire
 from tests.world import HEADER, git, made_up_secret, manifest, write
 
 
 def captured(folder, home):
     workspaces = discover(Disk(), [str(folder)], [str(home / ".pizzapi")], Bounds()).workspaces
     return [capture(workspace, Bounds()) for workspace in workspaces]
-
-
-def on_the_wire(taken):
-    return taken.layout.model_dump_json().encode() + b"".join(taken.contents.values())
 
 
 def replayed(taken):
@@ -109,8 +106,10 @@ def test_a_workspaces_settings_lose_their_keys_and_keep_their_lines(world):
     (taken,) = captured(project.root, world.home)
     sent = b"".join(taken.contents.values())
     assert [private for private in (key, "billing", "73914628") if private.encode() in sent] == []
-    *shown, findings = answers(survey(Disk(), taken.layout.workspace, Bounds()))
-    assert answers(replayed(taken)) == (*shown, [f for f in findings if f.rule != "secret"])
+    *shown, findings = answers(survey(Disk(), as_discovered(taken), Bounds()))
+    *replay, told = answers(replayed(taken))
+    assert replay == shown
+    assert [(f.rule, f.line, f.severity) for f in told] == [(f.rule, f.line, f.severity) for f in findings]
     assert prompt in shown[0][0][0]
 
 

@@ -17,6 +17,8 @@ from memoryhub.audit.secrets.values import is_word_or_number
 from memoryhub.files.text import ENCODINGS
 from memoryhub.runtimes.survey import Reach, Survey
 
+_ROTATE = "Rotate it, then replace it with the name of the place where it is kept."
+
 
 def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
     for document in survey.texts:
@@ -31,9 +33,18 @@ def _secrets_in_names(survey: Survey) -> Iterator[Hit]:
             )
 
 
+def _unsent_secrets(survey: Survey) -> Iterator[Hit]:
+    searched = {file.path for reader in survey.readers for file in reader.settings_files}
+    for path, line in survey.workspace.unsent_secrets:
+        if path in searched:
+            message = "The audit on its machine finds a credential on this line, which was not sent."
+            yield Hit(path, line, message, _ROTATE, "unsent", Reach.UNLOADED, severity=Severity.WARNING)
+
+
 @rule("secret", Severity.ERROR, title="A credential is in the text")
 def secret(survey: Survey) -> Iterator[Hit]:
     yield from _secrets_in_names(survey)
+    yield from _unsent_secrets(survey)
     passages: list[Passage] = [*passages_of(survey), *configs_of(survey)]
     finds = [(passage, find_secrets(passage.text)) for passage in passages]
     # An ordinary word that is someone's password would turn up everywhere.
@@ -50,7 +61,7 @@ def secret(survey: Survey) -> Iterator[Hit]:
                 place.path,
                 place.line,
                 f"This line {what} ({found.kind}). {place.fate}",
-                "Rotate it, then replace it with the name of the place where it is kept.",
+                _ROTATE,
                 reach=place.reach,
                 readers=place.readers,
                 severity=Severity.ERROR if sure else Severity.WARNING,

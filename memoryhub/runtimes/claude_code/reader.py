@@ -48,6 +48,10 @@ _REST = placeholder(
 class Sessions(Reader):
     shared: Settings | None  # The repository's own.
 
+    @property
+    def settings_files(self) -> list[Settings]:
+        return [self.shared] if self.shared and self.shared.text else []
+
     def as_written(self, path: str) -> str:
         return (self.shared and self.shared.get(DIRECTORY) if path.endswith(STORES.index) else None) or path
 

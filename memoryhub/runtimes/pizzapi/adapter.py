@@ -81,6 +81,8 @@ def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
         Listed(os.path.join(root, INDEX), Kind.INSTRUCTIONS, "PizzaPi reads MEMORY.md only from the store.")
     )
     for path in scope.workspace.files:
+        if not path.endswith(_INSTRUCTION_NAMES) or _is_skills_own(scope, root, path):
+            continue
         if path.endswith("/CLAUDE.local.md"):
             files.append(Listed(path, Kind.INSTRUCTIONS, "PizzaPi does not look for this name."))
         elif os.path.basename(path) in context.CONTEXT_NAMES:
@@ -93,6 +95,12 @@ def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
                 for path in context.markdown_files(scope, os.path.join(root, folder))
             ]
     return files
+
+
+def _is_skills_own(scope: Scope, root: str, path: str) -> bool:
+    """Only the search for other agents' files goes there. Listing it here would make an upgrade call it new."""
+    folder = os.path.dirname(path)
+    return "/.pizzapi/" in path.removeprefix(root) or scope.host.resolve(folder) != folder
 
 
 def _traced(source: Source, home: str, paths: set[str]) -> dict[str, str]:

@@ -3,28 +3,24 @@
 from django.db import transaction
 from django.utils import timezone
 
-from memoryhub.audit.fleet import fleet_findings
 from memoryhub.audit.secrets import mask
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import ancestors
 from memoryhub.files.source import MAX_MEMORY_BYTES, is_folder
-from memoryhub.runtimes.workspace import KEYED_AREA, Store
 from memoryhub.sync import messages
 from memoryhub.sync.messages import Offer, OfferAnswer, Outcome, Result, Upload, UploadAnswer, Wanted
 from memoryhub.sync.snapshot import Layout, Snapshot
-from projects import findings
 from projects.checkouts import history
-from projects.checkouts.backends.machine import snapshot_of
 from projects.checkouts.pending import refuse_unauthorised
 from projects.index.indexing import fresh_look
-from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role, Step
+from projects.models import Blob, Checkout, Grant, Machine, Mirror, PendingEdit, Project, Role
 from projects.models.history import digest_of
+from projects.operations.machines.stores import judge_former_sharers, judge_stores, take_over_stores
 from projects.people import activity
 
 State = Checkout.State
 WAITING = PendingEdit.State.WAITING
 _EDIT_BYTES = 8 * 1024 * 1024  # In one answer.
-_MOST_WORKTREES = 50
 
 
 class BadUpload(HubError):
@@ -44,9 +40,12 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
         machine.mirrors.filter(pk__in=[m.pk for m in here if m.digest == offered[m.home, m.key]]).update(
             contact_at=now
         )
-        for place, mirror in mirrors.items():
-            if place not in offered and mirror.digest and _was_searched(mirror, folders, homes):
-                _note_gone(mirror)
+        absent = (mirror for place, mirror in mirrors.items() if place not in offered and mirror.digest)
+        gone = [mirror for mirror in absent if _was_searched(mirror, folders, homes)]
+        for mirror in gone:
+            _note_gone(mirror)
+    if gone:
+        judge_former_sharers(machine)
 
     refuse_unauthorised()
     edits, more = _edits_for(machine, here) if offer.accepts_edits else ({}, False)
@@ -116,6 +115,7 @@ def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
         if missing := upload.needed - set(mirror.blobs.values_list("digest", flat=True)):
             return UploadAnswer(missing=sorted(missing))
         checkout = mirror.checkout or _checkout_for(machine, layout)
+        take_over_stores(checkout, layout.workspace)
         for outcome in upload.outcomes:
             _settle(checkout, outcome)
         _place(checkout, layout)
@@ -129,13 +129,13 @@ def take_upload(machine: Machine, upload: Upload) -> UploadAnswer:
         mirror.save()
         mirror.blobs.set(Blob.objects.filter(pk__in=layout.contents.values()).only("pk"))
     fresh_look(checkout)
-    _judge_stores(checkout)
+    judge_stores(checkout)
     if upload.outcomes:  # A merge may have arrived, which settles the store that it came from.
         merged = Checkout.objects.filter(
             merges__checkout=checkout, state=State.ORPHANED, mirror__digest__gt=""
         )
         for orphan in merged.distinct():
-            _judge_stores(orphan)
+            judge_stores(orphan)
     return UploadAnswer(missing=[])
 
 
@@ -201,29 +201,3 @@ def _settle(checkout: Checkout, outcome: Outcome) -> None:
     )
     detail = f"an edit of {mask(pending.name.partition('/')[2])}"
     activity.log(checkout.machine, "could not apply", detail, checkout.project)
-
-
-def _judge_stores(checkout: Checkout) -> None:
-    """The rules that compare stores need the machine's other worktrees, and those that share a store."""
-    related = Checkout.objects.filter(pk=checkout.pk)
-    neighbours = Checkout.objects.filter(machine=checkout.machine, state=State.ACTIVE)
-    if checkout.repository:
-        related |= neighbours.filter(repository=checkout.repository)
-    if paths := {store.path for store in checkout.stores if store.is_specific and store.area != KEYED_AREA}:
-        rows = neighbours.values_list("pk", "other_stores")
-        related |= neighbours.filter(
-            pk__in=[pk for pk, stores in rows if any(Store(*fields).path in paths for fields in stores)]
-        )
-    merged = set(
-        Step.objects.in_effect().filter(merged_from__in=related).values_list("merged_from", flat=True)
-    )
-    snapshots = {each: snapshot_of(each)[1] for each in related[:_MOST_WORKTREES]}
-    owners = {snapshot.layout.workspace: each for each, snapshot in snapshots.items()}
-    found = fleet_findings(Snapshot.joined(list(snapshots.values())), list(owners))
-    for workspace, each in owners.items():
-        rows = [
-            findings.as_row(reported, workspace)
-            for place, reported in found
-            if place == workspace and not (reported.rule == "orphaned-store" and each.pk in merged)
-        ]
-        findings.store(each, rows, fleet=True)

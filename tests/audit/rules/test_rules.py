@@ -78,7 +78,8 @@ ROWS = {
         (config(appendSystemPrompt="../out.md"), (CONFIG, 2, E)),
         ({INDEX: link("@ROOT@/out.md")}, (INDEX, None, E)),
         ({INDEX: "a", "store/a.md": link("@ROOT@/out.md")}, ("store/a.md", None, E)),
-        ({"CLAUDE.md": link("../out.md")}, ("CLAUDE.md", None, N)),
+        ({"AGENTS.md": link("../out.md")}, ("AGENTS.md", None, N)),
+        ({"CLAUDE.md": link("../out.md")}, ("CLAUDE.md", None, E)),
         ({"a/app.yaml": runtime("project_memory: ../a.md"), "a.md": "a"},),
         (AUTO | {MEMORY: link("docs/a.md"), "docs/a.md": "a"},),
         ({APP: runtime("workdir: /nowhere")},),
@@ -145,7 +146,7 @@ ROWS = {
     "loose-permissions": [
         (AUTO | {MEMORY: {"text": "a", "mode": "646"}}, (MEMORY, None, W)),
         (pin("d/a.md") | {"d": {"dir": True, "mode": "777"}, "d/a.md": "a"}, ("d/a.md", None, W)),
-        (AUTO | {MEMORY: {"text": "a", "mode": "664"}, "CLAUDE.md": {"text": "a", "mode": "666"}},),
+        (AUTO | {MEMORY: {"text": "a", "mode": "664"}, "MEMORY.md": {"text": "a", "mode": "666"}},),
     ],
     "unreadable": [
         ({INDEX: {"dir": True}}, (INDEX, None, E)),
@@ -154,7 +155,7 @@ ROWS = {
         ({APP: runtime("workdir: /nowhere")}, (APP, 5, E)),
         (pin("a" * 300), (APP, 5, E)),
         ({APP: manifest() + "#" * 2**20}, (APP, None, E)),
-        (AUTO | {"CLAUDE.md": {"fifo": True}},),
+        (AUTO | {"MEMORY.md": {"fifo": True}},),
         ({APP: runtime("workdir: /nowhere", 'project_memory: ""')},),
     ],
     "invalid-manifest": [
@@ -236,7 +237,10 @@ ROWS = {
         (PIZZAPI | {"MEMORY.md": "- a"}, ("MEMORY.md", None, N)),
         (PIZZAPI | {".pizzapi/memory/MEMORY.md": "- a"}, (".pizzapi/memory/MEMORY.md", None, N)),
         ({"AGENTS.md": "docs/ai.md", "docs/ai.md": "a", "agent.md": "a", "MEMORY.md": "- a"},),
-        (PIZZAPI | {"AGENTS.md": "Read README.md", "README.md": "a", "AGENT.md": "a", "docs/agents.md": "a"},),
+        (
+            PIZZAPI
+            | {"AGENTS.md": "Read README.md", "README.md": "a", "AGENT.md": "a", "docs/agents.md": "a"},
+        ),
         (PIZZAPI | {"AGENTS.md": "TODO"},),
         (PIZZAPI | {"AGENTS.md": ""},),
         (PIZZAPI | {"AGENTS.md": "Keep notes in MEMORY.md.", "MEMORY.md": "- a", "gemini.md": "a"},),

@@ -14,6 +14,7 @@ from tests.world import (
 )
 
 EDIT = "edit/store/MEMORY.md"
+_HOMES = {"claude-code": ".claude", "codex": ".codex", "gemini": ".gemini"}
 
 
 class Refused(Exception):
@@ -40,9 +41,9 @@ class Laptop(World):
         self.requests.clear()
         folders, homes = [str(self.code)] if workspaces else [], [str(self.home / ".pizzapi")]
         receipts = Receipts(str(self.data / "receipts")) if edits else None
-        return Session(Choice(folders, homes, everything, receipts, Bounds()), lambda *_: None).exchange(
-            self.post
-        )
+        others = {area: [str(self.home / folder)] for area, folder in _HOMES.items()}
+        choice = Choice(folders, homes, everything, receipts, Bounds(), others)
+        return Session(choice, lambda *_: None).exchange(self.post)
 
     @property
     def browser(self):

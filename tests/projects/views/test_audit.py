@@ -272,3 +272,9 @@ def test_the_counters_follow_the_filters(world, viewer):
     assert counters("rule=secret", headers={"HX-Request": "true"}) == (1, 0, 2, 1)
     assert counters("state=waived")[:2] == (0, 0)
     assert 'hx-swap-oob="true"' in viewer.get("/audit/?rule=secret", headers={"HX-Request": "true"}).text
+
+
+def test_a_finding_does_not_quote_a_persons_own_settings(world, lead):
+    world.scanned(files={".claude/settings.local.json": '{"env": {"PIN": "tangerine"}, "model": 1,}'})
+    finding = Finding.objects.get(rule="ignored-setting")
+    assert "tangerine" not in lead.get(finding.get_absolute_url()).text + str(finding.context)
