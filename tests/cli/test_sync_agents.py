@@ -55,7 +55,7 @@ def test_the_hub_shows_the_laptops_previews_and_findings_and_its_edits_come_back
             for start in ("", "api"):
                 own = json.loads(run(laptop, "preview", agent, project.root / start, "--json").stdout)
                 shown = api(f"projects/{project.key}/previews/{agent}", start=start)
-                assert (shown["injected"], shown["exact"]) == (own["injected"], True)
+                assert (shown["text"], shown["exact"]) == (own["injected"], True)
 
         own = json.loads(run(laptop, "audit", laptop.code, "--format", "json").stdout)["findings"]
         shown = api("findings", project=project.key)["items"]
@@ -71,7 +71,7 @@ def test_the_hub_shows_the_laptops_previews_and_findings_and_its_edits_come_back
         for agent, index in indexes.items():
             first, _, last = index.read_text().splitlines()
             assert (first, last) == ("- from the hub", f"- from {agent}")
-            assert "from the hub" in api(f"projects/{project.key}/previews/{agent}")["injected"]
+            assert "from the hub" in api(f"projects/{project.key}/previews/{agent}")["text"]
             assert f"from {agent}" in browser.read("/inbox/")
         assert laptop.sync(server.url, laptop.code).stdout == "1 project, 0 updated, 0 files sent.\n"
     stored = (path.read_bytes() for path in world.data.rglob("*") if path.is_file())
@@ -100,4 +100,4 @@ def test_a_hub_may_count_runtimes_that_the_laptop_does_not(world):
         assert laptop.sync(server.url, laptop.code, "--accept-edits").returncode == 0
         own = json.loads(run(laptop, "preview", "claude-code", project.root, "--json").stdout)["injected"]
         assert "Imported." in own and "the first fact" in own
-        assert api(f"projects/{project.key}/previews/claude-code")["injected"] == own
+        assert api(f"projects/{project.key}/previews/claude-code")["text"] == own

@@ -145,7 +145,8 @@ def test_a_hub_opens_whole_and_goes_on(release, upgraded):
 
         inbox = browser.read("/inbox/")
         assert "an agent learned this" in inbox
-        assert in_inbox(browser) == {(SHOP, "store/MEMORY.md")}  # Nobody has touched the rest.
+        # The release's own step made the topic. Nobody has touched the rest.
+        assert in_inbox(browser) == {(SHOP, "store/MEMORY.md"), (SHOP, "store/tools.md")}
         found = browser.read("/search/?q=untouched")
         assert [name for name in _UNSEEN if name.rpartition("/")[2] not in found] == []
         assert "deploy on <mark>Fridays" in browser.read("/search/?q=Fridays")
