@@ -54,7 +54,9 @@ def index_of(session: Session) -> Index | None:
     named_at = layer.settings.where(DIRECTORY) if layer and owner == "project" else None
     role = Role.MEMORY if is_store or named_at or not session.is_outside(folder) else Role.PERSONAL
     off = why_off(session)
-    if owner in ("project", "local") and session.blocks_outside_reads and not off:
+    # Started in the home folder, the runtime takes the user's settings for the project's too.
+    is_projects = owner in ("project", "local") or (owner == "user" and session.is_home(scope.cwd or "/"))
+    if is_projects and session.blocks_outside_reads and not off:
         if owner == "local" and session.checkout:
             session.assumptions.append(_NOT_COMMITTED)
         else:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from memoryhub.files.paths import ancestors, is_within, printable
 from memoryhub.files.source import is_file
@@ -29,7 +29,7 @@ class Instructions:
     def __init__(self, session: Session) -> None:
         self._session, self._scope = session, session.scope
         self.loader = Loader(session)
-        self._seen_by_agents: set[str] = set()  # The runtime looks for AGENTS.md in a pass of its own.
+        self._taken_by_agents: set[str] = set()  # The runtime looks for AGENTS.md in a pass of its own.
 
     def items(self) -> list[Item]:
         """Those of the start, in the order in which they are sent; then those of subfolders."""
@@ -93,7 +93,11 @@ class Instructions:
             return None
         home, resolve = self._session.home, self._scope.host.resolve
         loaded = {resolve(item.candidate.path) for item in items}
-        usual = (os.path.join(up, name) for up in reversed(folders) for name in (*_SHARED_FILES, LOCAL_NAME))
+        usual = (
+            os.path.join(up, name)
+            for up in reversed(folders)
+            for name in (*(() if self._is_main_checkouts(up) else _SHARED_FILES), LOCAL_NAME)
+        )
         users = home and os.path.join(home.path, SHARED_NAME)
         hiders = [path for path in usual if path != users and loaded and resolve(path) in loaded]
         rules = (i.candidate.path for i in items if i.label.is_the_projects and not i.candidate.is_import)
@@ -111,11 +115,24 @@ class Instructions:
             if self._is_main_checkouts(folder):
                 continue
             if not refusal:
-                with self.loader.remembering(self._seen_by_agents):
-                    found = self.loader.file(path, way)
-                yield from _without_repeats(found, sent, scope.host.resolve)
+                yield from self._without_repeats(self.loader.afresh(path, way), sent)
             elif is_file(scope.host, path) and scope.host.resolve(path) not in self.loader.seen:
                 yield way.item(path, Fate.PASSED, refusal)
+
+    def _without_repeats(self, items: list[Item], others: list[Item]) -> Iterator[Item]:
+        resolve = self._scope.host.resolve
+        loading = [other for other in others if items and other.candidate.fate is not Fate.PASSED]
+        paths = {other.candidate.path for other in loading}
+        twins = {i.body.text: i.candidate.path for i in loading if i.body and i.label.is_the_projects}
+        for item in items:
+            real, twin = resolve(item.candidate.path), item.body and twins.get(item.body.text)
+            if item.candidate.path in paths or real in self._taken_by_agents:
+                continue
+            if not twin:
+                self._taken_by_agents.update([real] if item.candidate.fate is not Fate.PASSED else [])
+                yield item
+            elif resolve(twin) != real:
+                yield item.passed(f"has the same text as {os.path.basename(twin)}")
 
     def _of_subfolders(self, sent: list[Item], hider: str | None) -> Iterator[Item]:
         workspace, cwd = self._scope.workspace, self._scope.cwd
@@ -130,20 +147,6 @@ class Instructions:
 
 def _is_absent(item: Item) -> bool:
     return item.candidate.fate is Fate.PASSED and item.candidate.problem is not None
-
-
-def _without_repeats(items: list[Item], others: list[Item], resolve: Callable[[str], str]) -> Iterator[Item]:
-    loading = [other for other in others if items and other.candidate.fate is not Fate.PASSED]
-    paths = {other.candidate.path for other in loading}
-    twins = {
-        each.body.text: each.candidate.path for each in loading if each.body and each.label.is_the_projects
-    }
-    for item in (item for item in items if item.candidate.path not in paths):
-        twin = item.body and twins.get(item.body.text)
-        if not twin:
-            yield item
-        elif resolve(twin) != resolve(item.candidate.path):
-            yield item.passed(f"has the same text as {os.path.basename(twin)}")
 
 
 def _turned_off(items: list[Item], reason: str) -> list[Item]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -86,7 +85,7 @@ class Loader:
             return [way.item(path, Fate.PASSED, refusal)] if stat_or_none(self._scope.host, path) else []
         if real in self.seen:
             return []
-        self.seen |= {path, real}
+        self.seen |= {path, real} if has_text_extension(path) else {path}
         item = self._read(path, way)
         if item is None or item.body is None:
             return [item] if item else []
@@ -98,12 +97,11 @@ class Loader:
             *(i for some in imports for i in some),
         ]
 
-    @contextmanager
-    def remembering(self, seen: set[str]) -> Iterator[None]:
-        """Meanwhile, only the files in `seen` have had their turn."""
-        usual, self.seen = self.seen, seen
+    def afresh(self, path: str, way: Way) -> list[Item]:
+        """As if no other file had had its turn."""
+        usual, self.seen = self.seen, set()
         try:
-            yield
+            return self.file(path, way)
         finally:
             self.seen = usual
 
@@ -113,9 +111,9 @@ class Loader:
             return "is left out by claudeMdExcludes"
         if way.label.is_the_projects and session.denies(path, real):
             return "is denied by a Read rule in the settings"
-        leaves = real != path and session.is_outside(real)
+        leaves = (real != path or way.hops) and session.is_outside(real)
         if way.label.is_the_projects and leaves and session.blocks_outside_reads:
-            return "is a link out of the start folder, which the settings block"
+            return "leads out of the start folder, which the settings block"
         return ""
 
     def _stat(self, path: str, way: Way) -> Stat | None:
