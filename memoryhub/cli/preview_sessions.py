@@ -8,9 +8,8 @@ from memoryhub.cli.common import FOLDER, chosen_home_option, chosen_homes, json_
 from memoryhub.cli.previewing import say, show, whole_option
 from memoryhub.files.paths import printable
 from memoryhub.files.source import Disk
-from memoryhub.runtimes.adapter import Adapter, Scope
+from memoryhub.runtimes.adapter import Adapter, Reader, Scope
 from memoryhub.runtimes.discovery import workspace_at
-from memoryhub.runtimes.prompt import Prompt
 
 _MOST_BYTES = 64 * 1024 * 1024  # Nothing is stored here, so a file may be far larger than the hub allows.
 
@@ -34,13 +33,14 @@ def command_for(adapter: Adapter) -> click.Command:
     def command(folder: str, lists_files: bool, whole: bool, as_json: bool) -> None:
         if lists_files and (whole or as_json):
             raise click.UsageError("--files goes with neither --whole nor --json, which lists the files too.")
-        prompt, scope = _session(adapter, folder)
+        reader, scope = _sessions(adapter, folder)
+        prompt = reader.main_prompt
+        notes = [f"Assumed: {assumption}" for assumption in prompt.assumptions]
+        notes += [f"Setting: {fault}" for fault in prompt_files.ignored_settings(reader, scope)]
         if lists_files:
             write_exactly("".join(f"{visible(line)}\n" for line in prompt_files.as_lines(prompt, scope)))
-            say(f"Not exact: {unknown}" for unknown in prompt.unknowns)
-            say(f"Assumed: {assumption}" for assumption in prompt.assumptions)
+            say(prompt, notes)
             return
-        notes = [f"Assumed: {assumption}" for assumption in prompt.assumptions]
         notes += [f"Cut: {cut}" for cut in prompt_files.cuts_in(prompt, scope)]
         if not (prompt.text or as_json):
             advice = " --files says why." if prompt_files.lists_some(prompt, scope) else ""
@@ -51,7 +51,7 @@ def command_for(adapter: Adapter) -> click.Command:
     return command
 
 
-def _session(adapter: Adapter, folder: str) -> tuple[Prompt, Scope]:
+def _sessions(adapter: Adapter, folder: str) -> tuple[Reader, Scope]:
     disk = Disk()
     workspace = workspace_at(disk, folder, chosen_homes(), adapter)
     scope = Scope(workspace, disk, disk, start=folder, most_bytes=_MOST_BYTES)
@@ -60,4 +60,4 @@ def _session(adapter: Adapter, folder: str) -> tuple[Prompt, Scope]:
         raise click.ClickException(f"{adapter.runtime.name} loads nothing in {printable(folder)}.")
     if reader.main_prompt.stopped:
         raise Failure(visible(reader.main_prompt.stopped))
-    return reader.main_prompt, scope
+    return reader, scope

@@ -32,9 +32,9 @@ def show(
         write_exactly(text)
         if text and not text.endswith("\n") and sys.stdout.isatty() and sys.stderr.isatty():
             click.echo(err=True)  # Or what follows would read as the end of the prompt.
-    say([*(f"Not exact: {unknown}" for unknown in prompt.unknowns), *notes])
+    say(prompt, notes)
 
 
-def say(notes: Iterable[str]) -> None:
-    for note in notes:
+def say(prompt: Prompt, notes: Iterable[str]) -> None:
+    for note in (*(f"Not exact: {unknown}" for unknown in prompt.unknowns), *notes):
         click.echo(visible(printable(note)), err=True)

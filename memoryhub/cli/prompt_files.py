@@ -6,7 +6,8 @@ from typing import Any
 
 from memoryhub.audit.hit import counted
 from memoryhub.files.paths import is_within, printable
-from memoryhub.runtimes.adapter import Scope
+from memoryhub.runtimes.adapter import Reader, Scope
+from memoryhub.runtimes.flaws import FlawKind
 from memoryhub.runtimes.outline import Node, Outline, outline_of
 from memoryhub.runtimes.prompt import Budget, Candidate, Cut, Fate, Prompt
 from memoryhub.runtimes.sizes import size_of
@@ -32,15 +33,15 @@ def as_fields(prompt: Prompt) -> dict[str, Any]:
 
 
 def as_lines(prompt: Prompt, scope: Scope) -> Iterator[str]:
-    outline, root = _outline(prompt, scope), scope.workspace.root or "/"
+    outline = _outline(prompt, scope)
     yield "At the start" if outline.first else "At the start: no file"
-    yield from (_line(node, root) for node in outline.first)
+    yield from (_line(node, scope) for node in outline.first)
     for title, nodes in (("Later", outline.later), ("Not loaded", outline.skipped)):
         if nodes:
-            yield from ("", title, *(_line(node, root) for node in nodes))
+            yield from ("", title, *(_line(node, scope) for node in nodes))
     yield ""
     for budget in prompt.budgets:
-        names = (_short(each.path, root) for each in prompt.candidates if budget in each.budgets)
+        names = (_short(each.path, scope) for each in prompt.candidates if budget in each.budgets)
         yield f"{_meter(budget)}: {', '.join(names)}"
     size = size_of(prompt)
     total = counted(size.bytes, "byte") if size.is_complete else f"At least {counted(size.bytes, 'byte')}"
@@ -68,16 +69,23 @@ def _outline(prompt: Prompt, scope: Scope) -> Outline:
 def cuts_in(prompt: Prompt, scope: Scope) -> Iterator[str]:
     for each in prompt.candidates:
         if each.cut and each.fate is not Fate.LATER:
-            yield f"{_short(each.path, scope.workspace.root or '/')} loses {_lost(each.cut)}."
+            yield f"{_short(each.path, scope)} loses {_lost(each.cut)}."
 
 
-def _line(node: Node, root: str) -> str:
+def ignored_settings(reader: Reader, scope: Scope) -> Iterator[str]:
+    for flaw in reader.flaws:
+        if flaw.kind is FlawKind.IGNORED_SETTING:
+            line = f":{flaw.where.line}" if flaw.where.line else ""
+            yield f"{_short(flaw.where.path, scope)}{line}: {flaw.message}"
+
+
+def _line(node: Node, scope: Scope) -> str:
     candidate, reason = node.candidate, node.candidate.reason
     if at := node.imported_at:
-        where = f"imported at {_short(at.path, root)}:{at.line or 1}"
+        where = f"imported at {_short(at.path, scope)}:{at.line or 1}"
         reason = f"is {where}" if reason.startswith("is imported") else f"{reason} ({where})"
     mark = _mark(candidate, is_import=node.depth > 0)
-    return f"{'  ' * (node.depth + 1)}{_short(candidate.path, root)} {reason}{mark}"
+    return f"{'  ' * (node.depth + 1)}{_short(candidate.path, scope)} {reason}{mark}"
 
 
 def _mark(candidate: Candidate, *, is_import: bool) -> str:
@@ -99,10 +107,10 @@ def _meter(budget: Budget) -> str:
     return f"{budget.used:,} of {budget.limit:,} {budget.unit}{level}"
 
 
-def _short(path: str, root: str) -> str:
+def _short(path: str, scope: Scope) -> str:
     if not os.path.isabs(path):
         return path
-    for folder, prefix in ((root, ""), (os.path.expanduser("~"), "~/")):
-        if folder != "/" and is_within(path, folder):
+    for folder, prefix in ((scope.workspace.root, ""), (os.path.expanduser("~"), "~/")):
+        if folder and folder != "/" and is_within(path, folder):
             return prefix + os.path.relpath(path, folder)
     return path

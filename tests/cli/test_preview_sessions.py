@@ -129,7 +129,7 @@ def test_auto_memory_is_metered_in_lines(tree):
     assert "[cut: loses lines 201 to 205]" in listed
 
 
-@pytest.mark.parametrize("runtime", OWN_FILES)
+@EACH
 def test_named_home_replaces_your_own_though_it_has_no_store(tree, runtime):
     folder, name = "." + runtime.removesuffix("-code"), OWN_FILES[runtime]
     tree.add({f"home/{folder}/{name}": "Mine", f"ann/{folder}/{name}": "Ann's"})
@@ -139,15 +139,31 @@ def test_named_home_replaces_your_own_though_it_has_no_store(tree, runtime):
         assert [file["text"] for file in fields["files"]] == [text]
 
 
-@EACH
-def test_unreadable_file_prints_no_prompt_and_is_listed_as_unknown(tree, runtime):
-    name = OWN_FILES[runtime]
-    with open(tree.workspace / name, "wb") as file:
+@pytest.mark.parametrize("runtime", ["codex", "gemini"])
+def test_file_too_large_to_read_prints_no_prompt_and_is_listed_as_unknown(tree, runtime):
+    with open(tree.workspace / OWN_FILES[runtime], "wb") as file:
         file.truncate(65 * 1024 * 1024)
-    result = tree.run("preview", runtime, tree.workspace, exits=(0, 2))
+    result = tree.run("preview", runtime, tree.workspace, exits=(2,))
+    assert result.stdout == "" and "over the size limit" in result.stderr
     listed = tree.run("preview", runtime, tree.workspace, "--files").stdout
-    assert f"  {name} " in listed
-    assert (result.exit_code == 2) == ("[unknown]" in listed) == ("At least" in listed)
+    assert "[unknown]\n" in listed and "\nAt least " in listed
+
+
+@pytest.mark.parametrize(
+    ("runtime", "settings", "text", "status"),
+    [
+        ("claude-code", ".claude/settings.json", '{\n"a": 1,\n}', 0),
+        ("codex", ".codex/config.toml", "a = 1\n\nb = = 1", 0),
+        ("gemini", ".gemini/settings.json", '{\n"a": 1,\n}', 2),
+    ],
+)
+def test_broken_settings_are_named_with_their_line(tree, runtime, settings, text, status):
+    tree.add({f"ws/{OWN_FILES[runtime]}": "Use tabs.", f"ws/{settings}": text})
+    result = tree.run("preview", runtime, tree.workspace, exits=(status,))
+    assert re.search(
+        rf"{settings}(:| .*line )[23]", result.stderr
+    )  # Python versions differ on a comma's line.
+    assert ("Use tabs." in result.stdout) == (status == 0)
 
 
 def test_names_cannot_steer_the_terminal(tree):

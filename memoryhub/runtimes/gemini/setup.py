@@ -78,8 +78,10 @@ class Setup:
                 if is_own:
                     self._notes.candidates.append(Candidate.unread(file.error, Role.CONTEXT))
             elif file.fault:
+                name = self.place.scope.workspace.short(file.path) if is_own else file.path
+                line = f" (line {file.fault_line})" if (file.fault_line or 1) > 1 else ""
                 self._notes.stop(
-                    f"{self.place.scope.workspace.short(file.path) if is_own else file.path} {file.fault}",
+                    f"{name} {file.fault}{line}",
                     Location(file.path, file.fault_line) if is_own else None,
                     "Save it as a JSON object in UTF-8. Comments are allowed, and trailing commas are not.",
                     "settings",
