@@ -1,5 +1,6 @@
 """The previews of Claude Code, Codex and Gemini, on the site and in the API."""
 
+import json
 import re
 
 import pytest
@@ -60,7 +61,7 @@ def test_the_page_the_download_the_api_and_the_command_agree(world, editor, api,
         ("gone", "no folder gone"),
         ("CLAUDE.md", "not a folder"),
         ("inner", "another repository"),
-        ("x" * 5000, "No folder has such a name"),
+        ("x" * 300, "a name that the file system refuses"),
     ],
     ids=lambda value: value[:20],
 )
@@ -90,7 +91,7 @@ def test_imports_form_a_tree_and_later_files_have_their_condition(world, editor,
         "docs/style.md": "@deep.md\n",
         "docs/deep.md": "@../CLAUDE.md\n",
         ".claude/rules/api.md": "---\npaths: src/api/**\n---\nValidate.\n",
-        ".claude/agents/critic.md": "---\nname: critic\ndescription: Reviews\nmemory: project\n---\nReview.\n",
+        ".claude/agents/critic.md": "---\nname: critic\ndescription: x\nmemory: project\n---\nReview.\n",
         ".claude/agent-memory/critic/MEMORY.md": "- be kind\n",
         "web/CLAUDE.md": "Use React.\n",
     }
@@ -117,7 +118,9 @@ def test_an_agent_that_is_not_in_use_shows_what_it_would_load(world, editor, api
 
 @pytest.mark.parametrize("start", ["", "web"])
 @pytest.mark.parametrize("runtime", AGENTS)
-def test_a_viewer_gets_no_secret_even_from_a_file_that_no_scan_reads(world, editor, viewer, api, runtime, start):
+def test_a_viewer_gets_no_secret_even_from_a_file_that_no_scan_reads(
+    world, editor, viewer, api, runtime, start
+):
     secret = made_up_secret()
     importers = {f"{start or '.'}/{name}": "@./keys.txt\n" for name in ("CLAUDE.md", "GEMINI.md")}
     holders = {f"{start or '.'}/{name}": f"Pay with {secret}\n" for name in ("AGENTS.md", "keys.txt")}
@@ -146,8 +149,23 @@ def test_a_persons_own_instructions_are_not_shown_and_the_preview_says_so(world,
 @pytest.mark.parametrize("runtime", ["claude-code", "gemini"])
 def test_an_import_cannot_show_another_project(world, editor, runtime):
     world.project("other", files={"notes.md": "Private words.\n"})
-    project = world.project(files=dict.fromkeys(("CLAUDE.md", "GEMINI.md"), "@../other/notes.md\n@./link.md\n"))
+    project = world.project(
+        files=dict.fromkeys(("CLAUDE.md", "GEMINI.md"), "@../other/notes.md\n@./link.md\n")
+    )
     (project.root / "link.md").symlink_to("../other/notes.md")
     world.scan()
     for url in (project.url, f"{project.url}prompt/{runtime}/", f"{project.url}files/workspace/link.md"):
         assert "Private words." not in editor.get(url).text
+
+
+def test_a_hook_that_feeds_the_prompt_is_named(world, editor):
+    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}]}}
+    project = world.scanned(files=FILES | {".claude/settings.json": json.dumps(hooks)})
+    page = words(editor.get(f"{project.url}prompt/claude-code/"))
+    assert "A hook adds text that this preview cannot show" in page and ".claude/settings.json:1" in page
+
+
+def test_a_limit_that_files_share_has_one_meter(world, editor):
+    page = editor.get(f"{world.scanned(files=FILES).url}prompt/codex/", {"start": "web"})
+    first = listing(page, "Loads at the start")
+    assert first.count("/ 32,768 bytes") == 1 and first.endswith("2 files together")
