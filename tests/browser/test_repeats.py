@@ -51,6 +51,7 @@ def count(world, model):
 def test_a_fact_and_a_recap_are_added_once(page, hub):
     page.goto(f"{hub.page}remember/")
     page.locator("[name=summary]").fill("Deploy on Tuesdays")
+    page.get_by_role("radio", name="PizzaPi").check()
     click_twice(page, page.get_by_role("button", name="Add the fact"))
     expect(page.locator(".notice.success")).to_have_count(1)
     assert hub.index.read_text().count("Deploy on Tuesdays") == 1
