@@ -225,6 +225,13 @@ def test_claude_md_can_become_the_shared_file(world):
     assert times(project, "Use tabs", FOUR) == times(project, FACT, FOUR) == [1] * 4
 
 
+def test_text_is_not_moved_where_that_would_put_an_import_too_deep(world):
+    chain = {f"docs/{n}.md": f"Level {n}.\n@{n + 1}.md\n" for n in range(1, 4)} | {"docs/4.md": OURS}
+    project = world.project(files={"CLAUDE.md": "@docs/1.md\n"} | chain)
+    assert times(project, OURS, ["claude-code"]) == [1]
+    assert "broken-import" in plan(project, ["claude-code"], moves_claude_md=True).refusal
+
+
 def test_nothing_is_written_where_the_shared_file_cannot_be(world):
     misnamed, dangling = world.project("a", files={"agents.md": OURS}), world.project("b")
     (dangling.root / "AGENTS.md").symlink_to("gone.md")
