@@ -19,7 +19,10 @@ class _Folder(click.Path):
     """A key hashes a path, so it matters how that is spelled."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return real_spelling(os.fsdecode(super().convert(value, param, ctx)))
+        try:
+            return real_spelling(os.fsdecode(super().convert(value, param, ctx)))
+        except FileNotFoundError:
+            self.fail("the current folder no longer exists, so give an absolute path", param, ctx)
 
 
 FOLDER = _Folder(exists=True, file_okay=False, resolve_path=True)

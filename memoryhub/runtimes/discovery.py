@@ -94,10 +94,9 @@ def workspace_at(source: Source, folder: str, homes: HomesByArea, adapter: Adapt
     root = enclosing_git_root(source, folder)
     stores = Homes(source, homes, {})
     walker = _Walker(source, Bounds(), stores, [], str, None)
-    walker.search(root or folder)
-    place = walker.places.get(root or folder)
+    files = walker.files_of(root or folder, is_git=root is not None)
     site = walker.site(root or folder, is_git=root is not None)
-    found = stores.workspaces_at(site, place.found if place else (), None)
+    found = stores.workspaces_at(site, files, None)
     area = adapter.stores.area if adapter.stores else ""
     chosen = next((each for each in found if (store := each.store_in(area)) and store.exists), found[0])
     return replace(chosen, counted=(adapter.runtime.id,))
@@ -153,6 +152,12 @@ class _Walker:
             if outer in self.places:
                 self.places[outer].files += place.files
                 self.places[outer].unmodelled_files += place.unmodelled_files
+
+    def files_of(self, root: str, *, is_git: bool) -> tuple[str, ...]:
+        """Taking the folder for a workspace, and staying out of the repositories below it."""
+        place = self._add(_Place(root, is_git))
+        self._walk(root, place, nested=False)
+        return place.found
 
     def _walk(self, top: str, owner: _Place | None, *, nested: bool = True) -> None:
         pending = [(top, owner)]

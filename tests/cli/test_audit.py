@@ -194,3 +194,15 @@ def test_a_fleet_gives_its_secrets_and_no_other_warning(project):
     write_fleet(project.root, 101)
     loud = [f for f in audited(project, project.root / "work") if f["severity"] != "note"]
     assert [finding["rule"] for finding in loud] == ["secret", "secret"]
+
+
+def test_a_named_runtime_counts_as_in_use(project):
+    project.add({".git/HEAD": "ref: a\n", "AGENTS.md": "".join(f"Step {n} of many.\n" for n in range(2500))})
+
+    def cuts(*options):
+        return [each for each in audited(project, "../ws", *options) if each["rule"] == "truncated-memory"]
+
+    assert cuts() == cuts("--runtime", "gemini") == []
+    [cut] = cuts("--runtime", "gemini", "--runtime", "codex")
+    assert "Codex" in cut["message"]
+    assert "'claude-code'" in project.run("audit", "../ws", "--runtime", "claude", exits=(2,)).stderr

@@ -80,6 +80,13 @@ def test_file_that_loads_later_has_its_condition(tree, runtime):
     assert "Later" not in sections(tree, runtime, "ws/web")
 
 
+@EACH
+def test_folder_outside_git_lists_its_own_files_and_not_those_of_repositories_below(tree, runtime):
+    name = OWN_FILES[runtime]
+    tree.add({f"notes/web/{name}": "One", "notes/shop": {"git": True}, f"notes/shop/{name}": "Two"})
+    assert names(sections(tree, runtime, "notes")["Later"]) == [f"  web/{name}"]
+
+
 def test_scoped_rule_is_listed_with_its_pattern(tree):
     tree.add({"ws/.claude/rules/api.md": "---\npaths: ['api/**/*.py']\n---\nValidate."})
     [line] = sections(tree, "claude-code")["Later"]

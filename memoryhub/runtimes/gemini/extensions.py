@@ -29,7 +29,7 @@ def context_files(setup: Setup, notes: Notes) -> list[str]:
     place = setup.place
     if place.home is None:
         return []
-    folder, paths, names = os.path.join(place.home, FOLDER), set(), set()
+    folder, paths, names = os.path.join(place.home, FOLDER), set[str](), set[str]()
     for manifest in _manifests(setup, notes, folder):
         name = manifest.get("name")
         if name in names:
