@@ -151,6 +151,7 @@ def tour_forms(tour, world, site):
         files={"Makefile": "test:\n", "app.yaml": manifest(), "CLAUDE.md": "# Style\nTabs.\n"}
     )
     tour.visit(f"{site}/onboard/?path={world.code}", "form-onboard")
+    page.get_by_label("PizzaPi").check()
     tour.press("Preview", "form-onboard-preview")
     tour.press("Create", "form-onboard-done")
 
