@@ -155,6 +155,7 @@ def tour_forms(tour, world, site):
     tour.press("Preview", "form-onboard-preview")
     tour.press("Create", "form-onboard-done")
 
+    project.append("- Use bun\n")
     page.goto(f"{site}{project.url}trim/store/MEMORY.md")
     page.get_by_role("checkbox").first.check()
     tour.press("Delete", "form-trim-plan")
