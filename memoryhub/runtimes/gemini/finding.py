@@ -108,7 +108,7 @@ class Finder:
             path: Found(
                 path,
                 Role.CONTEXT,
-                f"loads when a tool reads or changes a file under {self._short(folder)}/",
+                f"loads when a tool reads, lists or changes files in {self._short(folder)}/",
                 self._setup.names[name],
             )
             for path in self._scope.workspace.files

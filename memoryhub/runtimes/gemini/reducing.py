@@ -97,6 +97,7 @@ def _settings(file: JsonFile, workspace: Workspace, *, is_own: bool) -> dict[str
             found, into = found[key], into.setdefault(key, {})
         into.update({keys[-1]: value} if keys[-1] in found else {})
 
+    keys: _Keys
     for keys in (settings.FILE_NAME, settings.IMPORT_FORMAT, settings.MARKERS):
         keep(keys, _names_only(file.get(*keys)))
     for keys in _SWITCHES:

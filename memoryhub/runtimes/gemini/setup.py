@@ -3,7 +3,6 @@
 import os
 from collections import ChainMap
 from functools import cached_property
-from itertools import islice
 
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
@@ -12,12 +11,11 @@ from memoryhub.runtimes.flaws import Flaw, FlawKind
 from memoryhub.runtimes.gemini import DEFAULT_NAME, FOLDER, dotenv, settings, trust
 from memoryhub.runtimes.gemini.jsonfile import is_truthy, read_json
 from memoryhub.runtimes.gemini.notes import Notes, shortened
-from memoryhub.runtimes.gemini.paths import under
 from memoryhub.runtimes.gemini.place import Place
 from memoryhub.runtimes.gemini.settings import Setting, Settings
 from memoryhub.runtimes.prompt import Candidate, Location, Role
 
-_MOST_NAMES = 5000
+_MOST_CHECKED_NAMES = 100
 _ASSUMED_TRUST = "The user has trusted this folder in Gemini. No Gemini home that MemoryHub reads says so."
 
 
@@ -39,7 +37,6 @@ class Setup:
         self.is_flat = self.filled(merged.get(settings.IMPORT_FORMAT).value) == "flat"
         self.markers = self._markers()
         self.names = self._names()
-        self._stop_at_loops()
         for name in dotenv.MOVERS:
             if name in self._switches and name not in place.environment:
                 notes.unknowns.append(f"A dotenv file sets {name}, which makes Gemini look in other folders.")
@@ -164,24 +161,27 @@ class Setup:
         if not _are_strings(written) or any("\0" in name for name in written):
             self._stop_at_type(settings.FILE_NAME, where, "a file name or a list of them")
             written = []
-        names = filter(None, ((self.filled(name) or "").strip(JS_SPACE) for name in written))
-        return dict.fromkeys(map(os.path.normpath, names), where) | {DEFAULT_NAME: None}
+        trimmed = filter(None, ((self.filled(name) or "").strip(JS_SPACE) for name in written))
+        names = list(map(os.path.normpath, trimmed))
+        for name in names[:_MOST_CHECKED_NAMES] if is_truthy(value) else [DEFAULT_NAME]:
+            self._stop_at_loop(name, needs_trust=where is not None)
+        return dict.fromkeys(names, where) | {DEFAULT_NAME: None}
 
-    def _stop_at_loops(self) -> None:
-        """Only in the start folder. Elsewhere Gemini skips a link that leads back to itself."""
-        cwd = self.place.scope.cwd
-        if cwd is None:
+    def _stop_at_loop(self, name: str, *, needs_trust: bool) -> None:
+        """Gemini resolves each name of the setting from the start folder. Any other loop it skips."""
+        place = self.place
+        if place.scope.cwd is None:
             return
-        for name, named_at in islice(self.names.items(), _MOST_NAMES):
-            path = under(cwd, name)
-            try:
-                self.place.scope.source.stat(path)
-            except Unreadable as error:
-                if error.problem is Problem.LOOP:
-                    where = Location(path) if self.place.is_own(path) else None
-                    self._notes.stop(f"{shortened(name)} {error.reason}", where, "Repair the link.", name)
-                    if named_at is None:
-                        self.stopped = self.stopped or self._notes.stops[-1]
+        path = place.resolved(place.scope.cwd, name)
+        try:
+            if place.is_local or place.is_own(path):
+                place.scope.source.stat(path)
+        except Unreadable as error:
+            if error.problem is Problem.LOOP:
+                where = Location(path) if place.is_own(path) else None
+                self._notes.stop(f"{shortened(name)} {error.reason}", where, "Repair the link.", name)
+                if not needs_trust:
+                    self.stopped = self.stopped or self._notes.stops[-1]
 
     def _stop_at_type(self, keys: tuple[str, ...], where: Location | None, wanted: str) -> None:
         name = ".".join(keys)

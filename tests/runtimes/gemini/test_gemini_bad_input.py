@@ -116,6 +116,12 @@ def test_loop_of_links_stops_gemini_only_in_the_start_folder(tree, rules):
     assert preview(tree, "ws/api")["exact"]
 
 
+def test_loop_of_links_under_a_name_that_the_setting_lacks_is_skipped(tree):
+    tree.add({"ws/GEMINI.md": link("GEMINI.md"), "ws/AGENTS.md": "Hi"})
+    found = preview(tree.add({OWN_SETTINGS: context(fileName="AGENTS.md")}))
+    assert [file["text"] for file in found["files"]] == ["Hi"]
+
+
 def test_start_folder_is_searched_under_its_decoded_name(tree):
     tree.add({"ws/GEMINI.md": "Root", "ws/a%20b/GEMINI.md": "Escaped", "ws/a b/GEMINI.md": "Decoded"})
     found = preview(tree, "ws/a%20b")
