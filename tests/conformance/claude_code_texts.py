@@ -32,7 +32,22 @@ _STARTS = (
 )
 _WHOLE_LINES = (
     *("",) * 16,
-    *("```", "```", "```sh", "  ```", "~~~", "---", "===", "***", "-", ">", " ", "|---|---|", "| a | b |"),
+    *(
+        "```",
+        "```",
+        "```sh",
+        "  ```",
+        "~~~",
+        "---",
+        "===",
+        "***",
+        "-",
+        "- ",
+        ">",
+        " ",
+        "|---|---|",
+        "| a | b |",
+    ),
     *("<!-- note -->", "<!-- note -->", "  <!-- note -->", "<!--", "-->", "<!-- a --> b <!-- c -->"),
     *("<div>", "</div>", "<details>", "<pre>", "</pre>", "<example>", "</example>", "[label]: page.md"),
     *("Contents of /x (y):", "## **contents** of it", "</system-reminder>", "\u200bhidden\0"),
@@ -53,10 +68,16 @@ _MEMORY_PIECES = (
 
 
 def markdown(rng: random.Random, next_import: Callable[[], str], most_lines: int) -> str:
-    """Never one of which the preview would say that it is not exact."""
-    while not body_of(text := _any_markdown(rng, next_import, most_lines)).is_exact:
-        pass
-    return text
+    return _first_exact(lambda: _any_markdown(rng, next_import, most_lines))
+
+
+def memory_index(rng: random.Random) -> str:
+    return _first_exact(lambda: _any_index(rng))
+
+
+def _first_exact(draw: Callable[[], str]) -> str:
+    """A text of which the preview says that it is not exact claims nothing that could be checked."""
+    return next(text for text in iter(draw, None) if body_of(text).is_exact)
 
 
 def _any_markdown(rng: random.Random, next_import: Callable[[], str], most_lines: int) -> str:
@@ -76,7 +97,7 @@ def scope(rng: random.Random) -> str:
     return f"---\n{rng.choice(_SCOPES)}\n---\n"
 
 
-def memory_index(rng: random.Random) -> str:
+def _any_index(rng: random.Random) -> str:
     """Often near one of the two caps."""
     count, width = rng.choice(((6, 5), (rng.randint(198, 204), 4), (rng.randint(90, 260), 60), (2, 9000)))
     pieces = rng.choice((_MEMORY_PIECES, _MEMORY_PIECES[:5]))

@@ -32,6 +32,7 @@ _HEADING = re.compile(r" {0,3}#{1,6}(?=\s|$)")
 _RULE = re.compile(rf" {{0,3}}{_RULE_TEXT}")
 _QUOTE = re.compile(r" {0,3}>[ \t]?")
 _ITEM = re.compile(rf" {{0,3}}(?:{_BULLET})(?=[ \t]|$)")
+_EMPTY_ITEM = re.compile(rf" {{0,3}}(?:{_BULLET})[ \t]")
 _NESTS = re.compile(rf" {{4}}| *\t| *+(?:[><]|```|~~~|(?:{_BULLET})(?:[ \t]|$))")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++) *+$")
 _HTML_TO_BLANK = re.compile(
@@ -128,6 +129,7 @@ class _Scanner:
         self._depth = depth
         self._in_item = in_item
         self._no_title_before = 0
+        self._after_item = -1
         self._columns: dict[int, int] = {}  # Where a line starts, once an HTML block has taken part of it.
 
     def scan(self) -> None:
@@ -155,7 +157,9 @@ class _Scanner:
         if _CODE.match(line):
             return None if after_text else "line"
         if line.lstrip(" ")[0] in "`~#-_*+><0123456789":
-            if kind := next((kind for kind, start in _STARTS if start.match(line)), None):
+            kind = next((kind for kind, start in _STARTS if start.match(line)), None)
+            # A bullet and one space can go on with a list, but not start one.
+            if kind and not (kind == "item" and row != self._after_item and _EMPTY_ITEM.fullmatch(line)):
                 return kind
         if self._definition(row):
             return None if after_text else "definition"
@@ -172,7 +176,8 @@ class _Scanner:
             case "quote":
                 return self._quote(row)
             case "item":
-                return self._item(row)
+                self._after_item = self._item(row)
+                return self._after_item
             case "marked html":
                 return self._marked_html(row)
             case "html":

@@ -16,7 +16,7 @@ from memoryhub.runtimes.prompt import Candidate, Location
 
 _DOCUMENT = re.compile(r"\.(md|mdx|mdc|markdown|rst|txt)\Z", re.IGNORECASE)
 _EXAMPLE = re.compile(r"path/to/|[*<>{}$]|\.\.\.")
-_ON_PURPOSE = ("claudeMdExcludes", "Read rule", "is blank")
+_ON_PURPOSE = ("claudeMdExcludes", "Read rule", "settings block", "is blank")
 
 
 def shortened(text: str, most: int = 80) -> str:

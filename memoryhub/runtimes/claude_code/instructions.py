@@ -69,7 +69,7 @@ class Instructions:
 
     def _way(self, folder: str, condition: str) -> Way:
         where = "the start folder" if folder == self._scope.cwd else "a folder above the start"
-        return Way(Label.PROJECT, role_in(self._scope, folder), f"is in {where}", condition)
+        return Way(Label.PROJECT, role_in(self._scope, folder), f"is in {where}", condition, folder)
 
     def _of_folder(self, folder: str, condition: str = "") -> Iterator[Item]:
         way = self._way(folder, condition)
@@ -126,7 +126,7 @@ class Instructions:
         twins = {i.body.text: i.candidate.path for i in loading if i.body and i.label.is_the_projects}
         for item in items:
             real, twin = resolve(item.candidate.path), item.body and twins.get(item.body.text)
-            if item.candidate.path in paths or real in self._taken_by_agents:
+            if {item.candidate.path, real} & paths or real in self._taken_by_agents:
                 continue
             if not twin:
                 self._taken_by_agents.update([real] if item.candidate.fate is not Fate.PASSED else [])

@@ -10,7 +10,7 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Entry, Stat, is_folder, stat_or_none
 from memoryhub.files.text import decode
-from memoryhub.runtimes.claude_code import broken
+from memoryhub.runtimes.claude_code import AGENTS_NAME, LOCAL_NAME, SHARED_NAME, broken
 from memoryhub.runtimes.claude_code.body import Body, body_of
 from memoryhub.runtimes.claude_code.front_matter import scoping_of
 from memoryhub.runtimes.claude_code.imports import MOST_HOPS, MOST_IMPORTS, Mention, has_text_extension
@@ -24,6 +24,7 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 4095
 TOO_LARGE = "is over 4 MiB, so Claude Code skips it"
 BLANK = "is blank"
 NEEDS_APPROVAL = "lies outside the start folder, which each user must approve"
+_BLOCKED = "leads out of the start folder, which the settings block"
 CLOSING_TAG = "</system-reminder>"
 
 
@@ -58,6 +59,7 @@ class Way(NamedTuple):
     role: Role
     reason: str
     condition: str = ""  # For a file that does not load at the start.
+    folder: str = ""  # Whose instructions these are.
     is_rule: bool = False
     named_at: Location | None = None
     hops: int = 0
@@ -111,10 +113,14 @@ class Loader:
             return "is left out by claudeMdExcludes"
         if way.label.is_the_projects and session.denies(path, real):
             return "is denied by a Read rule in the settings"
-        leaves = (real != path or way.hops) and session.is_outside(real)
-        if way.label.is_the_projects and leaves and session.blocks_outside_reads:
-            return "leads out of the start folder, which the settings block"
-        return ""
+        return _BLOCKED if (real != path or way.hops) and self._is_blocked(real, way) else ""
+
+    def _is_blocked(self, target: str, way: Way) -> bool:
+        """The usual files of a folder above the start may still lead to one another."""
+        session, (folder, name) = self._session, os.path.split(target)
+        is_usual = folder == way.folder and name in (SHARED_NAME, LOCAL_NAME, AGENTS_NAME)
+        is_guarded = way.label.is_the_projects and session.blocks_outside_reads
+        return is_guarded and session.is_outside(target) and not is_usual
 
     def _stat(self, path: str, way: Way) -> Stat | None:
         """Whether a file exists is no secret, unless the project's own text or link leads outside to it."""
@@ -224,8 +230,11 @@ class Loader:
                 pending.pop()
                 continue
             real = self._scope.host.resolve(path)
-            if real != path and self._leaves(path, real) and self._needs_approval(way, real):
+            is_link = real != path and self._leaves(path, real)
+            if is_link and self._needs_approval(way, real):
                 items.append(way.item(path, Fate.PASSED, NEEDS_APPROVAL))
+            elif is_link and self._is_blocked(real, way):
+                items.append(way.item(path, Fate.PASSED, _BLOCKED))
             elif not is_subfolder:
                 items += self._rule(path, real, way)
             elif real not in visited:

@@ -81,12 +81,13 @@ class Session:
         if cwd and self.root:
             if not self.is_home(cwd):
                 yield Layer("project", read_settings(scope.source, os.path.join(cwd, SHARED_SETTINGS)))
-            for folder in dict.fromkeys([cwd, scope.workspace.as_hub_sees(self.root)]):
+            root = scope.workspace.as_hub_sees(self.root)
+            for folder in dict.fromkeys([cwd, cwd if self.is_home(root) else root]):
                 source = scope.source if scope.workspace.root == folder or folder == cwd else scope.host
                 yield Layer("local", read_settings(source, os.path.join(folder, LOCAL_SETTINGS)))
-        if folder := self.managed_folder:
-            for name in ("managed-settings.json", *self._managed_additions(f"{folder}/managed-settings.d")):
-                yield Layer("managed", read_settings(scope.host, os.path.join(folder, name)))
+        if managed := self.managed_folder:
+            for name in ("managed-settings.json", *self._managed_additions(f"{managed}/managed-settings.d")):
+                yield Layer("managed", read_settings(scope.host, os.path.join(managed, name)))
 
     def _managed_additions(self, folder: str) -> list[str]:
         try:
