@@ -244,10 +244,11 @@ class Layout:
         self.rules = {key: rng.choice(levels) for key in rng.sample(keys, rng.randint(0, 4))}
         if self._sometimes(0.3):
             self._set("security", "folderTrust", {"enabled": self._sometimes(0.3)})
-        if self._sometimes(0.2):
-            self._put(
-                f"{self.cwd}/.env", {"text": f"GEMINI_CLI_TRUST_WORKSPACE={rng.choice(['true', 'false'])}"}
+        if self._sometimes(0.3):
+            line = rng.choice(
+                ["CLI_TRUST_WORKSPACE=true", "CLI_TRUST_WORKSPACE=false", "RESTRICTED_MODE=true"]
             )
+            self._put(f"{self.cwd}/.env", {"text": f"GEMINI_{line}"})
 
     def faults(self) -> None:
         rng = self.rng

@@ -16,6 +16,7 @@ from memoryhub.runtimes.gemini.notes import Notes
 from memoryhub.runtimes.gemini.place import Place
 from memoryhub.runtimes.gemini.segments import collapsed, framed, tagged, trimmed
 from memoryhub.runtimes.gemini.setup import Setup
+from memoryhub.runtimes.gemini.trust import Trust
 from memoryhub.runtimes.prompt import (
     Candidate,
     Fate,
@@ -55,6 +56,7 @@ _UNTRUSTED = (
     "The session is `gemini -p`, which sends nothing here, because the folder is not trusted. An interactive "
     "session asks the user, and without trust loads none of the project's files."
 )
+_RESTRICTED = f"needs trust, which {dotenv.RESTRICTS} or {dotenv.TRUSTS} withdraws"
 _TRUST_ONCE = f" To see a trusted session, set {dotenv.TRUSTS}=true."
 
 
@@ -76,7 +78,7 @@ def sessions_in(place: Place, merged: settings.Settings, topics: tuple[str, ...]
     return Sessions(
         runtime=RUNTIME,
         name=RUNTIME.name,
-        prompts=(prompt if setup.is_trusted else _without_trust(prompt, setup),),
+        prompts=(_without_trust(prompt, setup) if setup.trust is Trust.LACKING else prompt,),
         on_demand=topics if place.scope.cwd == place.scope.workspace.root else (),
         flaws=tuple(dict.fromkeys(flaws)),
         own_settings=merged.own,
@@ -112,7 +114,12 @@ class _Session:
 
     def prompt(self) -> Prompt:
         finder, notes = self._finder, self._notes
-        found = [finder.personal(), finder.of_extensions(), finder.of_project(), finder.private()]
+        found = [
+            finder.personal(),
+            finder.of_extensions(),
+            self._permitted(finder.of_project()),
+            finder.private(),
+        ]
         personal, extension, project, private = map(finder.unique, found)
         replaced = self._base()
         parts = [
@@ -124,7 +131,7 @@ class _Session:
                 tagged("project_context", self._group(project, "project_context")),
             ),
         ]
-        for each in finder.later(each for group in found for each in group):
+        for each in self._permitted(finder.later(each for group in found for each in group)):
             self._content(each, (), condition=each.reason)
         self._note_surprises(project)
         return Prompt(
@@ -138,6 +145,12 @@ class _Session:
             assumptions=tuple(dict.fromkeys(notes.assumptions)),
             stopped=next(iter(notes.stops), ""),
         )
+
+    def _permitted(self, of_project: list[Found]) -> list[Found]:
+        if self._setup.trust is not Trust.RESTRICTED:
+            return of_project
+        self._notes.candidates += [each.candidate(Fate.PASSED, _RESTRICTED) for each in of_project]
+        return []
 
     def _base(self) -> list[Segment] | None:
         replacement = base.replacement(self._setup, self._notes)

@@ -13,6 +13,7 @@ from memoryhub.runtimes.gemini.jsonfile import is_truthy, read_json
 from memoryhub.runtimes.gemini.notes import Notes, shortened
 from memoryhub.runtimes.gemini.place import Place
 from memoryhub.runtimes.gemini.settings import Setting, Settings
+from memoryhub.runtimes.gemini.trust import Trust
 from memoryhub.runtimes.prompt import Candidate, Location, Role
 
 _MOST_CHECKED_NAMES = 100
@@ -20,7 +21,7 @@ _ASSUMED_TRUST = "The user has trusted this folder in Gemini. No Gemini home tha
 
 
 class Setup:
-    """Everything here is as in a trusted folder, apart from `is_trusted`."""
+    """Where trust is lacking, everything else here is as if it were given."""
 
     def __init__(self, place: Place, merged: Settings, notes: Notes) -> None:
         self.place, self.settings, self._notes = place, merged, notes
@@ -32,9 +33,9 @@ class Setup:
             ignores_local=merged.is_on(settings.IGNORES_DOTENV),
         )
         self._switches = self._read_dotenv()
-        self.is_trusted = self._is_trusted()
+        self.trust = self._trust()
         self.stopped = next(iter(notes.stops), "")  # Only what has gone wrong so far does without trust too.
-        self.is_flat = self.filled(merged.get(settings.IMPORT_FORMAT).value) == "flat"
+        self.is_flat = self.filled(self.settings.get(settings.IMPORT_FORMAT).value) == "flat"
         self.markers = self._markers()
         self.names = self._names()
         for name in dotenv.MOVERS:
@@ -108,16 +109,20 @@ class Setup:
         excluded = [item.value for item in self.settings.joined(settings.EXCLUDED_VARIABLES)]
         return {name: variable for name, variable in found.items() if name not in excluded}
 
-    def _is_trusted(self) -> bool:
+    def _trust(self) -> Trust:
         """Gemini asks twice: without the project's settings and dotenv file, and then with them."""
         if self.place.scope.cwd is None:
-            return True
-        shell = self.place.environment
-        return self._trusts(
-            self.settings.personal, shell.get(dotenv.RESTRICTS, ""), shell.get(dotenv.TRUSTS, "")
-        ) and self._trusts(
-            self.settings, self.switch(dotenv.RESTRICTS).value, self.switch(dotenv.TRUSTS).value
-        )
+            return Trust.GIVEN
+        shell, merged = self.place.environment, self.settings.personal
+        if self._trusts(merged, shell.get(dotenv.RESTRICTS, ""), shell.get(dotenv.TRUSTS, "")):
+            merged = self.settings
+            if self._trusts(merged, self.switch(dotenv.RESTRICTS).value, self.switch(dotenv.TRUSTS).value):
+                return Trust.GIVEN
+        if merged.is_on(settings.FOLDER_TRUST, default=True):
+            return Trust.LACKING
+        if merged is not self.settings:
+            self.settings, self._dotenv, self._switches = merged, None, {}
+        return Trust.RESTRICTED
 
     def _trusts(self, merged: Settings, restricts: str, trusts: str) -> bool:
         if restricts == "true" or trusts == "false":

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 from memoryhub.files.paths import is_within
@@ -10,6 +11,12 @@ from memoryhub.runtimes.gemini.paths import plain, utf16_order
 
 NAME = "trustedFolders.json"
 TRUSTED, PARENT_TRUSTED, DISTRUSTED = "TRUST_FOLDER", "TRUST_PARENT", "DO_NOT_TRUST"
+
+
+class Trust(Enum):
+    GIVEN = auto()
+    LACKING = auto()  # `gemini -p` refuses to run.
+    RESTRICTED = auto()  # A variable withdraws it while the check is off, so a session runs without it.
 
 
 class Rule(NamedTuple):
