@@ -129,7 +129,7 @@ class _Scanner:
         self._depth = depth
         self._in_item = in_item
         self._no_title_before = 0
-        self._after_item = -1
+        self._list_goes_on = (-1, "")  # The row after the last item, and how its bullet ends.
         self._columns: dict[int, int] = {}  # Where a line starts, once an HTML block has taken part of it.
 
     def scan(self) -> None:
@@ -159,7 +159,8 @@ class _Scanner:
         if line.lstrip(" ")[0] in "`~#-_*+><0123456789":
             kind = next((kind for kind, start in _STARTS if start.match(line)), None)
             # A bullet and one space can go on with a list, but not start one.
-            if kind and not (kind == "item" and row != self._after_item and _EMPTY_ITEM.fullmatch(line)):
+            is_bare = kind == "item" and _EMPTY_ITEM.fullmatch(line)
+            if kind and not (is_bare and (row, line[-2]) != self._list_goes_on):
                 return kind
         if self._definition(row):
             return None if after_text else "definition"
@@ -176,8 +177,8 @@ class _Scanner:
             case "quote":
                 return self._quote(row)
             case "item":
-                self._after_item = self._item(row)
-                return self._after_item
+                self._list_goes_on = (self._item(row), line.split()[0][-1])
+                return self._list_goes_on[0]
             case "marked html":
                 return self._marked_html(row)
             case "html":

@@ -4,13 +4,14 @@ import os
 import re
 from typing import NamedTuple
 
-from memoryhub.files.paths import ancestors
+from memoryhub.files.paths import ancestors, is_within
 from memoryhub.files.source import Source
 from memoryhub.files.typed_paths import user_home
 from memoryhub.runtimes.claude_code import FOLDER
 
 STATE_FILE = ".claude.json"
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_OFFERED = ("agents", "commands", "plugins", "rules", "skills")
 _USUAL_USER_FOLDER = re.compile(r"/root(?=/)|/(?:home|Users)/[^/]+(?=/)")
 
 
@@ -35,6 +36,10 @@ class Home(NamedTuple):
             return cls(default_home(), user_home())
         usual = _USUAL_USER_FOLDER.match(real)
         return cls(real, usual[0] if usual else above)
+
+    def offers(self, path: str) -> bool:
+        """To every session, even where reads outside the project are blocked."""
+        return any(is_within(path, os.path.join(self.path, name)) for name in _OFFERED)
 
     @property
     def state_file(self) -> str:

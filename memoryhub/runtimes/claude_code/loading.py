@@ -87,7 +87,7 @@ class Loader:
             return [way.item(path, Fate.PASSED, refusal)] if stat_or_none(self._scope.host, path) else []
         if real in self.seen:
             return []
-        self.seen |= {path, real} if has_text_extension(path) else {path}
+        self.seen |= {path, real} if has_text_extension(path) else set()
         item = self._read(path, way)
         if item is None or item.body is None:
             return [item] if item else []
@@ -113,14 +113,16 @@ class Loader:
             return "is left out by claudeMdExcludes"
         if way.label.is_the_projects and session.denies(path, real):
             return "is denied by a Read rule in the settings"
-        return _BLOCKED if (real != path or way.hops) and self._is_blocked(real, way) else ""
+        return _BLOCKED if (real != path or way.hops) and self._is_blocked(path, real, way) else ""
 
-    def _is_blocked(self, target: str, way: Way) -> bool:
-        """The usual files of a folder above the start may still lead to one another."""
+    def _is_blocked(self, path: str, target: str, way: Way) -> bool:
         session, (folder, name) = self._session, os.path.split(target)
-        is_usual = folder == way.folder and name in (SHARED_NAME, LOCAL_NAME, AGENTS_NAME)
-        is_guarded = way.label.is_the_projects and session.blocks_outside_reads
-        return is_guarded and session.is_outside(target) and not is_usual
+        if not (way.label.is_the_projects and session.blocks_outside_reads and session.is_outside(target)):
+            return False
+        if session.home and session.home.offers(target) and session.is_outside(path):
+            return False
+        # The usual files of a folder above the start may still lead to one another.
+        return not (folder == way.folder and name in (SHARED_NAME, LOCAL_NAME, AGENTS_NAME))
 
     def _stat(self, path: str, way: Way) -> Stat | None:
         """Whether a file exists is no secret, unless the project's own text or link leads outside to it."""
@@ -233,7 +235,7 @@ class Loader:
             is_link = real != path and self._leaves(path, real)
             if is_link and self._needs_approval(way, real):
                 items.append(way.item(path, Fate.PASSED, NEEDS_APPROVAL))
-            elif is_link and self._is_blocked(real, way):
+            elif is_link and self._is_blocked(path, real, way):
                 items.append(way.item(path, Fate.PASSED, _BLOCKED))
             elif not is_subfolder:
                 items += self._rule(path, real, way)
