@@ -37,6 +37,7 @@ def test_the_hub_shows_the_laptops_previews_and_findings_and_its_edits_come_back
             "api/AGENTS.md": "Version every route.\n",
             ".env": f"STRIPE_KEY={private}\nGEMINI_SYSTEM_MD=1\n",
             ".gemini/system.md": "You are terse.\n",
+            "api/.gemini/system.md": "You are exact.\n",
             ".github/copilot-instructions.md": f"Pay with {made_up_secret()}\n",
         }
     )
