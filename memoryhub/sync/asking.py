@@ -49,7 +49,7 @@ def _freeze_apps(surveyed: Survey) -> None:
 
 
 def start_folders(workspace: Workspace) -> list[str]:
-    """The subfolders that hold agents' files, and those above them. Nobody starts in one such as `.claude`."""
+    """The subfolders that hold agents' files, and those above them. Nobody starts in a dot folder."""
     root = workspace.root or "/"
     folders = {
         folder

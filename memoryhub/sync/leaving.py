@@ -87,7 +87,7 @@ class _Judge:
         return "it is not a memory, instruction or manifest file"
 
     def _is_personal(self, real: str) -> bool:
-        """A workspace can hold the user's own files: the home folder does, and so may a dotfiles repository."""
+        """A workspace can hold the user's own files: the home folder does, and dotfiles may."""
         root = self._workspace.root
         if root is None or self._surveyed.is_private(real):
             return False

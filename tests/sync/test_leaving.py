@@ -79,3 +79,17 @@ def test_a_home_that_is_a_repository_keeps_its_agents_own_files(world):
     write(world.home / "AGENTS.md", "Be brief.")
     (taken,) = captured(world.home, world.home)
     assert b"Personal" not in on_the_wire(taken) and b"Be brief." in on_the_wire(taken)
+
+
+def test_gemini_in_a_subfolder_has_that_folders_settings_and_the_users_relative_folders(world):
+    files = {"api/GEMINI.md": "Version it.\n", "api/RULES.md": "No globals.\n", "lib/GEMINI.md": "Shared.\n"}
+    files["api/.gemini/settings.json"] = json.dumps({"context": {"fileName": "RULES.md"}})
+    project = world.project(files=files)
+    write(world.home / ".gemini/settings.json", json.dumps({"context": {"includeDirectories": ["../lib"]}}))
+    write(world.home / ".gemini/projects.json", json.dumps({"projects": {"/diary/api": "api"}}))
+    write(world.home / ".gemini/tmp/api/.project_root", "/diary/api")
+    (taken,) = captured(world.home, project.root)
+    assert b"diary" not in on_the_wire(taken)
+    shown = on_the_hub(taken, start=str(project.root / "api"))
+    assert shown == on_the_machine(taken, world.home, start=str(project.root / "api"))
+    assert all(text in shown["prompts"]["gemini"] for text in ("No globals.", "Shared."))

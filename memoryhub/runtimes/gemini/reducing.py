@@ -2,17 +2,18 @@
 
 import json
 import os
+import re
 from collections.abc import Collection
 from typing import Any
 
 from memoryhub.files.errors import Unreadable
-from memoryhub.files.paths import is_within
+from memoryhub.files.paths import ancestors, is_within
 from memoryhub.files.source import Source
 from memoryhub.files.text import BOM, JS_SPACE
 from memoryhub.runtimes.gemini import FOLDER, dotenv, extensions, settings, trust
 from memoryhub.runtimes.gemini.jsonfile import HAS_BOM, NO_OBJECT, JsonFile, is_truthy, read_json
 from memoryhub.runtimes.gemini.paths import plain
-from memoryhub.runtimes.gemini.stores import REGISTRY, STORES, registered_in
+from memoryhub.runtimes.gemini.stores import REGISTRY, STORES, registered_in, slug_of
 from memoryhub.runtimes.workspace import Workspace
 
 _NOT_SENT = "not sent"
@@ -38,7 +39,7 @@ def _reduced(source: Source, workspace: Workspace, name: str, real: str) -> str 
     store, root = workspace.store_in(STORES.area), workspace.root
     in_home = os.path.relpath(name, store.home).split("/") if store and is_within(name, store.home) else []
     is_personal = in_home == [settings.NAME] or name in (settings.SYSTEM_DEFAULTS, settings.SYSTEM_SETTINGS)
-    if is_personal or (root and name == os.path.join(root, FOLDER, settings.NAME)):
+    if is_personal or (root and is_within(name, root) and name.endswith(f"/{FOLDER}/{settings.NAME}")):
         file = read_json(source, real, comments=True)
         if file.error or file.fault:
             return _failing_like(file)
@@ -46,8 +47,7 @@ def _reduced(source: Source, workspace: Workspace, name: str, real: str) -> str 
         return json.dumps(kept) if is_personal else _on_their_lines(file, kept)
     seen_root = workspace.agent_root or root or "/"
     if in_home == [REGISTRY]:
-        slugs = registered_in(source, real).items()
-        return json.dumps({"projects": {key: slug for key, slug in slugs if is_within(key, seen_root)}})
+        return json.dumps({"projects": _slugs(registered_in(source, real), workspace, seen_root)})
     match in_home:
         case [trust.NAME]:
             file = read_json(source, real, comments=True)
@@ -60,6 +60,17 @@ def _reduced(source: Source, workspace: Workspace, name: str, real: str) -> str 
         case [extensions.FOLDER, _, extensions.MANIFEST]:
             return json.dumps(_manifest(read_json(source, real)))
     return None
+
+
+def _slugs(registered: dict[str, str], workspace: Workspace, root: str) -> dict[str, str]:
+    """The project's own. Of another's, only that it has taken a name which one of ours would get."""
+    folders = {folder for path in workspace.files for folder in ancestors(os.path.dirname(path))}
+    wanted = {slug_of(folder) for folder in folders if is_within(folder, root)}
+    return {
+        folder if is_within(folder, root) else f"/{_NOT_SENT}/{slug}": slug
+        for folder, slug in registered.items()
+        if is_within(folder, root) or not wanted.isdisjoint((slug, re.sub(r"-\d+$", "", slug)))
+    }
 
 
 def _failing_like(file: JsonFile) -> str | None:
@@ -126,11 +137,15 @@ def _if_inside(written: object, workspace: Workspace) -> object:
     if not isinstance(written, str):
         return is_truthy(written)
     user_folder = os.path.dirname(store.home) if store else "/"
-    path, lacks = settings.filled(written, {"HOME": user_folder, "PWD": root or "/"})
-    if lacks:
-        return "$NOT_SENT"
-    path = user_folder + path[1:] if path == "~" or path.startswith("~/") else path
-    return written if root and is_within(plain(os.path.join(root, path)), root) else f"/{_NOT_SENT}"
+    # A relative path starts where the session does, which may be a subfolder.
+    for start in {root or "/", *map(os.path.dirname, workspace.files)}:
+        path, lacks = settings.filled(written, {"HOME": user_folder, "PWD": start})
+        if lacks:
+            return "$NOT_SENT"
+        path = user_folder + path[1:] if path == "~" or path.startswith("~/") else path
+        if root and is_within(plain(os.path.join(start, path)), root):
+            return written
+    return f"/{_NOT_SENT}"
 
 
 def _on_their_lines(file: JsonFile, kept: dict[str, Any]) -> str:

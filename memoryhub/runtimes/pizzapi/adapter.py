@@ -98,7 +98,7 @@ def _workspace_files(scope: Scope, root: str, in_use: bool) -> list[Listed]:
 
 
 def _is_skills_own(scope: Scope, root: str, path: str) -> bool:
-    """Only the search for other agents' files goes there. Listing it here would make an upgrade call it new."""
+    """Only the search for other agents' files goes there. Listed here, it would be new after an upgrade."""
     folder = os.path.dirname(path)
     return "/.pizzapi/" in path.removeprefix(root) or scope.host.resolve(folder) != folder
 

@@ -1,4 +1,4 @@
-"""The stores of a machine's checkouts: which checkout has each one's history, and the rules that compare them."""
+"""The stores of a machine's checkouts: who has each one's history, and the rules that compare them."""
 
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.runtimes.workspace import KEYED_AREA, Workspace
