@@ -93,3 +93,16 @@ def test_gemini_in_a_subfolder_has_that_folders_settings_and_the_users_relative_
     shown = on_the_hub(taken, start=str(project.root / "api"))
     assert shown == on_the_machine(taken, world.home, start=str(project.root / "api"))
     assert all(text in shown["prompts"]["gemini"] for text in ("No globals.", "Shared."))
+
+
+def test_outside_git_a_subfolders_approval_of_imports_leaves_too(world):
+    root, approved = world.code / "notes", {"hasClaudeMdExternalIncludesApproved": True}
+    for name, text in {
+        "CLAUDE.md": "Top.\n",
+        "api/CLAUDE.md": "@../style.md\n",
+        "style.md": "Terse.",
+    }.items():
+        write(root / name, text)
+    write(world.home / ".claude.json", json.dumps({"projects": {str(root / "api"): approved}}))
+    (taken,) = captured(world.home, root)
+    assert "Terse." in on_the_hub(taken, start=str(root / "api"))["prompts"]["claude-code"]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from memoryhub.files.errors import Unreadable
+from memoryhub.files.paths import is_within
 from memoryhub.files.source import Source
 from memoryhub.runtimes.adapter import Scope
 from memoryhub.runtimes.claude_code.home import MANAGED_FOLDERS
@@ -19,7 +20,7 @@ from memoryhub.runtimes.claude_code.settings import (
     NO_FILES,
     NO_MEMORY,
     Settings,
-    approves_outside_imports,
+    approved_roots,
     read_settings,
 )
 from memoryhub.runtimes.workspace import Workspace
@@ -44,7 +45,7 @@ def reduced(source: Source, workspace: Workspace, names: Collection[str], real: 
     home = session.home
     for name in sorted(names):
         if home and name == home.state_file:
-            return _approval(source, real, session.root)
+            return _approval(source, real, session.root, workspace.root or os.devnull)
         is_users = bool(home and name == os.path.join(home.path, "settings.json"))
         is_managed = name.startswith(tuple(f"{folder}/managed-settings" for folder in MANAGED_FOLDERS))
         is_shared = not is_users and name.endswith(f"/{SHARED_SETTINGS}")
@@ -54,10 +55,11 @@ def reduced(source: Source, workspace: Workspace, names: Collection[str], real: 
     return None
 
 
-def _approval(source: Source, real: str, root: str | None) -> bytes | None:
+def _approval(source: Source, real: str, root: str | None, inside: str) -> bytes | None:
+    """Outside git, each subfolder has an approval of its own."""
     with suppress(Unreadable):
-        approves = root and approves_outside_imports(source, real, root)
-        return json.dumps({"projects": {root: {APPROVAL: True}}} if approves else {}).encode()
+        own = [each for each in approved_roots(source, real) if each == root or is_within(each, inside)]
+        return json.dumps({"projects": {each: {APPROVAL: True} for each in own}}).encode()
     return None
 
 

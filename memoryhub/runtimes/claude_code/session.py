@@ -16,7 +16,7 @@ from memoryhub.runtimes.claude_code.settings import (
     AGENTS_PLUGIN,
     INSTRUCTION_FILES,
     Settings,
-    approves_outside_imports,
+    approved_roots,
     read_settings,
 )
 from memoryhub.runtimes.claude_code.stores import checkout_around, main_checkout
@@ -128,7 +128,7 @@ class Session:
     def allows_outside_imports(self) -> bool:
         try:
             home, root = self.home, self.root
-            return bool(home and root and approves_outside_imports(self.scope.host, home.state_file, root))
+            return bool(home and root and root in approved_roots(self.scope.host, home.state_file))
         except Unreadable as error:
             if not error.problem.stops_every_reader:
                 self.unknowns.append(f"{printable(str(error))} It may approve imports from outside.")

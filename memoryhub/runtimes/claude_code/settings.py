@@ -109,12 +109,14 @@ def parsed(text: str) -> object:
         return None
 
 
-def approves_outside_imports(source: Source, state_file: str, root: str) -> bool:
-    """Raises `Unreadable`. The file can be very large, and is parsed only if it approves any."""
+def approved_roots(source: Source, state_file: str) -> list[str]:
+    """Those that may import from outside. Raises `Unreadable`. A large file is parsed only if it has any."""
     data = source.read(state_file, MOST_STATE_BYTES).data
     if not re.search(rf'{APPROVAL}"\s*:\s*true'.encode(), data):
-        return False
-    return dig(parsed(decode(data)), "projects", root, APPROVAL) is True
+        return []
+    projects = dig(parsed(decode(data)), "projects")
+    roots = projects if isinstance(projects, dict) else ()
+    return [root for root in roots if dig(projects, root, APPROVAL) is True]
 
 
 def memory_folder(written: str, user_folder: str) -> str | None:

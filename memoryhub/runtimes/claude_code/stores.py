@@ -43,7 +43,7 @@ def store_for(home: str, root: str) -> str:
 
 def checkout_around(source: Source, folder: str) -> str | None:
     """Any entry named `.git` will do."""
-    return next((above for above in ancestors(folder) if stat_or_none(source, f"{above}/.git")), None)
+    return next((up for up in ancestors(folder) if stat_or_none(source, os.path.join(up, ".git"))), None)
 
 
 def root_of(source: Source, folder: str) -> str:

@@ -12,7 +12,7 @@ from tests.projects.homes import claude_store, codex_store, gemini_store
 from tests.projects.machines.laptop import save
 from tests.world import HEADER, git, made_up_secret, words, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 SUMMARY = "memory_summary.md"
 
 
