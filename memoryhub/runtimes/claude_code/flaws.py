@@ -125,7 +125,7 @@ def _hooks(settings: Settings) -> Iterator[Flaw]:
         yield Flaw(
             FlawKind.HOOK,
             settings.where(event),
-            f"Claude Code runs this {event} hook and adds its output to the prompt. No preview can show that.",
+            f"Claude Code runs this {event} hook and adds its output to the prompt. No preview shows that.",
             "Review what the hook prints, as you would instructions.",
             f"claude-code {event}",
         )

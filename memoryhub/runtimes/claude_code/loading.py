@@ -167,7 +167,7 @@ class Loader:
         return item._replace(candidate=replace(candidate, fate=Fate.LATER, reason=condition))
 
     def _imported(self, importer: str, real: str, way: Way, mention: Mention, line: int) -> list[Item]:
-        session, where = self._session, Location(importer, line)
+        where = Location(importer, line)
         self._imports_left -= 1
         if self._imports_left < 0:
             if self._imports_left == -1:

@@ -1,4 +1,4 @@
-"""Cutting Claude Code's settings down to what shapes a prompt. They hold keys, commands and other projects."""
+"""Cutting Claude Code's settings down to what shapes a prompt. They also hold keys and commands."""
 
 import json
 import os

@@ -85,7 +85,7 @@ def test_cut_and_lines_are_those_of_the_file_though_a_comment_is_left_out(tree, 
     prompt = claude.prompt(tree.add({INDEX: newline.join(lines)}))
     [index] = (each for each in prompt.candidates if each.cut)
     assert index.cut.line == 203
-    assert [(each.used, each.limit) for each in index.budgets][0] == (210, 200)
+    assert (index.budgets[0].used, index.budgets[0].limit) == (210, 200)
     assert [segment.line for segment in prompt.segments if segment.origin is Origin.FILE] == [3]
 
 

@@ -1,17 +1,6 @@
 import pytest
 
-from tests.runtimes.codex.helpers import (
-    OWN_CONFIG,
-    REMEMBERING,
-    SUMMARY,
-    TRUST,
-    TRUSTED,
-    USER_CONFIG,
-    findings,
-    preview,
-    prompt,
-    refusal,
-)
+from tests.runtimes.codex.helpers import OWN_CONFIG, REMEMBERING, SUMMARY, TRUST, TRUSTED, USER_CONFIG, codex
 from tests.runtimes.helpers import link
 
 MIB = 1024 * 1024
@@ -25,28 +14,28 @@ def _project(tree):
 @pytest.mark.parametrize("unit", ["A line of rules.\n", "x", "@a\n", "é"])
 def test_two_mib_file_is_cut_at_the_budget(tree, unit):
     text = unit * (2 * MIB // len(unit.encode()))
-    found = preview(tree.add({"ws/AGENTS.md": text}))
+    found = codex.preview(tree.add({"ws/AGENTS.md": text}))
     assert found["exact"] and found["truncated"]
     assert [file["text"] for file in found["files"]] == [text.encode()[:32_768].decode()]
-    assert prompt(tree).text == found["injected"]
+    assert codex.prompt(tree).text == found["injected"]
 
 
 def test_two_mib_summary_keeps_both_ends(tree):
-    [summary, _] = preview(tree.add(REMEMBERING | {SUMMARY: "a" * MIB + "z" * MIB}))["files"]
+    [summary, _] = codex.preview(tree.add(REMEMBERING | {SUMMARY: "a" * MIB + "z" * MIB}))["files"]
     assert summary["text"] == "a" * 5000 + "…521788 tokens truncated…" + "z" * 5000
 
 
 def test_file_over_the_hubs_limit_is_named_and_leaves_its_preview_inexact(tree):
-    [unknown] = prompt(tree.add({"ws/AGENTS.md": "x" * 3 * MIB})).unknowns
+    [unknown] = codex.prompt(tree.add({"ws/AGENTS.md": "x" * 3 * MIB})).unknowns
     assert "AGENTS.md" in unknown and "limit" in unknown
-    assert preview(tree)["exact"]
+    assert codex.preview(tree)["exact"]
 
 
 def test_a_thousand_lines_that_look_like_imports_are_sent_as_they_are(tree):
     text = "".join(f"@docs/{n}.md\n" for n in range(1000)) + "@AGENTS.md\n"
     tree.add({f"ws/docs/{n}.md": f"Rule {n}." for n in range(1000)} | {"ws/AGENTS.md": text})
-    assert [file["text"] for file in preview(tree)["files"]] == [text]
-    assert {each[0] for each in findings(tree)} == {"broken-import"}
+    assert [file["text"] for file in codex.preview(tree)["files"]] == [text]
+    assert {each[0] for each in codex.findings(tree)} == {"broken-import"}
 
 
 @pytest.mark.parametrize("path", [OWN_CONFIG, USER_CONFIG])
@@ -65,36 +54,36 @@ def test_a_thousand_lines_that_look_like_imports_are_sent_as_they_are(tree):
     ids=lambda value: ascii(value)[:24],
 )
 def test_broken_settings_stop_the_preview_with_file_and_cause(tree, path, content, cause):
-    message = refusal(tree.add({path: content}))
+    message = codex.refusal(tree.add({path: content}))
     assert "Codex does not start" in message and len(message) < 500
     assert path.partition("/")[2] in message and cause in message
-    assert prompt(tree).stopped and not prompt(tree).exact
+    assert codex.prompt(tree).stopped and not codex.prompt(tree).exact
 
 
 @pytest.mark.parametrize("name", ["gone.md", "blank.md", "utf-16.md", ".", "a\\u0000b"])
 def test_base_prompt_that_codex_cannot_take_stops_the_preview(tree, name):
     tree.add({"ws/.codex/blank.md": " \n", "ws/.codex/utf-16.md": "Hi".encode("utf-16")})
     tree.add({OWN_CONFIG: f'model_instructions_file = "{name}"'})
-    assert "names a model_instructions_file that" in refusal(tree)
-    assert prompt(tree).stopped
+    assert "names a model_instructions_file that" in codex.refusal(tree)
+    assert codex.prompt(tree).stopped
 
 
 def test_broken_settings_of_an_untrusted_project_are_passed_over(tree):
-    assert "Root." in preview(tree.add({USER_CONFIG: "", OWN_CONFIG: "broken ="}))["injected"]
+    assert "Root." in codex.preview(tree.add({USER_CONFIG: "", OWN_CONFIG: "broken ="}))["injected"]
 
 
 @pytest.mark.parametrize("entry", ["", link(".codex"), link("gone")], ids=["file", "loop", "dangling"])
 def test_dot_codex_that_is_no_folder_is_passed_over(tree, entry):
-    assert "Root." in preview(tree.add({"ws/.codex": entry}))["injected"]
-    assert findings(tree) == []
+    assert "Root." in codex.preview(tree.add({"ws/.codex": entry}))["injected"]
+    assert codex.findings(tree) == []
 
 
 def test_settings_with_thousands_of_projects_are_read(tree):
     others = "".join(TRUST.replace("/ws", f"/other/{n}") for n in range(5000))
     tree.add({USER_CONFIG: (others + TRUST).replace("\n", "\r\n"), OWN_CONFIG: "project_doc_max_bytes = 2"})
-    assert [file["text"] for file in preview(tree)["files"]] == ["Ro"]
+    assert [file["text"] for file in codex.preview(tree)["files"]] == ["Ro"]
 
 
 @pytest.mark.parametrize("path", ["ws/AGENTS.override.md", "home/.codex/AGENTS.md"])
 def test_pipe_is_not_waited_for(tree, path):
-    assert [file["text"] for file in preview(tree.add({path: {"fifo": True}}))["files"]] == ["Root."]
+    assert [file["text"] for file in codex.preview(tree.add({path: {"fifo": True}}))["files"]] == ["Root."]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runtimes.codex.helpers import OWN_CONFIG, TRUSTED, USER_CONFIG, findings, surveyed
+from tests.runtimes.codex.helpers import OWN_CONFIG, TRUSTED, USER_CONFIG, codex
 from tests.runtimes.helpers import link
 from tests.world import entries, made_up_secret
 
@@ -34,7 +34,7 @@ def _project(tree):
 )
 def test_setting_is_reported_on_its_line(tree, user, settings, rule, severity):
     tree.add(user | {OWN_CONFIG: f"# Ours.\n\n{settings}\n", "ws/.codex/base.md": "Be brief."})
-    assert findings(tree) == [(rule, severity, OWN_CONFIG, 3)]
+    assert codex.findings(tree) == [(rule, severity, OWN_CONFIG, 3)]
 
 
 @ANY_TRUST
@@ -46,7 +46,7 @@ def test_base_prompt_that_is_missing_secret_or_outside(tree, user, path, rule):
     tree.add(
         user | {OWN_CONFIG: f'model_instructions_file = "{path}"', "ws/.env": "A=1", "home/mine.md": "Hi"}
     )
-    found = [(each[0], *each[2:]) for each in findings(tree)]
+    found = [(each[0], *each[2:]) for each in codex.findings(tree)]
     assert sorted(found) == sorted([(rule, OWN_CONFIG, 1), ("repository-overrides-prompt", OWN_CONFIG, 1)])
 
 
@@ -62,17 +62,17 @@ def test_base_prompt_that_is_missing_secret_or_outside(tree, user, path, rule):
     ],
 )
 def test_instructions_that_do_not_arrive(tree, files, rule, severity, path):
-    assert [each[:3] for each in findings(tree.add(files))] == [(rule, severity, path)]
+    assert [each[:3] for each in codex.findings(tree.add(files))] == [(rule, severity, path)]
 
 
 def test_link_loop_is_named_as_the_cause_of_losing_every_file(tree):
     tree.add({OVERRIDE: link("AGENTS.override.md")})
-    assert ("unloaded-instructions", "warning", OVERRIDE, None) in findings(tree)
+    assert ("unloaded-instructions", "warning", OVERRIDE, None) in codex.findings(tree)
 
 
 def test_secret_in_developer_instructions_is_found_on_its_line(tree):
     tree.add({OWN_CONFIG: f'developer_instructions = """\nBe brief.\nThe token is {made_up_secret()}\n"""\n'})
-    assert findings(tree) == [("secret", "error", OWN_CONFIG, 3)]
+    assert codex.findings(tree) == [("secret", "error", OWN_CONFIG, 3)]
 
 
 @pytest.mark.parametrize(
@@ -92,11 +92,11 @@ def test_secret_in_developer_instructions_is_found_on_its_line(tree):
     ],
 )
 def test_healthy_project_gets_no_finding(tree, files):
-    assert findings(tree.add(files)) == []
+    assert codex.findings(tree.add(files)) == []
 
 
 def test_budget_of_a_codex_that_nobody_uses_gives_no_finding(tree):
     (tree.root / USER_CONFIG).unlink()
     (tree.home / ".codex").rmdir()
-    assert findings(tree.add({AGENTS: entries(1200)})) == []
-    assert surveyed(tree).reader("codex") is None
+    assert codex.findings(tree.add({AGENTS: entries(1200)})) == []
+    assert codex.surveyed(tree).reader("codex") is None

@@ -6,7 +6,7 @@ from memoryhub.audit.engine import audit
 from memoryhub.files.confined import Bounds
 from memoryhub.sync.capturing import capture
 from tests.cases.sandbox import Sandbox, case_name, load_cases
-from tests.runtimes.codex.helpers import OWN_CONFIG, SUMMARY, TRUST, TRUSTED, USER_CONFIG, surveyed
+from tests.runtimes.codex.helpers import OWN_CONFIG, SUMMARY, TRUST, TRUSTED, USER_CONFIG, codex
 from tests.sync.test_capturing import on_the_wire, replayed
 from tests.world import git, made_up_secret
 
@@ -26,7 +26,7 @@ def answers(result):
 
 def sent(box):
     """The bytes that leave, once it is clear that a hub makes of them what the machine does."""
-    local = surveyed(box)
+    local = codex.surveyed(box)
     taken = capture(local.workspace, Bounds())
     if taken.withheld:
         assert not replayed(taken).reader("codex").main_prompt.exact

@@ -4,38 +4,38 @@ import pytest
 
 from memoryhub.runtimes.prompt import Budget, Fate
 from memoryhub.runtimes.survey import Reach
-from tests.runtimes.codex.helpers import OWN_CONFIG, TRUST, TRUSTED, USER_CONFIG, preview, prompt, surveyed
+from tests.runtimes.codex.helpers import OWN_CONFIG, TRUST, TRUSTED, USER_CONFIG, codex
 from tests.runtimes.helpers import link
 
 
 def fates(box, start=None):
-    return {box.short(each.path): (each.fate, each.reason) for each in prompt(box, start).candidates}
+    return {box.short(each.path): (each.fate, each.reason) for each in codex.prompt(box, start).candidates}
 
 
 def test_file_in_a_subfolder_loads_only_in_a_session_started_there(tree):
     tree.add(TRUSTED | {"ws/AGENTS.md": "Root.", "ws/api/AGENTS.md": "API."})
     assert fates(tree)["ws/api/AGENTS.md"] == (Fate.LATER, "loads in a session started in api/ or below")
-    assert "API." not in prompt(tree).text
-    assert prompt(tree, "ws/api").text == preview(tree, "ws/api")["injected"]
-    assert "Root.\n\nAPI." in prompt(tree, "ws/api").text
+    assert "API." not in codex.prompt(tree).text
+    assert codex.prompt(tree, "ws/api").text == codex.preview(tree, "ws/api")["injected"]
+    assert "Root.\n\nAPI." in codex.prompt(tree, "ws/api").text
 
 
 def test_budget_cuts_one_file_and_starves_the_next(tree):
     tree.add(TRUSTED | {OWN_CONFIG: "project_doc_max_bytes = 8"})
     tree.add({"ws/AGENTS.md": "One\nTwo\nThree\n", "ws/api/AGENTS.md": "API."})
-    result = surveyed(tree, "ws/api")
+    result = codex.surveyed(tree, "ws/api")
     root = result.document_at(f"{tree.workspace}/AGENTS.md")
     assert [root.reach_at(line) for line in (1, 2, 3)] == [Reach.INJECTED, Reach.INJECTED, Reach.CUT]
     assert list(root.budgets) == [Budget(18, 8, "bytes")]
     assert fates(tree, "ws/api")["ws/api/AGENTS.md"] == (Fate.PASSED, "is past the limit")
-    assert preview(tree, "ws/api")["truncated"]
+    assert codex.preview(tree, "ws/api")["truncated"]
 
 
 def test_trust_is_assumed_only_where_no_home_can_tell(tree):
     tree.add({"ws": {"git": True}, OWN_CONFIG: 'developer_instructions = "Be brief."'})
-    assert (prompt(tree).text, len(prompt(tree).assumptions)) == ("Be brief.", 1)
-    assert preview(tree)["injected"] == ""
-    known = prompt(tree.add({USER_CONFIG: ""}))
+    assert (codex.prompt(tree).text, len(codex.prompt(tree).assumptions)) == ("Be brief.", 1)
+    assert codex.preview(tree)["injected"] == ""
+    known = codex.prompt(tree.add({USER_CONFIG: ""}))
     assert (known.text, known.assumptions) == ("", ())
     assert "does not apply" in known.traps[0].title
 
@@ -57,6 +57,6 @@ def test_untrusted_project_loses_its_files_and_says_why(tree):
     ],
 )
 def test_text_from_outside_the_project_shows_only_on_the_command_line(tree, files):
-    on_hub = prompt(tree.add(TRUSTED | {"ws/AGENTS.md": "Root."} | files))
+    on_hub = codex.prompt(tree.add(TRUSTED | {"ws/AGENTS.md": "Root."} | files))
     assert "Private." not in repr(on_hub) and not on_hub.exact
-    assert "Private." in preview(tree)["injected"]
+    assert "Private." in codex.preview(tree)["injected"]
