@@ -10,7 +10,7 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Entry, Stat, is_folder, stat_or_none
 from memoryhub.files.text import decode
-from memoryhub.runtimes.claude_code import broken
+from memoryhub.runtimes.claude_code import AGENTS_NAME, LOCAL_NAME, SHARED_NAME, broken
 from memoryhub.runtimes.claude_code.body import Body, body_of
 from memoryhub.runtimes.claude_code.front_matter import scoping_of
 from memoryhub.runtimes.claude_code.imports import MOST_HOPS, MOST_IMPORTS, Mention, has_text_extension
@@ -24,6 +24,7 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 4095
 TOO_LARGE = "is over 4 MiB, so Claude Code skips it"
 BLANK = "is blank"
 NEEDS_APPROVAL = "lies outside the start folder, which each user must approve"
+_BLOCKED = "leads out of the start folder, which the settings block"
 CLOSING_TAG = "</system-reminder>"
 
 
@@ -58,6 +59,7 @@ class Way(NamedTuple):
     role: Role
     reason: str
     condition: str = ""  # For a file that does not load at the start.
+    folder: str = ""  # Whose instructions these are.
     is_rule: bool = False
     named_at: Location | None = None
     hops: int = 0
@@ -85,7 +87,7 @@ class Loader:
             return [way.item(path, Fate.PASSED, refusal)] if stat_or_none(self._scope.host, path) else []
         if real in self.seen:
             return []
-        self.seen |= {path, real} if has_text_extension(path) else {path}
+        self.seen |= {path, real} if has_text_extension(path) else set()
         item = self._read(path, way)
         if item is None or item.body is None:
             return [item] if item else []
@@ -111,10 +113,16 @@ class Loader:
             return "is left out by claudeMdExcludes"
         if way.label.is_the_projects and session.denies(path, real):
             return "is denied by a Read rule in the settings"
-        leaves = (real != path or way.hops) and session.is_outside(real)
-        if way.label.is_the_projects and leaves and session.blocks_outside_reads:
-            return "leads out of the start folder, which the settings block"
-        return ""
+        return _BLOCKED if (real != path or way.hops) and self._is_blocked(path, real, way) else ""
+
+    def _is_blocked(self, path: str, target: str, way: Way) -> bool:
+        session, (folder, name) = self._session, os.path.split(target)
+        if not (way.label.is_the_projects and session.blocks_outside_reads and session.is_outside(target)):
+            return False
+        if session.home and session.home.offers(target) and session.is_outside(path):
+            return False
+        # The usual files of a folder above the start may still lead to one another.
+        return not (folder == way.folder and name in (SHARED_NAME, LOCAL_NAME, AGENTS_NAME))
 
     def _stat(self, path: str, way: Way) -> Stat | None:
         """Whether a file exists is no secret, unless the project's own text or link leads outside to it."""
@@ -159,7 +167,7 @@ class Loader:
         return item._replace(candidate=replace(candidate, fate=Fate.LATER, reason=condition))
 
     def _imported(self, importer: str, real: str, way: Way, mention: Mention, line: int) -> list[Item]:
-        session, where = self._session, Location(importer, line)
+        where = Location(importer, line)
         self._imports_left -= 1
         if self._imports_left < 0:
             if self._imports_left == -1:
@@ -224,8 +232,11 @@ class Loader:
                 pending.pop()
                 continue
             real = self._scope.host.resolve(path)
-            if real != path and self._leaves(path, real) and self._needs_approval(way, real):
+            is_link = real != path and self._leaves(path, real)
+            if is_link and self._needs_approval(way, real):
                 items.append(way.item(path, Fate.PASSED, NEEDS_APPROVAL))
+            elif is_link and self._is_blocked(path, real, way):
+                items.append(way.item(path, Fate.PASSED, _BLOCKED))
             elif not is_subfolder:
                 items += self._rule(path, real, way)
             elif real not in visited:

@@ -16,7 +16,7 @@ from memoryhub.runtimes.claude_code.settings import (
     AGENTS_PLUGIN,
     INSTRUCTION_FILES,
     Settings,
-    approves_outside_imports,
+    approved_roots,
     read_settings,
 )
 from memoryhub.runtimes.claude_code.stores import checkout_around, main_checkout
@@ -81,12 +81,13 @@ class Session:
         if cwd and self.root:
             if not self.is_home(cwd):
                 yield Layer("project", read_settings(scope.source, os.path.join(cwd, SHARED_SETTINGS)))
-            for folder in dict.fromkeys([cwd, scope.workspace.as_hub_sees(self.root)]):
+            root = scope.workspace.as_hub_sees(self.root)
+            for folder in dict.fromkeys([cwd, cwd if self.is_home(root) else root]):
                 source = scope.source if scope.workspace.root == folder or folder == cwd else scope.host
                 yield Layer("local", read_settings(source, os.path.join(folder, LOCAL_SETTINGS)))
-        if folder := self.managed_folder:
-            for name in ("managed-settings.json", *self._managed_additions(f"{folder}/managed-settings.d")):
-                yield Layer("managed", read_settings(scope.host, os.path.join(folder, name)))
+        if managed := self.managed_folder:
+            for name in ("managed-settings.json", *self._managed_additions(f"{managed}/managed-settings.d")):
+                yield Layer("managed", read_settings(scope.host, os.path.join(managed, name)))
 
     def _managed_additions(self, folder: str) -> list[str]:
         try:
@@ -128,7 +129,7 @@ class Session:
     def allows_outside_imports(self) -> bool:
         try:
             home, root = self.home, self.root
-            return bool(home and root and approves_outside_imports(self.scope.host, home.state_file, root))
+            return bool(home and root and root in approved_roots(self.scope.host, home.state_file))
         except Unreadable as error:
             if not error.problem.stops_every_reader:
                 self.unknowns.append(f"{printable(str(error))} It may approve imports from outside.")

@@ -3,7 +3,6 @@
 import os
 from collections import ChainMap
 from functools import cached_property
-from itertools import islice
 
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
@@ -12,17 +11,17 @@ from memoryhub.runtimes.flaws import Flaw, FlawKind
 from memoryhub.runtimes.gemini import DEFAULT_NAME, FOLDER, dotenv, settings, trust
 from memoryhub.runtimes.gemini.jsonfile import is_truthy, read_json
 from memoryhub.runtimes.gemini.notes import Notes, shortened
-from memoryhub.runtimes.gemini.paths import under
 from memoryhub.runtimes.gemini.place import Place
 from memoryhub.runtimes.gemini.settings import Setting, Settings
+from memoryhub.runtimes.gemini.trust import Trust
 from memoryhub.runtimes.prompt import Candidate, Location, Role
 
-_MOST_NAMES = 5000
+_MOST_CHECKED_NAMES = 100
 _ASSUMED_TRUST = "The user has trusted this folder in Gemini. No Gemini home that MemoryHub reads says so."
 
 
 class Setup:
-    """Everything here is as in a trusted folder, apart from `is_trusted`."""
+    """Where trust is lacking, everything else here is as if it were given."""
 
     def __init__(self, place: Place, merged: Settings, notes: Notes) -> None:
         self.place, self.settings, self._notes = place, merged, notes
@@ -34,12 +33,11 @@ class Setup:
             ignores_local=merged.is_on(settings.IGNORES_DOTENV),
         )
         self._switches = self._read_dotenv()
-        self.is_trusted = self._is_trusted()
+        self.trust = self._trust()
         self.stopped = next(iter(notes.stops), "")  # Only what has gone wrong so far does without trust too.
-        self.is_flat = self.filled(merged.get(settings.IMPORT_FORMAT).value) == "flat"
+        self.is_flat = self.filled(self.settings.get(settings.IMPORT_FORMAT).value) == "flat"
         self.markers = self._markers()
         self.names = self._names()
-        self._stop_at_loops()
         for name in dotenv.MOVERS:
             if name in self._switches and name not in place.environment:
                 notes.unknowns.append(f"A dotenv file sets {name}, which makes Gemini look in other folders.")
@@ -111,16 +109,20 @@ class Setup:
         excluded = [item.value for item in self.settings.joined(settings.EXCLUDED_VARIABLES)]
         return {name: variable for name, variable in found.items() if name not in excluded}
 
-    def _is_trusted(self) -> bool:
+    def _trust(self) -> Trust:
         """Gemini asks twice: without the project's settings and dotenv file, and then with them."""
         if self.place.scope.cwd is None:
-            return True
-        shell = self.place.environment
-        return self._trusts(
-            self.settings.personal, shell.get(dotenv.RESTRICTS, ""), shell.get(dotenv.TRUSTS, "")
-        ) and self._trusts(
-            self.settings, self.switch(dotenv.RESTRICTS).value, self.switch(dotenv.TRUSTS).value
-        )
+            return Trust.GIVEN
+        shell, merged = self.place.environment, self.settings.personal
+        if self._trusts(merged, shell.get(dotenv.RESTRICTS, ""), shell.get(dotenv.TRUSTS, "")):
+            merged = self.settings
+            if self._trusts(merged, self.switch(dotenv.RESTRICTS).value, self.switch(dotenv.TRUSTS).value):
+                return Trust.GIVEN
+        if merged.is_on(settings.FOLDER_TRUST, default=True):
+            return Trust.LACKING
+        if merged is not self.settings:
+            self.settings, self._dotenv, self._switches = merged, None, {}
+        return Trust.RESTRICTED
 
     def _trusts(self, merged: Settings, restricts: str, trusts: str) -> bool:
         if restricts == "true" or trusts == "false":
@@ -164,24 +166,27 @@ class Setup:
         if not _are_strings(written) or any("\0" in name for name in written):
             self._stop_at_type(settings.FILE_NAME, where, "a file name or a list of them")
             written = []
-        names = filter(None, ((self.filled(name) or "").strip(JS_SPACE) for name in written))
-        return dict.fromkeys(map(os.path.normpath, names), where) | {DEFAULT_NAME: None}
+        trimmed = filter(None, ((self.filled(name) or "").strip(JS_SPACE) for name in written))
+        names = list(map(os.path.normpath, trimmed))
+        for name in names[:_MOST_CHECKED_NAMES] if is_truthy(value) else [DEFAULT_NAME]:
+            self._stop_at_loop(name, needs_trust=where is not None)
+        return dict.fromkeys(names, where) | {DEFAULT_NAME: None}
 
-    def _stop_at_loops(self) -> None:
-        """Only in the start folder. Elsewhere Gemini skips a link that leads back to itself."""
-        cwd = self.place.scope.cwd
-        if cwd is None:
+    def _stop_at_loop(self, name: str, *, needs_trust: bool) -> None:
+        """Gemini resolves each name of the setting from the start folder. Any other loop it skips."""
+        place = self.place
+        if place.scope.cwd is None:
             return
-        for name, named_at in islice(self.names.items(), _MOST_NAMES):
-            path = under(cwd, name)
-            try:
-                self.place.scope.source.stat(path)
-            except Unreadable as error:
-                if error.problem is Problem.LOOP:
-                    where = Location(path) if self.place.is_own(path) else None
-                    self._notes.stop(f"{shortened(name)} {error.reason}", where, "Repair the link.", name)
-                    if named_at is None:
-                        self.stopped = self.stopped or self._notes.stops[-1]
+        path = place.resolved(place.scope.cwd, name)
+        try:
+            if place.is_local or place.is_own(path):
+                place.scope.source.stat(path)
+        except Unreadable as error:
+            if error.problem is Problem.LOOP:
+                where = Location(path) if place.is_own(path) else None
+                self._notes.stop(f"{shortened(name)} {error.reason}", where, "Repair the link.", name)
+                if not needs_trust:
+                    self.stopped = self.stopped or self._notes.stops[-1]
 
     def _stop_at_type(self, keys: tuple[str, ...], where: Location | None, wanted: str) -> None:
         name = ".".join(keys)
