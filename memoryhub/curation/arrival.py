@@ -25,6 +25,8 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
     if not (document and span):
         return Arrival(Reach.UNLOADED, "The file does not hold it as it was written. Check the file.")
     loading = [use for use in document.uses if use.candidate and (use.candidate.loads or use.candidate.cut)]
+    stopped = [use for use in loading if use.reader.stopped]
+    loading = [use for use in loading if not use.reader.stopped]
     cuts = [(use, use.candidate.cut) for use in loading if use.candidate and use.candidate.cut]
     met = [(use, cut) for use, cut in cuts if cut.offset < span[1] and span[0] < cut.end]
     lost = [use for use, cut in met if cut.offset <= span[0] and span[1] <= cut.end]
@@ -40,8 +42,11 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
         words.append(f"It is past the cut, and missing from the prompt of {_names(lost)}.")
     if altering := [use for use in whole if _is_altered(use, text)]:
         words.append(f"{_names(altering)} rewrites or leaves out some of it, as the prompt's page shows.")
+    if stopped:
+        words.append(f"It does not reach {_names(stopped)}, which a broken setting stops from starting.")
     if words:
-        return Arrival(Reach.CUT if lost or split else Reach.INJECTED, " ".join(words))
+        reach = Reach.CUT if lost or split else Reach.INJECTED if whole else Reach.UNLOADED
+        return Arrival(reach, " ".join(words))
     if asking := [use for use in document.uses if use.candidate is None]:
         return Arrival(Reach.ON_DEMAND, f"It is in no prompt: {_names(asking)} reads this file on demand.")
     for use in document.uses:

@@ -139,6 +139,11 @@ class Reader:
         return self.prompts[0]
 
     @property
+    def stopped(self) -> str:
+        """Why it does not start at all. Its prompt is then what it would load."""
+        return self.main_prompt.stopped if self.prompts else ""
+
+    @property
     def settings_files(self) -> Sequence[SettingsFile]:
         """The workspace's own, which the audit searches for secrets."""
         return ()

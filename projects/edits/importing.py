@@ -49,6 +49,8 @@ def fix_for(look: Look, runtime: str) -> Fix:
         return survey(source, now.workspace, look.folders.bounds, adapters=adapters)
 
     reader = now.reader(runtime)
+    if reader and reader.stopped:
+        raise HubError(f"{reader.stopped} Fix that first.")
     if reader and not misses(now, reader, shared):
         raise NothingMissed(f"{name} is not known to miss {short}, so there is nothing to change.")
     scope = Scope(now.workspace, now.source, look.disk)

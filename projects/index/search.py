@@ -280,11 +280,14 @@ def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
 
 
 def _is_always_sent(use: Use, reach: Reach) -> bool:
-    return reach is Reach.INJECTED and use.candidate is not None and use.candidate.fate is Fate.LOADED
+    is_loaded = use.candidate is not None and use.candidate.fate is Fate.LOADED
+    return reach is Reach.INJECTED and is_loaded and not use.reader.stopped
 
 
 def _why(use: Use, reach: Reach) -> str:
     reader, candidate = use
+    if reader.stopped:
+        return f"{reader.name} would get it, but does not start."
     if candidate is None:
         return f"{reader.name} reads this file only if the agent asks for it."
     if reach is Reach.CUT and candidate.cut:

@@ -56,6 +56,8 @@ def file_row(look: Look, document: Document) -> FileRow:
                 f"cut at line {candidate.cut.line}" if candidate.loads else "past the budget",
             )
         if reach is not Reach.UNLOADED:
+            if reader.stopped:
+                reach, detail = Reach.UNLOADED, "does not start"
             url = presenting.reader_url(look, reader)
             loaders.setdefault(url, Loader(reader.name, url, reach, detail))
     return FileRow(

@@ -68,9 +68,7 @@ class Agent:
     @cached_property
     def stopped(self) -> str:
         """Why it does not start at all."""
-        if self.reader.error:
-            return "Its manifest is rejected."
-        return self.reader.main_prompt.stopped if self.reader.prompts else ""
+        return "Its manifest is rejected." if self.reader.error else self.reader.stopped
 
     @cached_property
     def uses(self) -> dict[str, list[Use]]:

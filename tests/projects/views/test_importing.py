@@ -56,6 +56,7 @@ def test_a_file_that_changed_since_the_preview_is_left_alone(world, editor):
         ("claude-code", SHARED | {"CLAUDE.md": "@AGENTS.md\n"}, "nothing to change"),
         ("claude-code", SHARED | {"CLAUDE.md": "Use  tabs.\n"}, "nothing to change"),
         ("claude-code", {"README.md": "Hello.\n"}, "no shared instructions"),
+        ("gemini", SHARED | {".gemini/settings.json": "{"}, "Fix that first"),
         ("codex", {"CLAUDE.md": "word " * 7000}, "Codex would not load all"),
         ("codex", SHARED | {"AGENTS.override.md": "Mine.\n"}, "No line of Markdown"),
         (

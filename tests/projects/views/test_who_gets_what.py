@@ -186,3 +186,15 @@ def test_trust_that_is_only_assumed_is_said_under_the_table(world, editor):
     assert "Assumed for Gemini:" in words(editor.get(project.url))
     gemini_store(world, project, {})
     assert "Assumed for" not in words(editor.get(project.url))
+
+
+def test_no_page_says_that_text_reaches_an_agent_that_does_not_start(world, editor):
+    project = world.scanned(files={"GEMINI.md": "Be brief.\n", ".gemini/settings.json": "{"})
+    fact = {"tool": "memory_save", "summary": "Use bun", "destination": "workspace/GEMINI.md"}
+    assert "It does not reach Gemini" in words(editor.post(f"{project.url}remember/", fact, follow=True))
+    assert "Gemini · does not start" in words(editor.get(f"{project.url}files/workspace/GEMINI.md"))
+    assert "Gemini would get it, but does not start." in words(editor.get("/search/?q=brief"))
+    write(project.root / "CLAUDE.md", "@GEMINI.md\n")
+    said = words(editor.post(f"{project.url}remember/", fact, follow=True))
+    assert "It is in the prompt of Claude Code. It does not reach Gemini" in said
+    assert (project.root / "GEMINI.md").read_text().count("Use bun") == 1
