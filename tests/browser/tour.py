@@ -151,9 +151,11 @@ def tour_forms(tour, world, site):
         files={"Makefile": "test:\n", "app.yaml": manifest(), "CLAUDE.md": "# Style\nTabs.\n"}
     )
     tour.visit(f"{site}/onboard/?path={world.code}", "form-onboard")
+    page.get_by_label("PizzaPi").check()
     tour.press("Preview", "form-onboard-preview")
     tour.press("Create", "form-onboard-done")
 
+    project.append("- Use bun\n")
     page.goto(f"{site}{project.url}trim/store/MEMORY.md")
     page.get_by_role("checkbox").first.check()
     tour.press("Delete", "form-trim-plan")
