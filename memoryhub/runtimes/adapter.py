@@ -134,14 +134,14 @@ class Reader:
         return list(dict.fromkeys(candidate for prompt in self.prompts for candidate in prompt.candidates))
 
     @property
-    def main_prompt(self) -> Prompt:
-        """That of the agent that a chat starts with."""
-        return self.prompts[0]
-
-    @property
     def stopped(self) -> str:
         """Why it does not start at all. Its prompt is then what it would load."""
         return self.main_prompt.stopped if self.prompts else ""
+
+    @property
+    def main_prompt(self) -> Prompt:
+        """That of the agent that a chat starts with."""
+        return self.prompts[0]
 
     @property
     def settings_files(self) -> Sequence[SettingsFile]:

@@ -41,8 +41,9 @@ class Agent:
         return self.is_in_use and not (checkout.state == Checkout.State.ORPHANED and checkout.path)
 
     @property
-    def assumptions(self) -> tuple[str, ...]:
-        return self.reader.main_prompt.assumptions if self.has_sessions and self.reader.prompts else ()
+    def assumptions(self) -> str:
+        is_asked = self.has_sessions and self.reader.prompts
+        return " ".join(self.reader.main_prompt.assumptions) if is_asked else ""
 
     @cached_property
     def url(self) -> str:
