@@ -25,6 +25,10 @@ class Model(ThreadingHTTPServer):
         self.bodies = []
         self.finished = threading.Event()
 
+    def handle_error(self, request, client_address):
+        if not self.finished.is_set():  # After that, the agent is ended in the middle of its requests.
+            super().handle_error(request, client_address)
+
 
 class Request(BaseHTTPRequestHandler):
     def do_POST(self):

@@ -137,9 +137,11 @@ class _Scanner:
         row, text_start = 0, None
         while row < len(self._lines):
             after = self._block(row, after_text=text_start is not None)
-            if after is None:
-                text_start = row if text_start is None else text_start
-                row = row + 1 if self._in_item else self._end_of(row, _ENDS_PARAGRAPH)
+            if after is None and self._in_item:
+                row, text_start = row + 1, row if text_start is None else text_start
+            elif after is None:
+                self._end_text(text_start, row)
+                row, text_start = self._end_of(row, _ENDS_PARAGRAPH), row
             else:
                 self._end_text(text_start, row)
                 row, text_start = self._finish(row, after), None

@@ -36,13 +36,12 @@ class Instructions:
         session, cwd = self._session, self._scope.cwd
         managed, user = list(self._managed()), list(self._user())
         folders = list(ancestors(cwd))[-2::-1] if cwd else []
-        own = {folder: list(self._of_folder(folder)) for folder in folders}
-        base = [item for some in own.values() for item in some]
-        sent = [item for item in (*managed, *user, *base) if item.may_be_sent]
+        rest = [item for folder in folders for item in self._of_folder(folder)]
+        sent = [item for item in (*managed, *user, *rest) if item.may_be_sent]
         hider = self._hider(sent, folders)
-        rest = [
-            item for folder in folders for item in (*own[folder], *self._agents_files(folder, sent, hider))
-        ]
+        for folder in folders:
+            place = _first_below(folder, rest)
+            rest[place:place] = self._agents_files(folder, sent, hider)
         rest += self._of_subfolders(sent, hider)
         if session.switch(NO_FILES):
             return _turned_off([*managed, *user, *rest], f"is turned off by {NO_FILES}")
@@ -121,7 +120,7 @@ class Instructions:
 
     def _without_repeats(self, items: list[Item], others: list[Item]) -> Iterator[Item]:
         resolve = self._scope.host.resolve
-        loading = [other for other in others if items and other.candidate.fate is not Fate.PASSED]
+        loading = [other for other in others if items and _was_found(other)]
         paths = {other.candidate.path for other in loading}
         twins = {i.body.text: i.candidate.path for i in loading if i.body and i.label.is_the_projects}
         for item in items:
@@ -129,7 +128,7 @@ class Instructions:
             if {item.candidate.path, real} & paths or real in self._taken_by_agents:
                 continue
             if not twin:
-                self._taken_by_agents.update([real] if item.candidate.fate is not Fate.PASSED else [])
+                self._taken_by_agents.update([real] if _was_found(item) else [])
                 yield item
             elif resolve(twin) != real:
                 yield item.passed(f"has the same text as {os.path.basename(twin)}")
@@ -140,9 +139,23 @@ class Instructions:
         for folder in sorted(each for each in folders if cwd and each != cwd and is_within(each, cwd)):
             condition = f"loads once the agent reads a file in {printable(workspace.short(folder))}/"
             items = list(self._of_folder(folder, condition))
-            own_hider = self._hider([i for i in items if i.candidate.fate is not Fate.PASSED], [folder])
+            own_hider = self._hider(list(filter(_was_found, items)), [folder])
             items += self._agents_files(folder, sent + items, hider or own_hider, condition)
             yield from (item for item in items if item.candidate.is_import or not _is_absent(item))
+
+
+def _first_below(folder: str, items: list[Item]) -> int:
+    """Where its AGENTS.md goes. A linked rule counts where its target lies, an import with its importer."""
+    for index, item in enumerate(items):
+        path = item.candidate.path
+        owner = path.rpartition(f"/{FOLDER}/")[0] or os.path.dirname(path)
+        if _was_found(item) and not item.candidate.is_import and owner != folder and is_within(owner, folder):
+            return index
+    return len(items)
+
+
+def _was_found(item: Item) -> bool:
+    return item.candidate.fate is not Fate.PASSED
 
 
 def _is_absent(item: Item) -> bool:

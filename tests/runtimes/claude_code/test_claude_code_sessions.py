@@ -5,6 +5,7 @@ import pytest
 from memoryhub.runtimes.claude_code.body import body_of
 from memoryhub.runtimes.prompt import Fate, Origin
 from tests.runtimes.claude_code.helpers import INDEX, USER_SETTINGS, claude, instruction_files
+from tests.runtimes.helpers import link
 
 
 def later(tree):
@@ -66,6 +67,13 @@ def test_what_hides_agents_md(tree, more, loads):
 def test_agents_md_loads_though_a_held_back_rule_came_to_it_first(tree):
     tree.add({"ws/.claude/rules/a.md": "@../../AGENTS.md", "ws/AGENTS.md": "---\npaths: src\n---\nShared."})
     assert [file["text"] for file in claude.preview(tree)["files"]] == ["@../../AGENTS.md", "Shared."]
+
+
+def test_agents_md_comes_before_a_rule_that_is_linked_into_a_subfolder(tree):
+    tree.add(
+        {"ws/AGENTS.md": "Shared.", "ws/docs/a.md": "Rule.", "ws/.claude/rules/a.md": link("../../docs/a.md")}
+    )
+    assert [file["text"] for file in claude.preview(tree)["files"]] == ["Shared.", "Rule."]
 
 
 def test_each_import_knows_the_line_that_names_it(tree):
