@@ -99,6 +99,7 @@ class Instructions:
         )
         users = home and os.path.join(home.path, SHARED_NAME)
         hiders = [path for path in usual if path != users and loaded and resolve(path) in loaded]
+        hiders = [path for path in hiders if path not in self.loader.refused]
         rules = (i.candidate.path for i in items if i.label.is_the_projects and not i.candidate.is_import)
         hiders += (path for path in rules if os.path.basename(path) in (SHARED_NAME, LOCAL_NAME))
         return next(iter(hiders), None)
@@ -125,7 +126,8 @@ class Instructions:
         twins = {i.body.text: i.candidate.path for i in loading if i.body and i.label.is_the_projects}
         for item in items:
             real, twin = resolve(item.candidate.path), item.body and twins.get(item.body.text)
-            if {item.candidate.path, real} & paths or real in self._taken_by_agents:
+            is_loaded = item.candidate.path in paths or (real in paths and not item.candidate.is_import)
+            if is_loaded or real in self._taken_by_agents:
                 continue
             if not twin:
                 self._taken_by_agents.update([real] if _was_found(item) else [])
@@ -146,11 +148,14 @@ class Instructions:
 
 def _first_below(folder: str, items: list[Item]) -> int:
     """Where its AGENTS.md goes. A linked rule counts where its target lies, an import with its importer."""
+    origins: dict[str, str] = {}
     for index, item in enumerate(items):
-        path = item.candidate.path
-        owner = path.rpartition(f"/{FOLDER}/")[0] or os.path.dirname(path)
-        if _was_found(item) and not item.candidate.is_import and owner != folder and is_within(owner, folder):
-            return index
+        if item.may_be_sent:
+            path, named_at = item.candidate.path, item.candidate.named_at
+            origins[path] = origin = origins.get(named_at.path, named_at.path) if named_at else path
+            owner = origin.rpartition(f"/{FOLDER}/")[0] or os.path.dirname(origin)
+            if owner != folder and is_within(owner, folder):
+                return index
     return len(items)
 
 

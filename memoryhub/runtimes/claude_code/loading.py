@@ -10,7 +10,7 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Entry, Stat, is_folder, stat_or_none
 from memoryhub.files.text import decode
-from memoryhub.runtimes.claude_code import AGENTS_NAME, LOCAL_NAME, SHARED_NAME, broken
+from memoryhub.runtimes.claude_code import AGENTS_NAME, FOLDER, LOCAL_NAME, SHARED_NAME, broken
 from memoryhub.runtimes.claude_code.body import Body, body_of
 from memoryhub.runtimes.claude_code.front_matter import scoping_of
 from memoryhub.runtimes.claude_code.imports import MOST_HOPS, MOST_IMPORTS, Mention, has_text_extension
@@ -24,6 +24,7 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 4095
 TOO_LARGE = "is over 4 MiB, so Claude Code skips it"
 BLANK = "is blank"
 NEEDS_APPROVAL = "lies outside the start folder, which each user must approve"
+_USUAL_NAMES = (SHARED_NAME, LOCAL_NAME, AGENTS_NAME)
 _BLOCKED = "leads out of the start folder, which the settings block"
 CLOSING_TAG = "</system-reminder>"
 
@@ -75,6 +76,7 @@ class Loader:
         self._session, self._scope = session, session.scope
         self._imports_left = MOST_IMPORTS
         self.seen: set[str] = set()
+        self.refused: set[str] = set()  # By the settings.
         self.flaws: list[Flaw] = []
         self.missed: dict[Flaw, str] = {}  # Each holds unless that real path loads by another way.
 
@@ -84,6 +86,7 @@ class Loader:
             return []
         real = self._scope.host.resolve(path)
         if refusal := self._refusal(path, real, way):
+            self.refused.add(path)
             return [way.item(path, Fate.PASSED, refusal)] if stat_or_none(self._scope.host, path) else []
         if real in self.seen:
             return []
@@ -122,7 +125,7 @@ class Loader:
         if session.home and session.home.offers(target) and session.is_outside(path):
             return False
         # The usual files of a folder above the start may still lead to one another.
-        return not (folder == way.folder and name in (SHARED_NAME, LOCAL_NAME, AGENTS_NAME))
+        return not (folder.removesuffix(f"/{FOLDER}") == way.folder and name in _USUAL_NAMES)
 
     def _stat(self, path: str, way: Way) -> Stat | None:
         """Whether a file exists is no secret, unless the project's own text or link leads outside to it."""

@@ -4,16 +4,7 @@ import pytest
 
 from memoryhub.audit.engine import audit
 from memoryhub.runtimes.survey import Reach
-from tests.runtimes.gemini.helpers import (
-    OWN_SETTINGS,
-    RULES,
-    TRUSTED,
-    USER_SETTINGS,
-    context,
-    flaws,
-    reader,
-    surveyed,
-)
+from tests.runtimes.gemini.helpers import OWN_SETTINGS, RULES, TRUSTED, USER_SETTINGS, context, flaws, gemini
 from tests.runtimes.helpers import link
 from tests.world import made_up_secret
 
@@ -41,8 +32,8 @@ def _trusted(tree):
 def test_failed_import_is_reported_on_its_line_with_its_cause(tree, line, cause):
     tree.add({"ws/GEMINI.md": f"# Rules\n\n{line}\n", "ws/docs/style.md": "Tabs.", "outside.md": "Far."})
     assert flaws(tree) == [("broken-import", "ws/GEMINI.md", 3)]
-    assert cause in reader(tree).flaws[0].message
-    assert "broken-import" in {finding.rule for finding in audit(surveyed(tree))}
+    assert cause in gemini.reader(tree).flaws[0].message
+    assert "broken-import" in {finding.rule for finding in audit(gemini.surveyed(tree))}
 
 
 @pytest.mark.parametrize(
@@ -111,7 +102,7 @@ def test_flaw_names_its_file_and_line(tree, files, expected):
 )
 def test_a_project_cannot_make_the_hub_read_what_is_not_its_own(tree, files, rule):
     secret = made_up_secret()
-    result = surveyed(tree.add({"far.md": secret, "ws/.env.local": secret, **files}))
+    result = gemini.surveyed(tree.add({"far.md": secret, "ws/.env.local": secret, **files}))
     prompt = result.reader("gemini").main_prompt
     assert rule in {finding.rule for finding in audit(result)}
     assert not prompt.exact
@@ -120,24 +111,27 @@ def test_a_project_cannot_make_the_hub_read_what_is_not_its_own(tree, files, rul
 
 def test_subfolder_file_and_its_imports_load_later_unless_the_session_starts_there(tree):
     tree.add({"ws/api/GEMINI.md": "@routes.md", "ws/api/routes.md": "Version every route."})
-    documents = surveyed(tree).documents.values()
+    documents = gemini.surveyed(tree).documents.values()
     assert {tree.short(each.path): each.reach for each in documents} == {
         "ws/api/GEMINI.md": Reach.ON_DEMAND,
         "ws/api/routes.md": Reach.ON_DEMAND,
     }
-    assert reader(tree).main_prompt.text == ""
-    assert "Version every route." in reader(tree, "ws/api").main_prompt.text
+    assert gemini.reader(tree).main_prompt.text == ""
+    assert "Version every route." in gemini.reader(tree, "ws/api").main_prompt.text
 
 
 def test_agents_md_alone_is_no_sign_of_gemini_until_a_setting_names_it(tree):
-    assert reader(tree.add({"ws/AGENTS.md": "Use tabs."})) is None
-    assert "Use tabs." in reader(tree.add({USER_SETTINGS: context(fileName="AGENTS.md")})).main_prompt.text
+    assert gemini.reader(tree.add({"ws/AGENTS.md": "Use tabs."})) is None
+    assert (
+        "Use tabs."
+        in gemini.reader(tree.add({USER_SETTINGS: context(fileName="AGENTS.md")})).main_prompt.text
+    )
 
 
 def test_each_piece_of_the_prompt_knows_the_line_that_it_comes_from(tree):
     index = "home/.gemini/tmp/ws/memory/MEMORY.md"
     tree.add({"ws/GEMINI.md": "\n\nOne\n@a.md two\nThree\n", "ws/a.md": "\nFour\n", index: "Five\n\n\n\nSix"})
-    pieces = [segment for segment in reader(tree).main_prompt.segments if segment.path]
+    pieces = [segment for segment in gemini.reader(tree).main_prompt.segments if segment.path]
     assert " ".join(piece.text for piece in pieces).split() == ["Five", "Six", "One", "Four", "two", "Three"]
     for piece in pieces:
         lines = (tree.root / piece.path).read_text().split("\n")[piece.line - 1 :]

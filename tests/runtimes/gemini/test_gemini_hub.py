@@ -8,7 +8,7 @@ from memoryhub.files.source import Disk
 from memoryhub.runtimes.survey import survey
 from tests.cases.sandbox import Sandbox
 from tests.conformance.gemini_cases import random_cases
-from tests.runtimes.gemini.helpers import workspaces
+from tests.runtimes.gemini.helpers import gemini
 
 
 def _is_read_by_a_hub(name, spec):
@@ -22,7 +22,7 @@ def test_exact_preview_on_a_hub_is_that_of_the_command_line(tmp_path_factory):
         files = {name: spec for name, spec in case["files"].items() if _is_read_by_a_hub(name, spec)}
         box = Sandbox(tmp_path_factory.mktemp("case"), {"files": files})
         start = str(box.root / case["cwd"])
-        for workspace in (each for each in workspaces(box) if each.root == str(box.workspace)):
+        for workspace in (each for each in gemini.workspaces(box) if each.root == str(box.workspace)):
             surveyed = survey(Disk(), replace(workspace, counted=("gemini",)), Bounds(), start=start)
             prompt = surveyed.reader("gemini").main_prompt
             if prompt.exact and not any("has trusted" in each for each in prompt.assumptions):

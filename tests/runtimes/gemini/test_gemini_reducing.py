@@ -7,7 +7,7 @@ import pytest
 from memoryhub.files.confined import Bounds
 from memoryhub.sync.capturing import capture
 from tests.cases.sandbox import Sandbox, case_name, load_cases
-from tests.runtimes.gemini.helpers import OWN_SETTINGS, RULES, TRUSTED, USER_SETTINGS, context, surveyed
+from tests.runtimes.gemini.helpers import OWN_SETTINGS, RULES, TRUSTED, USER_SETTINGS, context, gemini
 from tests.sync.test_capturing import on_the_wire, replayed
 from tests.world import made_up_secret
 
@@ -27,7 +27,7 @@ def answers(result):
 
 def sent(box):
     """The bytes that leave, once it is clear that a hub makes of them what the machine does."""
-    local = surveyed(box)
+    local = gemini.surveyed(box)
     taken = capture(local.workspace, Bounds())
     if taken.withheld:
         assert not replayed(taken).reader("gemini").main_prompt.exact

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from memoryhub.cli import main
-from tests.runtimes.gemini.helpers import OWN_SETTINGS, TRUSTED, USER_SETTINGS, context, preview
+from tests.runtimes.gemini.helpers import OWN_SETTINGS, TRUSTED, USER_SETTINGS, context, gemini
 
 UNCHECKED = '{"security": {"folderTrust": {"enabled": false}}}'
 FILES = {"ws/GEMINI.md": "Project", "ws/api/GEMINI.md": "Later", "home/.gemini/GEMINI.md": "Mine"}
@@ -14,13 +14,13 @@ WITHDRAWING = ("GEMINI_RESTRICTED_MODE=true", "GEMINI_CLI_TRUST_WORKSPACE=false"
 @pytest.mark.parametrize("line", WITHDRAWING)
 @pytest.mark.parametrize(("settings", "texts"), [("{}", []), (UNCHECKED, ["Mine"])])
 def test_dotenv_withdraws_trust_and_a_session_runs_only_with_the_check_off(tree, line, settings, texts):
-    found = preview(tree.add(TRUSTED | FILES | {"ws/.env": line, USER_SETTINGS: settings}))
+    found = gemini.preview(tree.add(TRUSTED | FILES | {"ws/.env": line, USER_SETTINGS: settings}))
     assert [file["text"] for file in found["files"]] == texts
     assert {each["fate"] for each in found["candidates"] if "/ws/GEMINI" in each["path"]} == {"passed"}
 
 
 def test_project_cannot_switch_the_check_off_for_itself(tree):
-    assert preview(tree.add(FILES | {OWN_SETTINGS: UNCHECKED}))["injected"] == ""
+    assert gemini.preview(tree.add(FILES | {OWN_SETTINGS: UNCHECKED}))["injected"] == ""
 
 
 def test_session_that_the_shell_restricts_ignores_the_projects_settings_and_dotenv(tree):
