@@ -163,9 +163,14 @@ class _Layout:
             "link": {"symlink": self._way_to_another(path)},
         }[kind]
 
+    def _has_chain_of_links(self) -> bool:
+        links = {path: spec["symlink"] for path, spec in self.files.items() if "symlink" in spec}
+        return any(os.path.normpath(f"{path}/../{target}") in links for path, target in links.items())
+
     def _add_settings(self, path: str, chance: float) -> None:
         rng = self.rng
-        permissions = {"deny": [f"Read({rng.choice(_DENIALS)})"]}
+        # MemoryHub sees only the two ends of a chain of links, and Claude Code tries a rule on each step.
+        permissions = {"deny": [] if self._has_chain_of_links() else [f"Read({rng.choice(_DENIALS)})"]}
         offers = (
             ("claudeMdExcludes", 0.25, rng.sample(_EXCLUDES, rng.randint(1, 2))),
             ("permissions", 0.3, rng.choice((permissions, {"blockReadsOutsideWorkingDirectories": True}))),

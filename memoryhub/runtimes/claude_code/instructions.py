@@ -29,6 +29,7 @@ class Instructions:
     def __init__(self, session: Session) -> None:
         self._session, self._scope = session, session.scope
         self.loader = Loader(session)
+        self._users_file = session.home and os.path.join(session.home.path, SHARED_NAME)
         self._taken_by_agents: set[str] = set()  # The runtime looks for AGENTS.md in a pass of its own.
 
     def items(self) -> list[Item]:
@@ -90,15 +91,14 @@ class Instructions:
         """The file of one of `folders` that keeps AGENTS.md from loading, however it came to load itself."""
         if self._session.instruction_files == "claude-md-and-agents-md":
             return None
-        home, resolve = self._session.home, self._scope.host.resolve
+        resolve = self._scope.host.resolve
         loaded = {resolve(item.candidate.path) for item in items}
         usual = (
             os.path.join(up, name)
             for up in reversed(folders)
             for name in (*(() if self._is_main_checkouts(up) else _SHARED_FILES), LOCAL_NAME)
         )
-        users = home and os.path.join(home.path, SHARED_NAME)
-        hiders = [path for path in usual if path != users and loaded and resolve(path) in loaded]
+        hiders = [path for path in usual if path != self._users_file and loaded and resolve(path) in loaded]
         hiders = [path for path in hiders if path not in self.loader.refused]
         rules = (i.candidate.path for i in items if i.label.is_the_projects and not i.candidate.is_import)
         hiders += (path for path in rules if os.path.basename(path) in (SHARED_NAME, LOCAL_NAME))
@@ -126,8 +126,11 @@ class Instructions:
         twins = {i.body.text: i.candidate.path for i in loading if i.body and i.label.is_the_projects}
         for item in items:
             real, twin = resolve(item.candidate.path), item.body and twins.get(item.body.text)
-            is_loaded = item.candidate.path in paths or (real in paths and not item.candidate.is_import)
-            if is_loaded or real in self._taken_by_agents:
+            is_loaded = item.candidate.path in paths or (real in paths and real == self._users_file)
+            is_taken = real in self._taken_by_agents
+            if is_loaded and not item.candidate.is_import:
+                self._taken_by_agents.add(real)
+            if is_loaded or is_taken:
                 continue
             if not twin:
                 self._taken_by_agents.update([real] if _was_found(item) else [])
