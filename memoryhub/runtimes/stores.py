@@ -41,6 +41,7 @@ class StoreKind:
     find_home: Callable[[Source, str], str] = lambda source, folder: source.resolve(folder)
     # Given a home and some of its stores: the workspace of each, as far as the runtime's records tell.
     trace: Callable[[Source, str, set[str]], dict[str, str]] = lambda source, home, stores: {}
+    index_names_topics: bool = True  # False where the runtime's own prompt says what else to read.
     # Given a home: whether `locate` gives one store for every site.
     is_common: Callable[[Source, str], bool] = lambda source, home: False
     # Folders of a home whose entries name the person's other projects. A sync does not list them.

@@ -83,7 +83,8 @@ def _is_there(document: Document, store: str) -> bool:
 @rule("unlinked-topic", Severity.NOTE, title="The index does not mention a topic")
 def unlinked_topic(survey: Survey) -> Iterator[Hit]:
     for store, kind, index in _indexes(survey):
-        yield from _unlinked_topics(survey, store, kind, index)
+        if kind.index_names_topics:
+            yield from _unlinked_topics(survey, store, kind, index)
 
 
 def _unlinked_topics(survey: Survey, store: str, kind: StoreKind, index: Document | None) -> Iterator[Hit]:

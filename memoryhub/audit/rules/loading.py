@@ -8,7 +8,7 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, counted, listing
 from memoryhub.files.errors import Problem
 from memoryhub.files.source import is_file, is_folder
-from memoryhub.runtimes.adapter import Reader
+from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.prompt import Budget, Role
 from memoryhub.runtimes.survey import Reach, Survey, Use
 
@@ -24,11 +24,12 @@ def truncated_memory(survey: Survey) -> Iterator[Hit]:
             if candidate and (cut := candidate.cut):
                 usage = listing(_usage(budget) for budget in candidate.budgets if budget.over)
                 lost = f"{counted(cut.lost_lines, 'line')} ({counted(len(cut.lost.strip()), 'character')})"
+                takes = "the instructions take" if document.kind is Kind.INSTRUCTIONS else "the memory takes"
                 yield Hit(
                     document.path,
                     cut.line,
                     f"From here on, {lost} {'is' if cut.lost_lines == 1 else 'are'} lost to {WHO}"
-                    + (f": the memory takes {usage}." if usage else "."),
+                    + (f": {takes} {usage}." if usage else "."),
                     "Shorten the file, or put what matters first.",
                     evidence=cut.lost.strip(),
                     reach=document.reach_at(cut.line, cut.column),

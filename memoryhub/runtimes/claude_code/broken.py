@@ -16,6 +16,7 @@ from memoryhub.runtimes.prompt import Candidate, Location
 
 _DOCUMENT = re.compile(r"\.(md|mdx|mdc|markdown|rst|txt)\Z", re.IGNORECASE)
 _EXAMPLE = re.compile(r"path/to/|[*<>{}$]|\.\.\.")
+_SYSTEM_FILE = re.compile(r"/(?:etc|proc|root|Users)/")  # Any other, such as @/lib/db, may be a path alias.
 _ON_PURPOSE = ("claudeMdExcludes", "Read rule", "settings block", "is blank")
 
 
@@ -36,6 +37,8 @@ def is_meant(scope: Scope, mention: Mention, path: str, found: Stat | None) -> b
     if (found and found.is_file) or is_file(scope.source, path.rstrip(PUNCTUATION)):
         return True
     if written.startswith(("./", "../", "~/")) or _DOCUMENT.search(written):
+        return True
+    if written.startswith("/") and (mention.is_alone or _SYSTEM_FILE.match(written)):
         return True
     if found and found.is_folder:
         return mention.is_alone

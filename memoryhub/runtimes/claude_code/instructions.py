@@ -92,14 +92,14 @@ class Instructions:
         if self._session.instruction_files == "claude-md-and-agents-md":
             return None
         resolve = self._scope.host.resolve
-        loaded = {resolve(item.candidate.path) for item in items}
+        loaded = {resolve(item.candidate.path) for item in items} - {self._users_file}
         usual = (
             os.path.join(up, name)
             for up in reversed(folders)
             for name in (*(() if self._is_main_checkouts(up) else _SHARED_FILES), LOCAL_NAME)
         )
-        hiders = [path for path in usual if path != self._users_file and loaded and resolve(path) in loaded]
-        hiders = [path for path in hiders if path not in self.loader.refused]
+        hiders = [path for path in usual if loaded and resolve(path) in loaded]
+        hiders = [path for path in hiders if path != self._users_file and path not in self.loader.refused]
         rules = (i.candidate.path for i in items if i.label.is_the_projects and not i.candidate.is_import)
         hiders += (path for path in rules if os.path.basename(path) in (SHARED_NAME, LOCAL_NAME))
         return next(iter(hiders), None)

@@ -123,4 +123,5 @@ STORES = StoreKind(
     is_common=lambda source, home: True,
     index=SUMMARY,
     loaded_part=_loaded_part,
+    index_names_topics=False,
 )

@@ -31,6 +31,8 @@ def test_prose_with_an_at_sign_is_no_finding(tree, text):
         ("@package.json.", "punctuation", "space"),
         ("@docs/page.mdx", "extension", "Markdown"),
         ("@../outside.md", "outside the project", "Copy"),
+        ("@/srv/notes", "outside the project", "Copy"),
+        ("See @/etc/hosts too", "outside the project", "Copy"),
         ("@/package.json", "outside the project", "Remove the slash"),
     ],
 )

@@ -66,3 +66,7 @@ def test_one_store_loads_in_every_project_and_is_audited_once(tree):
 def test_codex_home_moves_the_home(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "elsewhere"))
     assert default_home() == str(tmp_path / "elsewhere")
+
+
+def test_summary_need_not_name_the_other_files(tree):
+    assert codex.findings(tree.add({SUMMARY: "Short.", f"{STORE}/MEMORY.md": "All of it."})) == []
