@@ -14,6 +14,8 @@ TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 MANIFEST_SUFFIXES = (".yaml", ".yml")
 
 _SENSITIVE_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".kube", ".azure"})
+# Claude Code's personal settings are where people keep their keys, under `env`.
+_SENSITIVE_PATHS = (".docker/config.json", ".claude/settings.local.json")
 _SENSITIVE_NAME = re.compile(
     r"""\.env(rc)? | \.env[._-].* | .*\.env | \.dev\.vars
       | id_(rsa|dsa|ecdsa|ed25519)(_\w+)? | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)
@@ -38,7 +40,7 @@ def is_build_file(path: str) -> bool:
 def is_sensitive(path: str) -> bool:
     """Whether a file is, by its name, a `.env`, a key or a credentials file."""
     *folders, name = path.lower().split("/")
-    if not _SENSITIVE_FOLDERS.isdisjoint(folders) or path.endswith(".docker/config.json"):
+    if not _SENSITIVE_FOLDERS.isdisjoint(folders) or path.endswith(_SENSITIVE_PATHS):
         return True
     return not name.endswith(_HARMLESS_SUFFIXES) and _SENSITIVE_NAME.fullmatch(name) is not None
 

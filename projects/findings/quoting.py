@@ -10,11 +10,13 @@ from memoryhub.files.errors import Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import MAX_MANIFEST_BYTES
 from memoryhub.files.text import as_written
+from memoryhub.runtimes.flaws import FlawKind
 from memoryhub.runtimes.survey import Survey
 
 _WIDTH = 240
 _LEAD = 80  # What is shown of a long line before the match.
-_PERSONAL_SETTINGS = "/settings.local.json"  # One line may be all of it, with its keys.
+# The line of a fault in these may be any line, or all of the file, with keys that no rule knows.
+_SETTINGS = ("/settings.json", "/hooks.json", "/config.toml")
 
 
 def excerpts(survey: Survey, hide: Callable[[str], str]) -> Callable[[Reported], list[list[int | str]]]:
@@ -34,8 +36,7 @@ def excerpts(survey: Survey, hide: Callable[[str], str]) -> Callable[[Reported],
         return text.split("\n"), hide(text).removesuffix("\n").split("\n") if text else []
 
     def excerpt(finding: Reported) -> list[list[int | str]]:
-        is_personal = finding.path.endswith(_PERSONAL_SETTINGS) and not survey.document_at(finding.path)
-        if not finding.line or is_personal:
+        if not finding.line or (finding.rule in set(FlawKind) and finding.path.endswith(_SETTINGS)):
             return []
         written, masked = lines_of(finding.path)
         # The next line of a manifest or a config may hold a credential that no rule knows.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memoryhub.files.errors import Unreadable
+from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import is_within, printable
-from memoryhub.files.source import is_folder
+from memoryhub.files.source import Source, is_folder
 from memoryhub.runtimes.adapter import Scope
 from memoryhub.runtimes.claude_code import FOLDER, RUNTIME, globs
 from memoryhub.runtimes.claude_code.home import MANAGED_FOLDERS, Home
@@ -83,11 +83,23 @@ class Session:
                 yield Layer("project", read_settings(scope.source, os.path.join(cwd, SHARED_SETTINGS)))
             root = scope.workspace.as_hub_sees(self.root)
             for folder in dict.fromkeys([cwd, cwd if self.is_home(root) else root]):
-                source = scope.source if scope.workspace.root == folder or folder == cwd else scope.host
-                yield Layer("local", read_settings(source, os.path.join(folder, LOCAL_SETTINGS)))
+                path = os.path.join(folder, LOCAL_SETTINGS)
+                yield Layer("local", read_settings(self._source_for_local(folder, path), path))
         if managed := self.managed_folder:
             for name in ("managed-settings.json", *self._managed_additions(f"{managed}/managed-settings.d")):
                 yield Layer("managed", read_settings(scope.host, os.path.join(managed, name)))
+
+    def _source_for_local(self, folder: str, path: str) -> Source:
+        """The project's source refuses this name, lest an import show it. It still judges a link."""
+        scope = self.scope
+        if folder not in (scope.workspace.root, scope.cwd):
+            return scope.host
+        try:
+            scope.source.stat(path)
+        except Unreadable as error:
+            if error.problem is Problem.OUTSIDE:
+                return scope.source
+        return scope.host if scope.source.resolve(path).endswith(f"/{LOCAL_SETTINGS}") else scope.source
 
     def _managed_additions(self, folder: str) -> list[str]:
         try:

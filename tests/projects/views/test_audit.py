@@ -278,3 +278,20 @@ def test_a_finding_does_not_quote_a_persons_own_settings(world, lead):
     world.scanned(files={".claude/settings.local.json": '{"env": {"PIN": "tangerine"}, "model": 1,}'})
     finding = Finding.objects.get(rule="ignored-setting")
     assert "tangerine" not in lead.get(finding.get_absolute_url()).text + str(finding.context)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            ".claude/settings.json",
+            '{"env": {"PIN": "tangerine"}, "hooks": {"SessionStart": [{"hooks": [1]}]}}',
+        ),
+        (".gemini/settings.json", '{"env": {\n"A": "b"\n"PIN": "tangerine"}}'),
+        (".codex/config.toml", '[mcp_servers.shop.env]\nPIN = "tangerine\n'),
+    ],
+)
+def test_a_fault_in_an_agents_settings_does_not_quote_the_rest(world, viewer, name, text):
+    project = world.scanned(files={name: text})
+    finding = Finding.objects.get()
+    assert finding.line and "tangerine" not in viewer.get(project.url).text + str(finding.context)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from projects.models import Role
+from projects.models import Blob, Role
 from tests.projects.api.conftest import bearer  # noqa: F401  (A fixture.)
 from tests.projects.homes import AGENTS, claude_store, codex_store, gemini_store
 from tests.projects.views.test_prompts import shown_text
@@ -169,3 +169,16 @@ def test_a_limit_that_files_share_has_one_meter(world, editor):
     page = editor.get(f"{world.scanned(files=FILES).url}prompt/codex/", {"start": "web"})
     first = listing(page, "Loads at the start")
     assert first.count("/ 32,768 bytes") == 1 and first.endswith("2 files together")
+
+
+@pytest.mark.parametrize(("own", "runtime"), [("CLAUDE.md", "claude-code"), ("GEMINI.md", "gemini")])
+def test_an_import_does_not_show_or_store_a_persons_own_settings(world, viewer, own, runtime):
+    local = ".claude/settings.local.json"
+    settings = '{"env": {"PIN": "tangerine"}, "claudeMdExcludes": ["**/old.md"]}'
+    project = world.scanned(
+        files={own: f"@./{local}\n", local: settings, ".claude/rules/old.md": "Use CVS.\n"}
+    )
+    assert "tangerine" not in viewer.get(f"{project.url}prompt/{runtime}/").text
+    assert not any("tangerine" in blob.text for blob in Blob.objects.all())
+    assert project.checkout.findings.filter(rule="sensitive-file-loaded").exists()
+    assert "Use CVS." not in viewer.get(f"{project.url}prompt/claude-code/?raw=1").text
