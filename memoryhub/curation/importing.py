@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from memoryhub.audit.hit import listing
 from memoryhub.curation.plan import Change, Plan, editable_text, newline_of
 from memoryhub.files.errors import HubError
+from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM
 from memoryhub.markdown.pieces import body_start
 from memoryhub.runtimes.adapter import Addition, Kind, Reader
@@ -22,6 +23,7 @@ def shared_instructions(survey: Survey) -> Document | None:
         document
         for document in survey.documents.values()
         if os.path.dirname(document.path) == survey.workspace.root and document.text.strip()
+        if not _is_flattened_link(survey, document)
     ]
     if named := next((each for each in at_root if os.path.basename(each.path) == SHARED_NAME), None):
         return named
@@ -122,9 +124,20 @@ def lost_files(before: Survey, after: Survey) -> list[tuple[str, str]]:
 def _text_at(survey: Survey, path: str) -> str | None:
     """Who may write it is judged when the plan is applied, so that it can be shown to be made by hand."""
     document = survey.document_at(path)
+    if document and _is_flattened_link(survey, document):
+        # Git still takes it for a link, and would commit the new text as the link's target.
+        name = survey.workspace.short(path)
+        raise HubError(f"{name} is a link that a clone turned into a file. Restore the link.")
     if document and document.lock and document.file and not document.encoding:
         return document.text
     return editable_text(survey, path)
+
+
+def _is_flattened_link(survey: Survey, document: Document) -> bool:
+    folder, target = os.path.dirname(document.path), document.text
+    return (
+        target.endswith(".md") and "\n" not in target and is_file(survey.source, os.path.join(folder, target))
+    )
 
 
 def _with_lines_on_top(text: str, lines: str) -> Iterator[str]:

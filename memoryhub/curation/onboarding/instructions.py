@@ -13,7 +13,6 @@ from memoryhub.curation.onboarding.screening import without_dead_links, without_
 from memoryhub.curation.onboarding.verdicts import repeated, statements
 from memoryhub.curation.plan import appended, newline_of
 from memoryhub.files.errors import HubError
-from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM
 from memoryhub.runtimes.adapter import Adapter, Addition, Reader, ReaderId
 from memoryhub.runtimes.registry import ADAPTERS
@@ -201,9 +200,4 @@ def _place_for_lines(survey: Survey, path: str) -> str:
         raise HubError("it cannot be read.")
     if not document.file.stat.mode & 0o222:
         raise HubError("it is read-only.")
-    if document.text.endswith(".md") and is_file(
-        survey.source, os.path.join(os.path.dirname(path), document.text)
-    ):
-        # Git still takes it for a link, and would commit the new text as the link's target.
-        raise HubError("it is a link that a clone turned into a file. Restore the link.")
     return document.real_path
