@@ -89,6 +89,10 @@ class Document:
         """As its author meant it, which differs from `text` in another encoding."""
         return as_written(self.file.data) if self.file and self.encoding else self.text
 
+    @property
+    def dangles(self) -> bool:
+        return self.is_link and self.error is not None and self.error.problem is Problem.MISSING
+
     def reach_at(self, line: int, column: int = 0) -> Reach:
         found = {use.reach_at(line, column) for use in self.uses}
         if self.unmodelled:

@@ -37,6 +37,7 @@ def unloaded_instructions(survey: Survey) -> Iterator[Hit]:
     yield from (hit for hit in flaws_of(survey, FlawKind.UNLOADED_INSTRUCTIONS) if hit.path not in explained)
     for document in survey.documents.values() if survey.sessions and survey.workspace.root else ():
         if document.kind in (Kind.INSTRUCTIONS, Kind.OTHER) and not _is_used(document):
+            yield from _dangling(survey, document)
             yield from _misnamed(survey, document)
             yield from _misplaced_memory(survey, document)
 
@@ -77,12 +78,20 @@ def _flattened_links(survey: Survey) -> Iterator[Hit]:
                 None,
                 f"This file holds only the name {written}, as a link does that a clone has flattened. "
                 f"That name is all that goes to {WHO}, and not the instructions.",
-                "Make it a link again (git config core.symlinks true, then check it out), or put the "
-                "instructions or an import of them in it.",
+                "Make it a link again (git config core.symlinks true, then check it out), or untrack it "
+                "(git rm --cached) and put the instructions or an import of them in it.",
                 written,
                 document.reach,
                 missing,
             )
+
+
+def _dangling(survey: Survey, document: Document) -> Iterator[Hit]:
+    runtimes = _SOUGHT_BY.get(survey.workspace.short(document.path), ()) if document.dangles else ()
+    if readers := tuple(reader for reader in survey.sessions if reader.runtime.id in runtimes):
+        message = f"This link leads nowhere, so nothing in it loads for {WHO}."
+        fix = "Point it at the instructions, or delete it."
+        yield Hit(document.path, None, message, fix, "dangling", Reach.UNLOADED, readers, Severity.NOTE)
 
 
 def _misnamed(survey: Survey, document: Document) -> Iterator[Hit]:

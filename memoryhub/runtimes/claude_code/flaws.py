@@ -66,8 +66,10 @@ def _unloaded(session: Session, item: Item, items: list[Item], loading: set[str]
     elif candidate.reason.startswith(HIDDEN_BY) and os.path.dirname(candidate.path) == scope.cwd:
         sent = [each.body.text for each in items if each.body and each.may_be_sent]
         text = _text_of(session, candidate.path)
+        own = (each.candidate for each in items if each.candidate.role is Role.CONTEXT)
+        may_be_imported = any(each.fate is Fate.UNKNOWN and not each.is_import for each in own)
         # A copy needs no import, and nor does a file that the agent is told in words to read.
-        if text and not any(text in each or AGENTS_NAME in each for each in sent):
+        if text and not may_be_imported and not any(text in each or AGENTS_NAME in each for each in sent):
             message = f"Claude Code does not load this file: it {candidate.reason}."
             yield note(message, f"Put the line @{AGENTS_NAME} in {SHARED_NAME}.", "hidden")
 

@@ -9,6 +9,7 @@ from memoryhub.files.errors import Problem
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.prompt import Budget, Candidate, Fate, Role
+from memoryhub.runtimes.registry import ADAPTERS
 from memoryhub.runtimes.sizes import Size, size_of
 from memoryhub.runtimes.survey import Use
 from projects.checkouts.looking import Look
@@ -18,6 +19,7 @@ from projects.web import presenting
 
 _MOST_APP_COLUMNS = 3
 _UNREAD = (Problem.NOT_SENT, Problem.TOO_LARGE, Problem.DENIED, Problem.FAILED)
+_WITH_IMPORTS = {adapter.runtime.id for adapter in ADAPTERS if adapter.make_load}
 
 
 class Limit(NamedTuple):
@@ -94,7 +96,18 @@ class Agent:
         """A place of the project's that MemoryHub could not see into, and that may lead to any file."""
         unknown = (c for c in self.reader.candidates if c.fate is Fate.UNKNOWN)
         own = (c for c in unknown if c.role not in (Role.PERSONAL, Role.INHERITED))
-        return next((c for c in own if c.problem in _UNREAD or not os.path.isabs(c.path)), None)
+        return next((c for c in own if _is_unread(c)), None)
+
+    @property
+    def follows_imports(self) -> bool:
+        return self.reader.runtime.id in _WITH_IMPORTS
+
+
+def _is_unread(candidate: Candidate) -> bool:
+    """What an import finds outside is one person's. Instructions that link there stand for the project's."""
+    if candidate.problem is Problem.OUTSIDE and candidate.role is Role.CONTEXT and not candidate.named_at:
+        return True
+    return candidate.problem in _UNREAD or not os.path.isabs(candidate.path)
 
 
 @dataclass(frozen=True)

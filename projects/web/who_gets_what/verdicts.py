@@ -62,9 +62,18 @@ def verdict_on(agent: Agent, path: str, real_path: str, document: Document | Non
         _of_candidate(agent, path, candidate) if candidate else Verdict(agent, Gets.ON_DEMAND)
         for _, candidate in agent.uses.get(real_path, ())
     ]
-    return (
-        min(found, key=lambda each: _ORDER.index(each.gets)) if found else _untouched(agent, path, document)
-    )
+    if not found:
+        return _untouched(agent, path, document)
+    best = min(found, key=lambda each: _ORDER.index(each.gets))
+    may_be_imported = agent.follows_imports and document and document.text.strip()
+    if best.gets is Gets.NOTHING and may_be_imported and agent.blind_spot:
+        return _behind(agent, agent.blind_spot)
+    return best
+
+
+def _behind(agent: Agent, spot: Candidate) -> Verdict:
+    name = agent.look.workspace.short(spot.path) if os.path.isabs(spot.path) else spot.path
+    return Verdict(agent, Gets.UNKNOWN, f"{name} {spot.reason}.")
 
 
 def _of_candidate(agent: Agent, path: str, candidate: Candidate) -> Verdict:
@@ -88,13 +97,14 @@ def _untouched(agent: Agent, path: str, document: Document | None) -> Verdict:
     store = workspace.store_at(path)
     if store and (owner := STORE_KINDS[store.area].runtime).id != runtime.id:
         return Verdict(agent, Gets.NOTHING, f"It is {owner.name}’s own.")
+    if document and document.dangles:
+        return Verdict(agent, Gets.NOTHING, "It is a link that leads nowhere.")
     if document and document.kind is Kind.OTHER and document.unmodelled:
         return Verdict(agent, Gets.UNMODELLED)
     is_app = agent.reader.manifest_path is not None
     # An app looks in a few places. A session follows imports, which can lead anywhere.
     if (spot := agent.blind_spot) and (not is_app or (document and runtime.id in document.noticed_by)):
-        name = workspace.short(spot.path) if os.path.isabs(spot.path) else spot.path
-        return Verdict(agent, Gets.UNKNOWN, f"{name} {spot.reason}.")
+        return _behind(agent, spot)
     own = agent.look.survey.documents.get(path)
     reason = own.idle_reasons.get(runtime.id) if own and not (is_app and own.uses) else None
     return Verdict(agent, Gets.NOTHING, reason or _not_looked_for(agent, path, document))

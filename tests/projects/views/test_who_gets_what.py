@@ -198,3 +198,27 @@ def test_no_page_says_that_text_reaches_an_agent_that_does_not_start(world, edit
     said = words(editor.post(f"{project.url}remember/", fact, follow=True))
     assert "It is in the prompt of Claude Code. It does not reach Gemini" in said
     assert (project.root / "GEMINI.md").read_text().count("Use bun") == 1
+
+
+@pytest.mark.parametrize(("own", "agent"), [("CLAUDE.md", "Claude Code"), ("GEMINI.md", "Gemini")])
+@pytest.mark.parametrize("is_link", [False, True])
+def test_instructions_that_were_not_read_may_import_the_shared_file(world, editor, own, agent, is_link):
+    project = world.project(files=SHARED)
+    if is_link:
+        write(world.top / "team.md", "@./AGENTS.md\n")
+        (project.root / own).symlink_to(world.top / "team.md")
+    else:
+        write(project.root / own, "@./AGENTS.md\n" + "word\n" * 450_000)
+    world.scan()
+    assert who_gets_what(editor.get(project.url))["AGENTS.md"][agent].startswith(f"Unknown {own} ")
+    assert not project.checkout.findings.filter(rule="unloaded-instructions").exists()
+
+
+@pytest.mark.parametrize(("own", "agent"), [("CLAUDE.md", "Claude Code"), ("GEMINI.md", "Gemini")])
+def test_a_link_that_leads_nowhere_is_named_as_one(world, editor, own, agent):
+    project = world.project(files=SHARED)
+    (project.root / own).symlink_to("docs/moved.md")
+    world.scan()
+    assert who_gets_what(editor.get(project.url))[own][agent] == "Not loaded It is a link that leads nowhere."
+    finding = project.checkout.findings.get()
+    assert (finding.rule, finding.severity) == ("unloaded-instructions", "note") and agent in finding.message
