@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memoryhub.files.text import BOM
+from memoryhub.files.text import BOM, line_at
 from memoryhub.runtimes.prompt import Fate
 from memoryhub.runtimes.survey import Document, Reach, Survey, Use
 
@@ -26,7 +26,10 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
         return Arrival(Reach.UNLOADED, "The file does not hold it as it was written. Check the file.")
     loading = [use for use in document.uses if use.candidate and (use.candidate.loads or use.candidate.cut)]
     stopped = [use for use in loading if use.reader.stopped]
-    loading = [use for use in loading if not use.reader.stopped]
+    first = line_at(document.text, span[0])
+    lines = [n for n, line in enumerate(document.text[slice(*span)].split("\n"), first) if line.strip()]
+    stripping = [use for use in loading if lines and all(map(use.strips, lines))]
+    loading = [use for use in loading if not (use.reader.stopped or any(use is each for each in stripping))]
     cuts = [(use, use.candidate.cut) for use in loading if use.candidate and use.candidate.cut]
     met = [(use, cut) for use, cut in cuts if cut.offset < span[1] and span[0] < cut.end]
     lost = [use for use, cut in met if cut.offset <= span[0] and span[1] <= cut.end]
@@ -42,6 +45,8 @@ def arrival(survey: Survey, path: str, text: str) -> Arrival:
         words.append(f"It is past the cut, and missing from the prompt of {_names(lost)}.")
     if altering := [use for use in whole if _is_altered(use, text)]:
         words.append(f"{_names(altering)} rewrites or leaves out some of it, as the prompt's page shows.")
+    if stripping:
+        words.append(f"{_names(stripping)} removes it, as front matter or a comment.")
     if stopped:
         words.append(f"It does not reach {_names(stopped)}, which a broken setting stops from starting.")
     if words:

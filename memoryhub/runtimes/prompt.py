@@ -160,6 +160,7 @@ class Candidate:
     budgets: tuple[Budget, ...] = ()
     closing_tags: tuple[str, ...] = ()
     is_import: bool = False  # `named_at` is then the line that imports it.
+    stripped: frozenset[int] = frozenset()  # The lines that the runtime removes as front matter or comments.
 
     @property
     def loads(self) -> bool:

@@ -51,6 +51,10 @@ class Use(NamedTuple):
             return Reach.ON_DEMAND
         return Reach.INJECTED if self.candidate.loads else Reach.UNLOADED
 
+    def strips(self, line: int) -> bool:
+        """`reach_at` leaves this aside, so the audit judges a comment as it does the rest of its file."""
+        return bool(self.candidate and self.candidate.loads and line in self.candidate.stripped)
+
     @property
     def reach(self) -> Reach:
         return self.reach_at(1)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -266,15 +267,20 @@ def _stretches(look: Look, document: Document) -> Iterator[list[int | str]]:
     """A line that a cap splits counts as cut, since the model does not get all of it."""
     cuts = [cut for _, cut in document.cuts]
     starts = {1: 0} | {cut.lines.stop: 0 for cut in cuts if cut.resumes}
+    for _, candidate in document.loads:
+        starts |= dict.fromkeys(candidate.stripped ^ {line + 1 for line in candidate.stripped}, 0)
     for line, column in sorted((starts | {cut.line: cut.column for cut in cuts}).items()):
-        found = [(use, use.reach_at(line, column)) for use in document.uses]
+        stripping = [use.reader.name for use in document.uses if use.strips(line)]
+        kept = replace(document, uses=[use for use in document.uses if not use.strips(line)])
+        found = [(use, use.reach_at(line, column)) for use in kept.uses]
         always = [use.reader.name for use, reach in found if _is_always_sent(use, reach)]
         reasons = [f"It is in the prompt of {listing(always)}."] if always else []
         reasons += [
             _why(*pair) for pair in found if pair[1] is not Reach.UNLOADED and not _is_always_sent(*pair)
         ]
+        reasons += [f"{name} removes it, as front matter or a comment." for name in stripping]
         reason = " ".join(list(dict.fromkeys(reasons))[:4]) or idle_reason(look, document)
-        if (reach := document.reach_at(line, column)) is Reach.UNMODELLED:
+        if (reach := kept.reach_at(line, column)) is Reach.UNMODELLED:
             reason = f"{capfirst(document.unmodelled)} may load it, in a way that MemoryHub does not model."
         yield [line, str(reach), printable(look.mask(reason))]
 

@@ -91,7 +91,9 @@ def _loaded(session: Session, path: str, role: Role, named_at: Location | None) 
         path, Fate.LOADED, "is the index", role, None, named_at, fitted.cut_in(body), fitted.budgets
     )
     segments = tuple(quoted_segments(path, body, fitted))
-    index = index if segments else replace(index, fate=Fate.PASSED, reason=BLANK)
+    index = (
+        replace(index, stripped=body.stripped) if segments else replace(index, fate=Fate.PASSED, reason=BLANK)
+    )
     return Index(index, segments, bool(fitted.warning))
 
 

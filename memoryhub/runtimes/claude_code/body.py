@@ -46,6 +46,17 @@ class Body:
             groups[-1][0].append(self._piece(start, end))
         return [Part("".join(pieces), first) for pieces, first in groups]
 
+    @property
+    def stripped(self) -> frozenset[int]:
+        """The numbers of the lines that have text, and of which none is kept."""
+        if not (self.front_matter or self.unifies_newlines):
+            return frozenset()
+        kept, line, position = set[int](), 1, 0
+        for start, end in self.spans:
+            line, position = line + self.whole.count("\n", position, start), start
+            kept.update(_filled_lines(self.whole[start:end], line))
+        return frozenset(_filled_lines(self.whole, 1)) - kept
+
     def offset_in_file(self, offset: int) -> int:
         """Of a character of `text`."""
         for start, end in self.spans:
@@ -61,6 +72,10 @@ class Body:
 
     def _piece(self, start: int, end: int) -> str:
         return unify_newlines(self.whole[start:end]) if self.unifies_newlines else self.whole[start:end]
+
+
+def _filled_lines(text: str, first: int) -> list[int]:
+    return [number for number, line in enumerate(text.split("\n"), first) if line.strip(JS_SPACE)]
 
 
 def verbatim(text: str) -> Body:

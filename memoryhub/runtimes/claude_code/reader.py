@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memoryhub.files.paths import is_within
 from memoryhub.runtimes.adapter import Kind, Listed, Reader, Scope
@@ -17,6 +17,7 @@ from memoryhub.runtimes.claude_code.settings import DIRECTORY, Settings
 from memoryhub.runtimes.claude_code.stores import STORES
 from memoryhub.runtimes.claude_code.traps import traps_in
 from memoryhub.runtimes.prompt import (
+    Candidate,
     Fate,
     Origin,
     Prompt,
@@ -106,7 +107,7 @@ def _prompt(session: Session, items: list[Item], index: Index | None) -> Prompt:
         before += () if sent else (wrapper(_MEMORY_OPENING),)
         segments += [_header(path, _MEMORY_LABEL), wrapper(_QUOTING), *index.segments]
         sent.append((path, _MEMORY_LABEL, list(index.segments)))
-    candidates = [item.candidate for item in items] + ([index.candidate] if index else [])
+    candidates = list(map(_with_stripped_lines, items)) + ([index.candidate] if index else [])
     candidates += auto_memory.subagent_indexes(session)
     if session.scope.cwd is None:
         session.unknowns.append("The workspace is not readable, so its files and settings are not known.")
@@ -121,6 +122,11 @@ def _prompt(session: Session, items: list[Item], index: Index | None) -> Prompt:
         after=(*([wrapper(f"\n{CLOSING_TAG}")] if sent else []), _REST),
         files=tuple(SentFile(path, text_of(text)) for path, _, text in sent),
     )
+
+
+def _with_stripped_lines(item: Item) -> Candidate:
+    stripped = item.body and item.body.stripped
+    return replace(item.candidate, stripped=stripped) if stripped else item.candidate
 
 
 def _header(path: str, label: str) -> Segment:

@@ -209,3 +209,28 @@ def test_an_entry_is_first_offered_to_the_instructions_that_agents_load(world, e
     world.scan()
     offered = re.findall(r'<option value="workspace/([^"]+)"', editor.get(f"{project.url}trim/{INDEX}").text)
     assert offered[0] == "CLAUDE.md" and "CLAUDE.local.md" not in offered
+
+
+@pytest.mark.parametrize("name", ["workspace/CLAUDE.md", INDEX])
+def test_what_claude_code_removes_is_not_said_to_be_in_its_prompt(world, editor, name):
+    text = "---\nowner: zebra\n---\n- Use bun\n\n<!--\ngiraffe\n-->\n\n- Use tabs\n"
+    project = world.project(files={} if name == INDEX else {"CLAUDE.md": text})
+    claude_store(world, project, {"MEMORY.md": text} if name == INDEX else {})
+    world.scan()
+    removes = "Claude Code removes it, as front matter or a comment."
+    for word in ("zebra", "giraffe"):
+        assert f"unloaded {removes}" in found(editor, word)
+    for word in ("bun", "tabs"):
+        assert "injected It is in the prompt of Claude Code." in found(editor, word)
+    (said,) = Editing(editor, project, name).post(f"{text}\n<!-- okapi -->\n").context["messages"]
+    assert said.level_tag == "warning" and said.message.startswith(f"Saved. {removes}")
+
+
+def test_a_comment_still_reaches_the_agents_that_keep_it(world, editor):
+    files = {
+        "AGENTS.md": "Use tabs.\n\n<!-- giraffe -->\n",
+        "CLAUDE.md": "@AGENTS.md\n",
+        ".codex/config.toml": "",
+    }
+    world.scanned(files=files)
+    assert "injected It is in the prompt of Codex. Claude Code removes it" in found(editor, "giraffe")
