@@ -224,7 +224,7 @@ class _Writer:
                 return header + text if is_created else self.append(name, text, header, like)
             if os.fstat(descriptor).st_size == 0:
                 text = header + text
-            elif found != end_line(found) and not text.startswith(b"\n"):
+            elif found != end_line(found) and not text.startswith((b"\n", b"\r\n")):
                 text = b"\n" + text
             append_whole(descriptor, text)
             return found + text

@@ -129,7 +129,9 @@ class Queue:
         with transaction.atomic():
             now = expected(self._look, path)
             start = now or header
-            return self._add(path, now, (start if text.startswith(b"\n") else end_line(start)) + text)
+            return self._add(
+                path, now, (start if text.startswith((b"\n", b"\r\n")) else end_line(start)) + text
+            )
 
     def delete(self, path: str, base: bytes, history: History = no_history) -> Written:
         with transaction.atomic():

@@ -234,3 +234,12 @@ def test_a_comment_still_reaches_the_agents_that_keep_it(world, editor):
     }
     world.scanned(files=files)
     assert "injected It is in the prompt of Codex. Claude Code removes it" in found(editor, "giraffe")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_fact_takes_the_last_free_line_of_an_index_with_no_final_newline(world, shop, editor, newline):
+    store = claude_store(world, shop, {"MEMORY.md": entries(199).rstrip().replace("\n", newline)})
+    world.scan()
+    said = add(editor, shop, summary="Use bun", destination=INDEX)
+    assert (store / "MEMORY.md").read_bytes().decode() == f"{entries(199)}- Use bun\n".replace("\n", newline)
+    assert "It is in the prompt of Claude Code." in words(said)
