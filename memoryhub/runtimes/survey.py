@@ -51,6 +51,10 @@ class Use(NamedTuple):
             return Reach.ON_DEMAND
         return Reach.INJECTED if self.candidate.loads else Reach.UNLOADED
 
+    def strips(self, line: int) -> bool:
+        """`reach_at` leaves this aside, so the audit judges a comment as it does the rest of its file."""
+        return bool(self.candidate and self.candidate.loads and line in self.candidate.stripped)
+
     @property
     def reach(self) -> Reach:
         return self.reach_at(1)
@@ -88,6 +92,10 @@ class Document:
     def written_text(self) -> str:
         """As its author meant it, which differs from `text` in another encoding."""
         return as_written(self.file.data) if self.file and self.encoding else self.text
+
+    @property
+    def dangles(self) -> bool:
+        return self.is_link and self.error is not None and self.error.problem is Problem.MISSING
 
     def reach_at(self, line: int, column: int = 0) -> Reach:
         found = {use.reach_at(line, column) for use in self.uses}
