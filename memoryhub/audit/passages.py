@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -72,9 +72,12 @@ class FileText(Lines):
 
     def place(self, start: int, end: int) -> Place:
         line, column = self.position(start)
-        reach = self.document.reach_at(line, column)
-        readers = tuple(use.reader for use in self.document.uses if use.reach_at(line, column) is reach)
-        return Place(self.document.path, line, reach, readers, self.document.unmodelled)
+        # A line that a runtime strips is in no prompt, but its agent sees it on opening the file.
+        uses = [use._replace(candidate=None) if use.strips(line) else use for use in self.document.uses]
+        document = self.document if uses == self.document.uses else replace(self.document, uses=uses)
+        reach = document.reach_at(line, column)
+        readers = tuple(use.reader for use in uses if use.reach_at(line, column) is reach)
+        return Place(document.path, line, reach, readers, document.unmodelled)
 
 
 class SettingText(Lines):

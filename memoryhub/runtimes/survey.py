@@ -52,7 +52,7 @@ class Use(NamedTuple):
         return Reach.INJECTED if self.candidate.loads else Reach.UNLOADED
 
     def strips(self, line: int) -> bool:
-        """`reach_at` leaves this aside, so the audit judges a comment as it does the rest of its file."""
+        """As front matter or a comment. `reach_at` leaves this aside, and speaks of the text around it."""
         return bool(self.candidate and self.candidate.loads and line in self.candidate.stripped)
 
     @property

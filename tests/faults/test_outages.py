@@ -13,14 +13,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memoryhub.files.confined import Bounds
-from memoryhub.files.source import Disk
-from memoryhub.runtimes.discovery import discover
-from memoryhub.sync.capturing import capture
 from memoryhub.sync.messages import Upload, encoded
 from tests.clients import Browser, Machine, eventually
 from tests.faults.cast import Ledger, repeating
 from tests.server import add_admin, run, serving
+from tests.sync.sessions import captured
 from tests.world import HEADER
 
 pytestmark = pytest.mark.both_databases
@@ -132,8 +129,7 @@ def test_an_upload_that_is_cut_off_or_sent_twice_counts_once(world):
     add_admin(world)
     laptop = Machine(world, "laptop")
     project = laptop.project(store={"MEMORY.md": f"{HEADER}- a fact\n"})
-    (workspace,) = discover(Disk(), [str(laptop.code)], [str(laptop.home / ".pizzapi")], Bounds()).workspaces
-    taken = capture(workspace, Bounds())
+    (taken,) = captured(laptop.home, laptop.code)
     contents = {digest: encoded(data) for digest, data in taken.contents.items()}
     body = Upload(layout=taken.layout, replaces="", contents=contents).model_dump_json().encode()
 

@@ -145,7 +145,8 @@ def prompt_breakout(survey: Survey) -> Iterator[Hit]:
                 pattern = rf"<\s{{0,8}}/\s{{0,8}}{re.escape(tag.strip('</>'))}\s{{0,8}}>"
                 for match in re.finditer(pattern, document.text, re.IGNORECASE):
                     line, column = lines.position(match.start())
-                    if (reach := use.reach_at(line, column)) in (Reach.INJECTED, Reach.ON_DEMAND):
+                    reach = use.reach_at(line, column)
+                    if reach in (Reach.INJECTED, Reach.ON_DEMAND) and not use.strips(line):
                         yield Hit(
                             document.path,
                             line,

@@ -1,7 +1,9 @@
 import pytest
 
+from memoryhub.audit.engine import audit
 from tests.runtimes.claude_code.helpers import INDEX, LOCAL_SETTINGS, OWN_SETTINGS, claude, settings
 from tests.runtimes.helpers import link
+from tests.world import made_up_secret
 
 HOOK = [{"hooks": [{"type": "command", "command": "date"}]}]
 
@@ -117,3 +119,9 @@ def test_fault_is_reported_once_at_its_line(tree, path, text, rule, line):
 )
 def test_harmless_settings_are_no_finding(tree, text):
     assert claude.findings(tree.add({OWN_SETTINGS: text})) == []
+
+
+def test_comment_is_checked_but_not_said_to_be_in_the_prompt(tree):
+    tree.add({"ws/CLAUDE.md": f"Rules.\n\n<!--\n{made_up_secret()}\n</system-reminder>\n-->\n"})
+    [found] = audit(claude.surveyed(tree))
+    assert (found.rule, str(found.severity), str(found.reach)) == ("secret", "error", "on-demand")
