@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memoryhub.files.errors import Unreadable
-from memoryhub.files.source import Source
+from memoryhub.files.source import Source, is_folder
 from memoryhub.runtimes.adapter import Kind, Listed
 from memoryhub.runtimes.prompt import Runtime
 
@@ -24,6 +24,16 @@ class Site(NamedTuple):
 def _markdown_name(topic: str) -> str | None:
     stem = topic.removesuffix(".md")
     return f"{stem}.md" if stem and "/" not in stem else None
+
+
+def home_named(name: str) -> Callable[[Source, str], str]:
+    """For `find_home`. People give either a folder of that name or the home folder around it."""
+
+    def find_home(source: Source, folder: str) -> str:
+        inner = os.path.join(folder, name)
+        return source.resolve(inner if is_folder(source, inner) else folder)
+
+    return find_home
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import ancestors
-from memoryhub.files.source import Entry, Source, is_folder, stat_or_none
+from memoryhub.files.source import Entry, Source, stat_or_none
 from memoryhub.files.text import decode
 from memoryhub.runtimes.claude_code import FOLDER, RUNTIME, memory
 from memoryhub.runtimes.claude_code.home import Home, default_home
 from memoryhub.runtimes.claude_code.settings import DIRECTORY, memory_folder, read_settings
-from memoryhub.runtimes.stores import Site, StoreKind
+from memoryhub.runtimes.stores import Site, StoreKind, home_named
 
 _LONGEST_SLUG = 200
 _POINTER_BYTES = 4096
@@ -110,12 +110,6 @@ def _holds_memory(source: Source, store: str) -> bool:
         return error.problem is not Problem.MISSING  # The survey then says why it is unchecked.
 
 
-def _find_home(source: Source, folder: str) -> str:
-    """People name either a `.claude` folder or the home folder around it."""
-    inner = os.path.join(folder, FOLDER)
-    return source.resolve(inner if is_folder(source, inner) else folder)
-
-
 def _trace(source: Source, home: str, stores: set[str]) -> dict[str, str]:
     """Transcripts lie under the slug of the start folder, which for a subfolder begins with the root's."""
     projects = os.path.join(home, "projects")
@@ -161,7 +155,7 @@ STORES = StoreKind(
     default_home=default_home,
     locate=_locate,
     list_in=_list_in,
-    find_home=_find_home,
+    find_home=home_named(FOLDER),
     trace=_trace,
     is_common=lambda source, home: _common_store(source, home) is not None,
     name_for=slug_of,

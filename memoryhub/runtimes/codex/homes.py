@@ -2,7 +2,7 @@
 
 import os
 
-from memoryhub.files.source import Source, is_folder
+from memoryhub.files.source import Source
 from memoryhub.files.typed_paths import user_home
 from memoryhub.runtimes.codex import FOLDER
 from memoryhub.runtimes.workspace import Workspace
@@ -14,12 +14,6 @@ SYSTEM_FOLDER = "/etc/codex"
 def default_home() -> str:
     moved = os.environ.get("CODEX_HOME")
     return os.path.realpath(moved) if moved else os.path.join(user_home(), FOLDER)
-
-
-def find_home(source: Source, folder: str) -> str:
-    """People name either a `.codex` folder or the home folder around it."""
-    inner = os.path.join(folder, FOLDER)
-    return source.resolve(inner if is_folder(source, inner) else folder)
 
 
 def home_of(workspace: Workspace) -> str | None:

@@ -4,7 +4,7 @@ import os
 
 from memoryhub.files.source import Source, is_folder
 from memoryhub.files.text import line_at
-from memoryhub.runtimes.codex import RUNTIME, SPACE, homes
+from memoryhub.runtimes.codex import FOLDER, RUNTIME, SPACE, homes
 from memoryhub.runtimes.codex.layers import Layers
 from memoryhub.runtimes.codex.parts import Parts
 from memoryhub.runtimes.prompt import (
@@ -19,7 +19,7 @@ from memoryhub.runtimes.prompt import (
     wrapper,
 )
 from memoryhub.runtimes.sessions import unread_segment
-from memoryhub.runtimes.stores import StoreKind
+from memoryhub.runtimes.stores import StoreKind, home_named
 
 SUMMARY = "memory_summary.md"
 MAX_BYTES = 10_000
@@ -119,7 +119,7 @@ STORES = StoreKind(
     default_home=homes.default_home,
     locate=lambda source, home, site: _store_of(home),
     list_in=_stores_in,
-    find_home=homes.find_home,
+    find_home=home_named(FOLDER),
     is_common=lambda source, home: True,
     index=SUMMARY,
     loaded_part=_loaded_part,

@@ -13,7 +13,7 @@ from memoryhub.files.text import JS_SPACE, decode
 from memoryhub.runtimes.gemini import FOLDER, RUNTIME
 from memoryhub.runtimes.gemini.jsonfile import read_json
 from memoryhub.runtimes.gemini.paths import plain
-from memoryhub.runtimes.stores import Site, StoreKind
+from memoryhub.runtimes.stores import Site, StoreKind, home_named
 
 REGISTRY = "projects.json"
 _MARKED_FOLDERS = ("tmp", "history")  # In each, `<slug>/.project_root` names the slug's owner.
@@ -124,19 +124,13 @@ def _trace(source: Source, home: str, stores: set[str]) -> dict[str, str]:
     }
 
 
-def _find_home(source: Source, folder: str) -> str:
-    """People name either a `.gemini` folder or the home folder around it."""
-    inner = os.path.join(folder, FOLDER)
-    return source.resolve(inner if is_folder(source, inner) else folder)
-
-
 STORES = StoreKind(
     runtime=RUNTIME,
     area=RUNTIME.id,
     default_home=default_home,
     locate=_locate,
     list_in=_list_in,
-    find_home=_find_home,
+    find_home=home_named(FOLDER),
     trace=_trace,
     unlisted=_MARKED_FOLDERS,
     name_for=slug_of,
