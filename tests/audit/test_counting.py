@@ -53,7 +53,7 @@ def test_a_secret_in_a_repositorys_settings_is_a_warning(project, name):
 
 def test_a_linked_skill_is_read_once_and_a_link_out_is_reported(project):
     project.add({".agents/skills/a/SKILL.md": key(), ".claude/skills/a": link("../../.agents/skills/a")})
-    project.add({".cursor/rules": link("../../shared"), "../shared/a.mdc": key(1)})
+    project.add({".cursor/rules": link("../../team"), "../team/a.mdc": key(1)})
     assert project.places("secret") == [(".agents/skills/a/SKILL.md", 1, "error")]
     assert project.places("path-escape") == [(".cursor/rules", None, "warning")]
 
