@@ -25,7 +25,7 @@ def as_fields(prompt: Prompt) -> dict[str, Any]:
                 "fate": each.fate,
                 "reason": printable(each.reason),
                 "cut_line": each.cut.line if each.cut else None,
-                "imported_by": printable(each.named_at.path) if each.is_import and each.named_at else None,
+                "imported_by": printable(each.imported_at.path) if each.imported_at else None,
             }
             for each in prompt.candidates
         ],
@@ -81,7 +81,7 @@ def ignored_settings(reader: Reader, scope: Scope) -> Iterator[str]:
 
 def _line(node: Node, scope: Scope) -> str:
     candidate, reason = node.candidate, node.candidate.reason
-    if at := node.imported_at:
+    if at := candidate.imported_at:
         where = f"imported at {_short(at.path, scope)}:{at.line or 1}"
         reason = f"is {where}" if reason.startswith("is imported") else f"{reason} ({where})"
     mark = _mark(candidate, is_import=node.depth > 0)

@@ -13,12 +13,10 @@ from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.pizzapi import RUNTIME as PIZZAPI
 from memoryhub.runtimes.pizzapi.stores import INDEX
 from memoryhub.runtimes.prompt import Candidate, Fate, Role
-from memoryhub.runtimes.registry import ADAPTERS, STORE_KINDS
+from memoryhub.runtimes.registry import ADAPTER_OF, STORE_KINDS
 from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.survey import Survey
 from memoryhub.runtimes.workspace import KEYED_AREA
-
-_ADAPTERS = {adapter.runtime.id: adapter for adapter in ADAPTERS}
 
 
 class Destination(NamedTuple):
@@ -41,7 +39,7 @@ def destinations(survey: Survey) -> list[Destination]:
     index = os.path.join(workspace.store, INDEX) if uses_pizzapi(survey) else None
     readers: dict[str, list[str]] = {}
     for reader in survey.readers:
-        is_terminal = _ADAPTERS[reader.runtime.id].follows_start
+        is_terminal = ADAPTER_OF[reader.runtime.id].follows_start
         found = _own_index(survey, reader) + _instructions(survey, reader) if is_terminal else _memory(reader)
         for path in (workspace.as_hub_sees(os.path.normpath(each)) for each in found):
             document = survey.document_at(path) if is_terminal else None
@@ -68,7 +66,7 @@ def _memory(reader: Reader) -> list[str]:
 
 def _own_index(survey: Survey, reader: Reader) -> list[str]:
     """Not that of a store for all projects, where a fact about this one would reach the others."""
-    kind = _ADAPTERS[reader.runtime.id].stores
+    kind = ADAPTER_OF[reader.runtime.id].stores
     store = kind and survey.workspace.store_in(kind.area)
     if not (kind and store) or store.is_common:
         return []
@@ -92,7 +90,7 @@ def _instructions(survey: Survey, reader: Reader) -> list[str]:
                 if found and shared and document.real_path == shared.real_path
                 else [*found, document.path]
             )
-    usual = list(_ADAPTERS[reader.runtime.id].usual_files)[:1]
+    usual = list(ADAPTER_OF[reader.runtime.id].usual_files)[:1]
     return found or [os.path.join(root, name) for name in usual if root]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from memoryhub.files.errors import Problem
-from memoryhub.runtimes.prompt import Candidate, Fate, Location
+from memoryhub.runtimes.prompt import Candidate, Fate
 
 K = TypeVar("K", bound=Hashable)
 
@@ -13,10 +13,6 @@ K = TypeVar("K", bound=Hashable)
 class Node(NamedTuple):
     candidate: Candidate
     depth: int
-
-    @property
-    def imported_at(self) -> Location | None:
-        return self.candidate.named_at if self.candidate.is_import else None
 
 
 class Outline(NamedTuple):
@@ -31,7 +27,7 @@ def outline_of(candidates: Sequence[Candidate], resolve: Callable[[str], str]) -
     ranked = sorted(enumerate(candidates), key=lambda pair: not pair[1].loads)
     numbers = {resolve(each.path): number for number, each in reversed(ranked) if os.path.isabs(each.path)}
     parents = {
-        number: numbers.get(resolve(each.named_at.path)) if each.is_import and each.named_at else None
+        number: numbers.get(resolve(each.imported_at.path)) if each.imported_at else None
         for number, each in enumerate(candidates)
     }
     first, later, skipped, absent = outline = Outline([], [], [], [])

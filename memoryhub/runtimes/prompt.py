@@ -166,6 +166,10 @@ class Candidate:
     def loads(self) -> bool:
         return self.fate in (Fate.LOADED, Fate.CONDITIONAL)
 
+    @property
+    def imported_at(self) -> Location | None:
+        return self.named_at if self.is_import else None
+
     @classmethod
     def unread(
         cls,

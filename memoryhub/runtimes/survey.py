@@ -121,6 +121,10 @@ class Document:
         return list(dict.fromkeys(b for _, candidate in self.uses if candidate for b in candidate.budgets))
 
     @property
+    def fullest(self) -> Budget | None:
+        return max(self.budgets, key=lambda budget: budget.share, default=None)
+
+    @property
     def locked_reason(self) -> str:
         """Why MemoryHub will not edit it; empty if it will."""
         if self.error:

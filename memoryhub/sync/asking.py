@@ -11,13 +11,11 @@ from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import ancestors, is_within
 from memoryhub.files.source import Source, stat_or_none
-from memoryhub.runtimes.registry import ADAPTERS, RUNTIMES
+from memoryhub.runtimes.registry import RUNTIMES, SUPPOSABLE
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
 
 MOST_STARTS = 100  # Each costs a survey. For any deeper, a hub says what it does not know.
-
-_FOLLOW_START = tuple(adapter.runtime.id for adapter in ADAPTERS if adapter.follows_start)
 
 
 def counting_all(workspace: Workspace) -> Workspace:
@@ -32,7 +30,7 @@ def ask_as_a_hub_may(disk: Source, surveyed: Survey, bounds: Bounds) -> list[Sur
     if workspace.root and workspace.is_git:
         git.shared_git_folder(disk, workspace.root)
     _freeze_apps(surveyed)
-    sessions_only = replace(workspace, searched_for=_FOLLOW_START)
+    sessions_only = replace(workspace, searched_for=SUPPOSABLE)
     starts = start_folders(workspace)
     for start in starts:
         stat_or_none(disk, start)

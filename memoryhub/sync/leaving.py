@@ -111,7 +111,7 @@ def _instructions_in(surveyed: Survey, memory: set[str]) -> set[str]:
     for reader in surveyed.sessions:
         for each in reader.candidates if reader.runtime.id not in FIRST_RUNTIMES else ():
             if each.role in (Role.CONTEXT, Role.TEMPLATE) and os.path.isabs(each.path):
-                importer = each.named_at if each.is_import else None
+                importer = each.imported_at
                 group = imports.setdefault(resolve(importer.path), set()) if importer else found
                 group.add(resolve(each.path))
     pending = list(found - memory)

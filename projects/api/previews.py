@@ -143,9 +143,7 @@ def _place(candidate: Candidate) -> Place:
         fate=candidate.fate,
         reason=printable(candidate.reason),
         cut_line=candidate.cut.line if candidate.cut else None,
-        imported_by=printable(candidate.named_at.path)
-        if candidate.is_import and candidate.named_at
-        else None,
+        imported_by=printable(candidate.imported_at.path) if candidate.imported_at else None,
     )
 
 

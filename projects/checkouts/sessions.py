@@ -7,11 +7,9 @@ from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.paths import ancestors, is_within, printable
 from memoryhub.files.source import stat_or_none
 from memoryhub.runtimes.adapter import Kind, Reader
-from memoryhub.runtimes.registry import ADAPTERS, RUNTIMES
+from memoryhub.runtimes.registry import RUNTIMES, SUPPOSABLE
 from projects.checkouts.looking import Look
 
-# The ids of the runtimes that can say what they would load, and from a subfolder.
-SUPPOSABLE = tuple(adapter.runtime.id for adapter in ADAPTERS if adapter.follows_start)
 _LONGEST_PATH = 4096
 
 

@@ -11,11 +11,9 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.overlay import Overlay
 from memoryhub.files.recording import Recording
 from memoryhub.runtimes.adapter import Reader, Scope
-from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.registry import ADAPTER_OF, ADAPTERS
 from memoryhub.runtimes.survey import Survey, survey
 from projects.checkouts.looking import Look
-
-_ADAPTERS = {adapter.runtime.id: adapter for adapter in ADAPTERS}
 
 
 class NothingMissed(HubError):
@@ -30,7 +28,7 @@ class Fix(NamedTuple):
 
 def fix_for(look: Look, runtime: str) -> Fix:
     """Raises `HubError`, which says why there is none."""
-    adapter, shared = _ADAPTERS[runtime], shared_instructions(look.survey)
+    adapter, shared = ADAPTER_OF[runtime], shared_instructions(look.survey)
     name = adapter.runtime.name
     if runtime not in look.survey.runtimes:
         raise HubError(f"{name} is not checked in this project. {look.backend.unchecked_advice}")
@@ -68,7 +66,7 @@ def fixable(look: Look, sessions: list[tuple[Look, Reader]]) -> dict[str, str]:
     """By a runtime's id, the real path of the file that a fix would make it load."""
     shared, found = shared_instructions(look.survey), {}
     for seen, reader in sessions:
-        if shared and _ADAPTERS[reader.runtime.id].follows_start and misses(seen.survey, reader, shared):
+        if shared and ADAPTER_OF[reader.runtime.id].follows_start and misses(seen.survey, reader, shared):
             with suppress(HubError):
                 fix_for(look, reader.runtime.id)
                 found[reader.runtime.id] = shared.real_path

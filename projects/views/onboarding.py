@@ -201,7 +201,7 @@ def _card(found: Found, proposal: Proposal) -> dict[str, Any]:
                 "rows": presenting.numbered(decode(change.after or b""))
                 if change.before is None
                 else presenting.diff(change.before, change.after),
-                "budget": max(document.budgets if document else (), key=lambda b: b.share, default=None),
+                "budget": document.fullest if document else None,
             }
         )
     prompts = [

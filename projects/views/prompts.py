@@ -7,11 +7,11 @@ from django.shortcuts import render
 
 from memoryhub.runtimes.adapter import Reader
 from memoryhub.runtimes.prompt import Prompt
-from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS
+from memoryhub.runtimes.registry import RUNTIMES, STORE_KINDS, SUPPOSABLE
 from memoryhub.runtimes.sizes import size_of
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES
 from projects.checkouts.looking import Look
-from projects.checkouts.sessions import SUPPOSABLE, BadStart, folders_with_instructions, session
+from projects.checkouts.sessions import BadStart, folders_with_instructions, session
 from projects.web import presenting
 from projects.web.common import download, open_project, query
 from projects.web.session_files import session_files

@@ -15,7 +15,6 @@ from memoryhub.curation.tools import Tools
 from memoryhub.files.errors import HubError
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.pizzapi.stores import RECAPS
-from memoryhub.runtimes.prompt import Budget
 from memoryhub.runtimes.survey import Document, Reach
 from memoryhub.runtimes.workspace import KEYED_AREA
 from projects.checkouts.looking import Look
@@ -45,10 +44,6 @@ def _in_store(look: Look) -> dict[str, Document]:
     """PizzaPi's files, by their names."""
     named = ((look.workspace.name_of(d.path).partition("/"), d) for d in look.survey.documents.values())
     return {name: d for (area, _, name), d in named if area == KEYED_AREA and d.file and not d.idle_reason}
-
-
-def _fullest(document: Document | None) -> Budget | None:
-    return max(document.budgets, key=lambda budget: budget.share, default=None) if document else None
 
 
 def _add_fact(request: HttpRequest, look: Look) -> None:
@@ -113,7 +108,10 @@ def remember(request: HttpRequest, ref: str) -> HttpResponse:
         "checkout": look.checkout,
         "error": error,
         "posted": {tool: request.POST},
-        "destinations": [(name, each, _fullest(look.document(name))) for name, each in destinations.items()],
+        "destinations": [
+            (name, each, document.fullest if (document := look.document(name)) else None)
+            for name, each in destinations.items()
+        ],
         "has_topics": any(each.index_of for each in destinations.values()),
         "current": current,
         "document": look.document(current) if current else None,

@@ -43,7 +43,7 @@ def session_files(look: Look, preview: Preview) -> SessionFiles:
             fillers.setdefault(budget, []).append(candidate)
 
     def branch(node: Node) -> Branch:
-        at = node.imported_at
+        at = node.candidate.imported_at
         where = printable(f"{look.workspace.short(at.path)}:{at.line or 1}") if at else ""
         meters = [(b, len(fillers[b])) for b in node.candidate.budgets if fillers[b][-1] == node.candidate]
         return Branch(places[node.candidate], node.depth, where, meters)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from memoryhub.curation.onboarding.places import Place
 from memoryhub.curation.onboarding.starters import BUILT_IN, DEFAULT, Starter
 from memoryhub.runtimes.adapter import Adapter
-from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.registry import ADAPTER_OF, SUPPOSABLE
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES
 
 # The agents that get no memory file of their own. Choosing one of them asks for a shared AGENTS.md.
-SHARERS = {adapter.runtime.id: adapter for adapter in ADAPTERS if adapter.follows_start}
+SHARERS = {runtime: ADAPTER_OF[runtime] for runtime in SUPPOSABLE}
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,10 @@ from memoryhub.curation.plan import appended, newline_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.text import BOM
 from memoryhub.runtimes.adapter import Adapter, Addition, Reader, ReaderId
-from memoryhub.runtimes.registry import ADAPTERS
+from memoryhub.runtimes.registry import ADAPTER_OF
 from memoryhub.runtimes.survey import Document, Survey
 
 _TITLE = "# Instructions for coding agents"
-_RULES_FOLDERS = {adapter.runtime.id: adapter.rules_folder for adapter in ADAPTERS}
 _MOVE = f"Move the text of {CLAUDE_MD} into {SHARED} instead (--move-claude-md)"
 
 
@@ -145,7 +144,8 @@ class _Sharing:
             document = next((each for each in before.texts if each.real_path == path), None)
             if document and not statements(document.text) - IMPORTS:
                 continue
-            name, folder = self._short(document.path if document else path), _RULES_FOLDERS[reader.runtime.id]
+            name = self._short(document.path if document else path)
+            folder = ADAPTER_OF[reader.runtime.id].rules_folder
             copy = os.path.join(self._start.root, folder, os.path.basename(name))
             outlook = outlook_for_path(before, copy)
             advice = f" {_MOVE}." if self._start.movable else ""

@@ -107,8 +107,8 @@ def _past_the_cut(candidate: Candidate, line: int) -> tuple[Answer, str]:
 
 def _how(survey: Survey, reader: Reader, candidate: Candidate, shared: str) -> str:
     short, words = survey.workspace.short, []
-    if candidate.is_import and candidate.named_at:
-        words.append(f"{short(candidate.named_at.path)} imports it.")
+    if candidate.imported_at:
+        words.append(f"{short(candidate.imported_at.path)} imports it.")
     elif os.path.basename(candidate.path) != SHARED:
         words.append(f"{short(candidate.path)} is the same file.")
     if candidate.fate is Fate.CONDITIONAL:

@@ -137,9 +137,9 @@ def _importer(agents: Sequence[Agent], real: str) -> str:
     found = ""
     for agent in agents:
         for _, candidate in agent.uses.get(real, ()):
-            if not (candidate and candidate.is_import and candidate.named_at):
+            if not (candidate and candidate.imported_at):
                 return ""
-            found = found or agent.look.survey.source.resolve(candidate.named_at.path)
+            found = found or agent.look.survey.source.resolve(candidate.imported_at.path)
     return found
 
 

@@ -85,8 +85,8 @@ def _of_candidate(agent: Agent, path: str, candidate: Candidate) -> Verdict:
         return Verdict(agent, Gets.UNKNOWN, "It is the user’s own, which MemoryHub does not read.")
     if candidate.fate is not Fate.LOADED:
         return Verdict(agent, _OF_FATE[candidate.fate], f"It {candidate.reason}.")
-    if candidate.is_import and candidate.named_at:
-        return Verdict(agent, Gets.LOADED, f"Imported by {workspace.short(candidate.named_at.path)}.")
+    if candidate.imported_at:
+        return Verdict(agent, Gets.LOADED, f"Imported by {workspace.short(candidate.imported_at.path)}.")
     name = workspace.as_hub_sees(os.path.normpath(candidate.path))
     return Verdict(agent, Gets.LOADED, "" if name == path else f"As {workspace.short(name)}.")
 
