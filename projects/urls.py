@@ -98,6 +98,8 @@ _reviews = [
 urlpatterns = [
     path("", projects.project_list, name="projects"),
     path("projects/<str:ref>/", include(_project)),
+    path("", include("projects.views.cleanup.urls")),
+    path("", include("projects.views.lessons.urls")),
     path("audit/", include(_audit)),
     path("inbox/", inbox.page, name="inbox"),
     path("inbox/news/", inbox.news, name="inbox-news"),

@@ -1,0 +1,1 @@
+"""The clean-up queue's pages."""
