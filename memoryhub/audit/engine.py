@@ -148,7 +148,10 @@ def _merged(rule: str, hits: Iterable[Hit]) -> list[Hit]:
         if first := places.get(key):
             readers = {id(reader): reader for reader in (*first.readers, *hit.readers)}
             worst = min(first, hit, key=lambda each: _rank(rule, each))
-            hit = replace(worst, readers=tuple(readers.values()))
+            # As for a path that one line names twice.
+            is_one_repair = (first.repair, first.replacement) == (hit.repair, hit.replacement)
+            spans = tuple(sorted({*first.spans, *hit.spans})) if is_one_repair else worst.spans
+            hit = replace(worst, readers=tuple(readers.values()), spans=spans)
         places[key] = hit
     return sorted(places.values(), key=lambda hit: (hit.path, hit.line or 0))
 

@@ -30,6 +30,7 @@ class Hit:
     decoded: str = ""
     repair: str = ""
     spans: tuple[Span, ...] = ()  # What a repair changes, in the document's `written_text`.
+    replacement: str = ""  # What a repair puts in each span, if anything.
     quote: str = field(default="", repr=False)  # What matched, where the evidence is its whole line.
     exposed: str = ""  # A digest of the text that it is about, where the fingerprint holds only a name.
 

@@ -1,9 +1,11 @@
 """Mechanical fixes for findings. Each returns new bytes for the caller to show, and then to write."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
-from memoryhub.audit.engine import locate
+from memoryhub.audit.engine import hits_of
 from memoryhub.audit.finding import Finding
 from memoryhub.audit.hit import Hit, Span
 from memoryhub.audit.secrets import find_secrets
@@ -20,18 +22,25 @@ class Repair(NamedTuple):
     label: str
     caution: str
     apply: Callable[[Hit, bytes], bytes]
+    # Like findings in one file are told apart by their order, which repairing only one would change.
+    takes_twins: bool = False
 
 
 def _replaced(data: bytes, spans: Iterable[Span], new: str) -> bytes:
     text, pieces, position = data.decode(), [], 0
     for start, end in spans:
-        pieces += [text[position:start], new]
-        position = end
+        if start >= position:
+            pieces += [text[position:start], new]
+        position = max(position, end)
     return "".join([*pieces, text[position:]]).encode()
 
 
 def _remove(hit: Hit, data: bytes) -> bytes:
     return _replaced(data, hit.spans, "")
+
+
+def _put_in(hit: Hit, data: bytes) -> bytes:
+    return _replaced(data, hit.spans, hit.replacement)
 
 
 def _redact(hit: Hit, data: bytes) -> bytes:
@@ -74,17 +83,47 @@ REPAIRS: dict[str, Repair] = {
     "convert-to-utf8": Repair(
         "Convert to UTF-8", "The old encoding is a guess, so check the letters that are not ASCII.", _convert
     ),
-    "drop-duplicate": Repair("Drop the duplicate", "", _remove),
+    "drop-duplicate": Repair("Drop the duplicate", "", _remove, takes_twins=True),
+    "remove-stale": Repair(
+        "Remove the entry", "Check that it says nothing else that still holds.", _remove, takes_twins=True
+    ),
+    "remove-expired": Repair(
+        "Remove the entry", "If it was extended, change its date instead.", _remove, takes_twins=True
+    ),
+    "use-new-name": Repair(
+        "Put in the new name",
+        "Git infers a rename from the content, so check the new name.",
+        _put_in,
+        takes_twins=True,
+    ),
+    "correct-link": Repair(
+        "Correct the link", "The topic was chosen by its name alone.", _put_in, takes_twins=True
+    ),
+    "remove-pointer": Repair(
+        "Remove the pointer",
+        "If the topic was deleted by mistake, restore it instead.",
+        _remove,
+        takes_twins=True,
+    ),
 }
+
+
+def _with_twins(hit: Hit, hits: Iterable[Hit]) -> Hit:
+    likeness = attrgetter("path", "evidence", "repair", "replacement")
+    spans = {span for each in hits if likeness(each) == likeness(hit) for span in each.spans}
+    return replace(hit, spans=tuple(sorted(spans)))
 
 
 def repaired(survey: Survey, finding: Finding) -> tuple[str, bytes, bytes]:
     """The path, its bytes now, and its bytes once repaired. Only the finding's rule and fingerprint count."""
-    hit = locate(survey, finding)
+    hits = hits_of(survey, finding.rule)
+    hit = hits.get(finding.fingerprint)
     if hit is None:
         raise HubError("This finding no longer applies: the file has changed since it was audited.")
     if hit.repair not in REPAIRS:
         raise HubError("This finding has no automatic fix. Edit the file by hand.")
+    if REPAIRS[hit.repair].takes_twins:
+        hit = _with_twins(hit, hits.values())
     # A hit's offsets belong to the bytes that the survey saw. A manifest is edited by parsing it again.
     document = survey.document_at(hit.path)
     before = (document.file if document and document.file else survey.source.read(hit.path)).data

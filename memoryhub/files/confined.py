@@ -64,28 +64,28 @@ class Confined:
     """Refuses whatever resolves outside the roots, without saying whether it exists."""
 
     def __init__(self, inner: Source, roots: Iterable[str], bounds: Bounds) -> None:
-        self._inner = inner
+        self.inner = inner
         self._roots = {root.rstrip("/") + "/": root for root in (*roots, *bounds.allowed)}
         self._bounds = bounds
         self._forbidden = tuple(folder.rstrip("/") for folder in bounds.forbidden)
 
     def read(self, path: str, limit: int = MAX_MEMORY_BYTES, *, partial: bool = False) -> File:
-        self._admit_file(path, real := self._inner.resolve(path))
-        file = self._inner.read(path, limit, partial=partial)
+        self._admit_file(path, real := self.inner.resolve(path))
+        file = self.inner.read(path, limit, partial=partial)
         if file.real_path != real:  # A link may have moved since the first check.
             self._admit_file(path, file.real_path)
         return file
 
     def list(self, path: str) -> list[Entry]:
-        self._admit(path, self._inner.resolve(path))
-        return self._inner.list(path)
+        self._admit(path, self.inner.resolve(path))
+        return self.inner.list(path)
 
     def stat(self, path: str) -> Stat:
-        self._admit(path, self._inner.resolve(path))
-        return self._inner.stat(path)
+        self._admit(path, self.inner.resolve(path))
+        return self.inner.stat(path)
 
     def resolve(self, path: str) -> str:
-        return self._inner.resolve(path)
+        return self.inner.resolve(path)
 
     def contains(self, path: str) -> bool:
         return self._root_of(self.resolve(path)) is not None
@@ -108,7 +108,7 @@ class Confined:
             raise WriteError(f"{path} tells a build what to install or run, so MemoryHub leaves it alone.")
         for step in ancestors(real):
             control = _CONTROL.search(os.path.basename(step))
-            if control and stat_or_none(self._inner, step) is None:
+            if control and stat_or_none(self.inner, step) is None:
                 raise WriteError(
                     f"A new name cannot hold a line break or a control character (U+{ord(control[0]):04X})."
                 )

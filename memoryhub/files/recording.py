@@ -35,8 +35,8 @@ class Recording:
     """One look at the disk: the preview, the audit and the history all see the same bytes."""
 
     def __init__(self, inner: Source) -> None:
-        self._inner = Glance() if type(inner) is Disk else inner
-        self._lacks = self._inner.lacks if isinstance(self._inner, Glance) else None
+        self.inner = Glance() if type(inner) is Disk else inner
+        self._lacks = self.inner.lacks if isinstance(self.inner, Glance) else None
         self._stats: dict[str, Stat | _Refusal] = {}
         self._reals: dict[str, str] = {}
         self._answers: dict[tuple[object, ...], object] = {}
@@ -44,11 +44,11 @@ class Recording:
 
     def read(self, path: str, limit: int = MAX_MEMORY_BYTES, *, partial: bool = False) -> File:
         return self._once(
-            path, ("read", limit, partial), lambda: self._inner.read(path, limit, partial=partial)
+            path, ("read", limit, partial), lambda: self.inner.read(path, limit, partial=partial)
         )
 
     def list(self, path: str) -> list[Entry]:
-        return self._once(path, ("list",), lambda: self._inner.list(path))
+        return self._once(path, ("list",), lambda: self.inner.list(path))
 
     def stat(self, path: str) -> Stat:
         found = self._stamped(path)
@@ -64,7 +64,7 @@ class Recording:
         real = self._reals.get(path)
         if real is None:
             self._stamped(path)
-            real = self._reals[path] = self._inner.resolve(path)
+            real = self._reals[path] = self.inner.resolve(path)
         return real
 
     def _stamped(self, path: str) -> Stat | _Refusal:
@@ -75,7 +75,7 @@ class Recording:
         found, stamp = _NOTHING, _ABSENT
         if not (self._lacks and self._lacks(path)):
             try:
-                found = self._inner.stat(path)
+                found = self.inner.stat(path)
                 stamp = _UNSETTLED if abs(time.time_ns() - found.changed_ns) < _SETTLE_NS else _stamp(found)
             except Unreadable as error:
                 found = _Refusal(error)
@@ -100,6 +100,11 @@ class Recording:
 def has_changed(source: Source, stamps: Mapping[str, str]) -> bool:
     """Compare a recording's stamps with the source, reading no file."""
     return any(_stamp(stat_or_none(source, path)) != stamp for path, stamp in stamps.items())
+
+
+def are_settled(stamps: Mapping[str, str]) -> bool:
+    """Whether any later change is sure to give other stamps."""
+    return _UNSETTLED not in stamps.values()
 
 
 def _stamp(found: Stat | None) -> str:

@@ -35,6 +35,25 @@ _LINK_MARKS = (".md", "[[")  # Every link holds one, and stays on one line.
 _CODE_SPAN = re.compile(r"`[^`\n]*+`")
 # Not a shell's `[[ -f x ]]`, a nested list of numbers, or a TOML table with a dotted name.
 _WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
+_LONGEST_LABEL = 600
+# What stands before and after the name. A group is the label.
+_OPENING = {
+    Form.SEE: re.compile(r" ?\([Ss]ee (?:\./)?\Z"),
+    Form.MARKDOWN: re.compile(r"(?<!!)\[([^\[\]]*)\]\(<?(?:\./)?\Z"),
+    Form.WIKI: re.compile(r"(?<!!)\[\[\Z"),
+}
+_CLOSING = {
+    Form.SEE: re.compile(r"\)"),
+    Form.MARKDOWN: re.compile(r"""[^\s()]*(?: "[^"]*")?\)"""),
+    Form.WIKI: re.compile(r"(?:#[^|\]]*)?(?:\|([^\]]*))?\]\]"),
+}
+_ASIDE = re.compile(r" ?\((?:[Ss]ee(?: also)?:? )?\Z")
+_LEADS_TO_LINK = re.compile(
+    r"(?:\b(?:see|also|in|read|at|to|under|per|related|details|more)\b\W*|[\])],? )\Z", re.I
+)
+_WORDS = re.compile(r"[^\W\d_]")
+
+Spans = tuple[tuple[int, int], ...]
 
 
 def links_in(text: str) -> Iterator[Link]:
@@ -63,6 +82,41 @@ def pointers_in(text: str) -> Iterator[Link]:
         is_code = link.form is Form.CODE or bool(code and code[-1][0] < link.start)
         if not is_code and (link.form is not Form.WIKI or _WIKI_NAME.fullmatch(link.topic)):
             yield link
+
+
+def name_spans(text: str, link: Link) -> Spans:
+    """Where a link spells its topic, without the ending. A label that repeats the name counts too."""
+    written = text[link.start : link.end]
+    starts = [link.start]
+    if link.form is Form.MARKDOWN and text.endswith(f"[{written}](", 0, link.start):
+        starts.insert(0, link.start - len(f"{written}]("))
+    return tuple((start, start + len(written.removesuffix(".md"))) for start in starts)
+
+
+def pointer_spans(text: str, link: Link) -> Spans:
+    """What to delete so that the words stay and the link goes. Nothing where they would make no sense."""
+    first = max(text.rfind("\n", 0, link.start) + 1, link.start - _LONGEST_LABEL)
+    last = min(text.find("\n", link.end) + 1 or len(text), link.end + _LONGEST_LABEL)
+    opening = _OPENING[link.form].search(text, first, link.start)
+    closing = _CLOSING[link.form].match(text, link.end, last)
+    if not opening or not closing:
+        return ()
+    start, end = opening.start(), closing.end()
+    if (
+        link.form is not Form.SEE
+        and (aside := _ASIDE.search(text, first, start))
+        and text.startswith(")", end)
+    ):
+        start, end = aside.start(), end + 1
+    elif link.form is not Form.SEE:
+        label = opening.span(1) if link.form is Form.MARKDOWN else closing.span(1)
+        label = label if label[0] < label[1] or link.form is Form.MARKDOWN else (link.start, link.end)
+        says_more = _WORDS.search(text, first, start) or _WORDS.search(text, end, last)
+        is_a_name = text[slice(*label)].strip("`").endswith(".md")
+        is_needed = is_a_name or not says_more or _LEADS_TO_LINK.search(text, first, start)
+        return () if is_needed else ((start, label[0]), (label[1], end))
+    has_fact = _WORDS.search(text, first, start) or _WORDS.search(text, end, last)
+    return ((start, end),) if has_fact else ()
 
 
 def relink(text: str, old: str, new: str) -> str:

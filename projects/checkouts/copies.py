@@ -10,10 +10,12 @@ from django.conf import settings
 
 from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.git.copy import Copy
+from memoryhub.files.git.past import KnownPast
 from memoryhub.files.git.server import Server
 from memoryhub.files.git.tree import Tree
+from memoryhub.files.references import Reference, Removal
 from memoryhub.files.source import MAX_MEMORY_BYTES, Entries, File, Source, Stat
-from memoryhub.sync.snapshot import Snapshot
+from memoryhub.sync.snapshot import Layout, Message, Snapshot
 from projects.models import Forge, Remote
 
 T = TypeVar("T")
@@ -41,6 +43,16 @@ def _tree(folder: Path, server: Server, commit: str, root: str) -> Tree:
     return Tree(Copy(folder, server), commit, root)
 
 
+class Removed(Message):
+    """What a fetch learned from the branch's history, so that a page need start no git."""
+
+    removed: list[tuple[Reference, Removal]] = []
+
+
+class BranchLayout(Removed, Layout):
+    """As it is stored. Read as a plain `Layout`, it is the snapshot's."""
+
+
 class Branch:
     """A remote's commit. The snapshot answers a survey, and the copy the rest, as for a draft's import."""
 
@@ -66,6 +78,10 @@ class Branch:
             return self._from_copy(path, lambda source: source.resolve(path))
         except Unreadable:  # Any other question about it fails too, so nothing is written there.
             return os.path.normpath(path)
+
+    @cached_property
+    def past(self) -> KnownPast:
+        return KnownPast(dict(Removed.model_validate_json(self.remote.layout).removed))
 
     def _answer(self, path: str, ask: Callable[[Source], T]) -> T:
         try:

@@ -1,13 +1,15 @@
-"""Telling from file times alone which checkouts must be indexed again."""
+"""Telling from file times and the date which checkouts must be indexed again."""
 
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime, timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from memoryhub import __version__
+from memoryhub.audit.deadlines import deadlines_of
 from memoryhub.files.paths import ancestors
 from memoryhub.files.recording import has_changed
 from memoryhub.files.source import Disk
@@ -16,6 +18,8 @@ from projects.models import Checkout, Watch
 
 # In `Checkout.stamps`, where files must be polled. Any other backend marks its checkouts stale itself.
 WATCHED = "watched"
+_GOOD_THROUGH = "good through"  # In `Watch.stamps`, among the paths.
+_LONGEST_READING = timedelta(minutes=1)
 _ROWS_AT_ONCE = 500
 
 
@@ -33,7 +37,16 @@ def worth_keeping(survey: Survey) -> dict[str, str]:
         folder = os.path.dirname(store.path)
         if store.path in stamps and not survey.source.contains(folder):
             stamps.pop(folder, None)
-    return {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
+    kept = {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
+    return kept | next_expiry(survey)
+
+
+def next_expiry(survey: Survey) -> dict[str, str]:
+    """For a `Watch`: the last day before another entry expires, which needs no change to a file."""
+    # Midnight may have come since the audit.
+    since = (datetime.now() - _LONGEST_READING).date()
+    days = [deadline.last_day for deadline in deadlines_of(survey) if deadline.last_day >= since]
+    return {_GOOD_THROUGH: min(days).isoformat()} if days else {}
 
 
 def _would_be_noticed(absent: str, stamps: Mapping[str, str]) -> bool:
@@ -59,12 +72,13 @@ def is_stale(checkout: Checkout) -> bool:
 
 def stale_among(checkouts: QuerySet[Checkout]) -> Iterator[int]:
     absent: set[str] = set()
-    current = indexer()
+    current, today = indexer(), date.today().isoformat()
     rows = checkouts.order_by("pk").values_list("pk", "indexed_by", "stamps", "watch__stamps")
     some = list(rows[:_ROWS_AT_ONCE])
     while some:
         for pk, indexed_by, stamps, watched in some:
-            if not stamps or indexed_by != current or (WATCHED in stamps and _differ(watched, absent)):
+            is_outdated = indexed_by != current or (watched or {}).pop(_GOOD_THROUGH, today) < today
+            if not stamps or is_outdated or (WATCHED in stamps and _differ(watched, absent)):
                 yield pk
         some = list(rows.filter(pk__gt=pk)[:_ROWS_AT_ONCE]) if len(some) == _ROWS_AT_ONCE else []
 

@@ -20,6 +20,19 @@ ROWS = [
     ("convert-to-utf8", INDEX, "café\r\n".encode("utf-16"), "café\r\n"),
     ("convert-to-utf8", INDEX, "café\n".encode("cp1252"), "café\n"),
     ("drop-duplicate", INDEX, "\ufeff- a\r\n  b\r\n- c\n- a\r\n  b\r\n- d", "\ufeff- a\r\n  b\r\n- c\n- d"),
+    ("drop-duplicate", INDEX, "- a\n- a\n- b\n- a\n", "- a\n- b\n"),
+    ("remove-expired", INDEX, "\ufeff- Freeze until 1 May 2024:\r\n  - no merges\r\n- b", "\ufeff- b"),
+    ("remove-expired", INDEX, "- a\n  - b until May 2024\n  - c\n", "- a\n  - c\n"),
+    ("remove-expired", INDEX, "# A\n\nMerge nothing\nuntil 2024-03-01.\n\nB.\n", "# A\n\nB.\n"),
+    ("remove-expired", INDEX, "| a |\n|---|\n| Off until 2024-03-01 |\n| b |\n", "| a |\n|---|\n| b |\n"),
+    ("remove-pointer", INDEX, "- a (see a.md).\r\n- b (see a.md)\n", "- a.\r\n- b\n"),
+    (
+        "remove-pointer",
+        INDEX,
+        "- [Sign-in](./a.md#x) — tokens last an hour\n",
+        "- Sign-in — tokens last an hour\n",
+    ),
+    ("remove-pointer", INDEX, "- [[auth]] is slow (see [[auth|this]])", "- auth is slow"),
 ]
 
 
@@ -36,7 +49,8 @@ def test_a_repair_changes_nothing_else_and_closes_its_finding(tmp_path, repair, 
 
 
 def test_each_repair_is_tested():
-    assert {row[0] for row in ROWS} == REPAIRS.keys()
+    with_history = {"remove-stale", "use-new-name"}  # In the tests of their rule.
+    assert {row[0] for row in ROWS} | with_history | {"correct-link"} == REPAIRS.keys()
     assert "rotated" in REPAIRS["redact-secret"].caution
 
 
@@ -54,3 +68,40 @@ def test_no_repair_is_offered_where_a_write_is_not_allowed_or_would_damage(tmp_p
     assert finding.repair == ""
     with pytest.raises(HubError, match="by hand"):
         repaired(project.survey(), finding)
+
+
+@pytest.mark.parametrize(
+    ("old", "topics", "new"),
+    [
+        ("(see Sign_In.md), [[Sign_In]]", ["sign-in.md"], "(see sign-in.md), [[sign-in]]"),
+        ("[deplyo.md](deplyo.md#a)", ["deploy.md"], "[deploy.md](deploy.md#a)"),
+        ("(see deploys.md)", ["deploy.md", "deploy-2.md"], "(see deploy.md)"),
+        ("(see deploys.md)", ["deploy.md", "deployx.md"], ""),
+        ("(see sign-on.md) (see sign-in.md)", ["sign-in.md"], "(see sign-in.md)"),
+        ("(see oauth.md)", ["auth.md"], ""),
+        ("(see api-v1.md)", ["api-v2.md"], ""),
+    ],
+)
+def test_a_link_is_corrected_only_where_one_topic_is_plainly_meant(tmp_path, old, topics, new):
+    project = Project(tmp_path, {INDEX: f"- A fact {old}"} | {f"store/{topic}": "a" for topic in topics})
+    (finding,) = project.findings("dead-link")
+    assert repaired(project.survey(), finding)[2].decode() == f"- A fact {new}".strip()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- (see a.md)\n",
+        "- For tokens, see [the notes](a.md).\n",
+        "- [a.md](a.md) has the rest\n",
+        "Use bun. Merge nothing until 2024-03-01. Ask first.\n",
+        "Use bun\nMerge nothing until 2024-03-01\n",
+        "## Freeze until 2024-03-01\n- Merge nothing\n",
+        "- Use v1 until 2024-03-01, then v2\n",
+        "<!-- memoryhub:standard a v1 -->\n- Freeze until 2024-03-01\n<!-- /memoryhub:standard a -->\n",
+        "- Freeze until 2024-03-01\n".encode("utf-16"),
+    ],
+)
+def test_no_repair_is_offered_that_would_lose_or_garble_something(tmp_path, text):
+    findings = Project(tmp_path, {INDEX: text}).findings()
+    assert [f.repair for f in findings if f.rule in ("dead-link", "expired-entry")] == [""]

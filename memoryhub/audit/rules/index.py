@@ -1,20 +1,24 @@
-"""Rules on the upkeep of a store's index."""
+"""Rules on the upkeep of a store's index and its topics."""
 
 import os
 import re
 from collections.abc import Iterator
+from functools import cache, partial
+
+from rapidfuzz.distance import OSA
 
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit
-from memoryhub.audit.passages import FileText
 from memoryhub.audit.rules.loading import misnamed
+from memoryhub.audit.upkeep import Note
+from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.literals import places_of
 from memoryhub.files.paths import is_within
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
 from memoryhub.markdown.fences import fenced_spans
-from memoryhub.markdown.links import links_in, pointers_in
+from memoryhub.markdown.links import Form, Link, links_in, name_spans, pointer_spans, pointers_in
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.stores import StoreKind
@@ -25,6 +29,13 @@ _ENTRY = re.compile(
     rf"^{BOM}?(?P<item>(?:[-*+]|\d{{1,9}}[.)])[ \t](?P<text>.*(?:\n[ \t]++\S.*)*+)\n?)", re.MULTILINE
 )
 _SPACES = bytes(code for code in range(128) if chr(code).isspace())
+_FORBIDS = re.compile(
+    r"\b(?:never|not|no|\w+n['’]ts?|donts?|avoid|forbidden|prohibited|banned|disallowed|bad|wrong|anti-?patterns?)\b|❌",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"^(?:name:|title:|# )(.+)", re.MULTILINE)
+_TITLE_WITHIN = 1000
+_SHORTEST_SLIP = 5
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
@@ -43,41 +54,106 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-@rule("dead-link", Severity.WARNING, title="The index points to a missing topic", enough=1000)
+def _topics_in(survey: Survey, store: str) -> list[Document]:
+    documents = survey.documents.values()
+    return [d for d in documents if d.kind is Kind.TOPIC and is_within(d.path, store) and d.text.strip()]
+
+
+@rule("dead-link", Severity.WARNING, title="Memory points to a missing topic", enough=1000)
 def dead_link(survey: Survey) -> Iterator[Hit]:
-    for store, kind, index in _indexes(survey):
+    for _, kind, index in _indexes(survey):
         if index:
-            yield from _dead_links(survey, store, kind, index)
+            yield from _dead_links(survey, kind, index)
+    for store, kind, _ in _indexes(survey):
+        for topic in _topics_in(survey, store) if kind.index_names_topics else ():
+            yield from _dead_links(survey, kind, topic)
 
 
-def _dead_links(survey: Survey, store: str, kind: StoreKind, index: Document) -> Iterator[Hit]:
-    root = survey.workspace.root
-    topics = {os.path.basename(d.path) for d in survey.documents.values() if _is_there(d, store)}
+def _dead_links(survey: Survey, kind: StoreKind, document: Document) -> Iterator[Hit]:
+    note, root, folder = Note(document), survey.workspace.root, os.path.dirname(document.path)
+    if not (links := list(pointers_in(note.text))):
+        return
+    topics = {os.path.basename(d.path) for d in survey.documents.values() if _is_there(d, folder)}
+    is_index = document.kind is not Kind.TOPIC
 
-    def exists(name: str) -> bool:
+    @cache
+    def exists(name: str, form: Form) -> bool:
+        if name in topics or kind.topic_file(name) in topics:
+            return True
+        if not is_index:
+            return _may_be_elsewhere(survey, name, form)
         # "(see README.md)" points to the repository's own file.
-        in_workspace = root is not None and is_file(survey.source, os.path.join(root, name))
-        return name in topics or kind.topic_file(name) in topics or in_workspace
+        return root is not None and is_file(survey.source, os.path.join(root, name))
 
-    passage = FileText(index)
-    for link in pointers_in(passage.text):
-        if exists(link.topic):
-            continue
-        place = passage.place(link.start, link.end)
+    meant_by = cache(partial(_plainly_meant, topics - {os.path.basename(document.path)}, links))
+    for link in (link for link in links if not exists(link.topic, link.form)):
+        place, meant = note.place(link.start, link.end), meant_by(link.topic)
+        spans = name_spans(note.text, link) if meant else pointer_spans(note.text, link)
+        repair = (
+            ("correct-link" if meant else "remove-pointer") if spans and note.can_change(link.start) else ""
+        )
         yield Hit(
             place.path,
             place.line,
-            f"The index points to {link.topic}, which is not in the store, so the agent's read of it fails.",
-            "Restore the topic, correct the name, or remove the pointer.",
+            f"{'The index' if is_index else 'This topic'} points to {link.topic}, which is not in the store, "
+            "so the agent's read of it fails.",
+            f"Point to {meant}." if meant else "Restore the topic, correct the name, or remove the pointer.",
             link.topic,
             place.reach,
             place.readers,
+            repair=repair,
+            spans=spans,
+            replacement=meant.removesuffix(".md"),
         )
 
 
-def _is_there(document: Document, store: str) -> bool:
+def _may_be_elsewhere(survey: Survey, name: str, form: Form) -> bool:
+    """Topics are longer and looser than an index, and often quote the links of the repository's own docs."""
+    if form is Form.WIKI:  # It may give a topic's title, or the name in its front matter.
+        topics = (d for d in survey.documents.values() if d.kind is Kind.TOPIC)
+        return any(_folded(name) in map(_folded, (os.path.basename(d.path), *_titles_of(d))) for d in topics)
+    if name.removesuffix(".md").isupper() or any(path.endswith(f"/{name}") for path in survey.documents):
+        return True
+    if not (root := survey.workspace.root):
+        return False
+    for folder in ("", "docs"):
+        try:
+            survey.source.stat(os.path.join(root, folder, name))
+        except Unreadable as error:
+            if error.problem is Problem.MISSING:
+                continue
+        return True
+    return False
+
+
+def _titles_of(topic: Document) -> list[str]:
+    return _TITLE.findall(topic.text, 0, _TITLE_WITHIN)
+
+
+def _folded(name: str) -> str:
+    return "".join(filter(str.isalnum, name.removesuffix(".md").casefold()))
+
+
+def _plainly_meant(topics: set[str], links: list[Link], name: str) -> str:
+    """The one topic that differs in case and punctuation, or else by one slip of the hand."""
+    wanted = _folded(name)
+    alike = [topic for topic in topics if _folded(topic) == wanted]
+    if not alike:
+        # One that has a link of its own is a different topic, however close its name.
+        alike = [t for t in topics - {link.topic for link in links} if _is_slip(wanted, _folded(t))]
+    is_plain = len(alike) == 1 and _FILE_NAME.fullmatch(alike[0]) and alike[0].endswith(".md")
+    return alike[0] if is_plain else ""
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Not oauth for auth, nor api-v1 for api-v2."""
+    is_telling = min(len(one), len(other)) >= _SHORTEST_SLIP and one[0] == other[0]
+    return is_telling and re.findall(r"\d", one) == re.findall(r"\d", other) and OSA.distance(one, other) == 1
+
+
+def _is_there(document: Document, folder: str) -> bool:
     is_gone = document.error is not None and document.error.problem.stops_every_reader
-    return os.path.dirname(document.path) == store and not is_gone
+    return os.path.dirname(document.path) == folder and not is_gone
 
 
 @rule("unlinked-topic", Severity.NOTE, title="The index does not mention a topic")
@@ -88,8 +164,7 @@ def unlinked_topic(survey: Survey) -> Iterator[Hit]:
 
 
 def _unlinked_topics(survey: Survey, store: str, kind: StoreKind, index: Document | None) -> Iterator[Hit]:
-    documents = survey.documents.values()
-    topics = [d for d in documents if d.kind is Kind.TOPIC and is_within(d.path, store) and d.text.strip()]
+    topics = _topics_in(survey, store)
     if not topics or (index and (index.error or is_wide(index.encoding))):
         return
     if not index:  # One of them may be meant as the index, which another rule says.
@@ -98,12 +173,8 @@ def _unlinked_topics(survey: Survey, store: str, kind: StoreKind, index: Documen
     whole = index.text if index else ""
     cuts = [cut.offset for reader, cut in index.cuts if not reader.manifest_path] if index else []
     loaded = whole[: min(cuts, default=len(whole))]
-    unnamed = [topic for topic in topics if not _mentions(loaded, os.path.basename(topic.path))]
-    linked = {link.topic for link in links_in(loaded)} if unnamed else set()
-    for topic in unnamed:
+    for topic in _out_of_reach(topics, loaded):
         name = os.path.basename(topic.path)
-        if name in linked:
-            continue
         past_cut = name in whole[len(loaded) :]
         yield Hit(
             topic.path,
@@ -120,6 +191,18 @@ def _unlinked_topics(survey: Survey, store: str, kind: StoreKind, index: Documen
             reach=topic.reach,
             readers=tuple(use.reader for use in topic.uses),
         )
+
+
+def _out_of_reach(topics: list[Document], index_text: str) -> list[Document]:
+    """Those that the index does not mention, and that no chain of links leads to."""
+    left = [topic for topic in topics if not _mentions(index_text, os.path.basename(topic.path))]
+    unreached = {topic.path for topic in left}
+    texts = [index_text, *(topic.text for topic in topics if topic.path not in unreached)]
+    while left and texts:
+        linked = {link.topic for text in texts for link in links_in(text)}
+        texts = [topic.text for topic in left if os.path.basename(topic.path) in linked]
+        left = [topic for topic in left if os.path.basename(topic.path) not in linked]
+    return left
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -143,23 +226,25 @@ def duplicate_entry(survey: Survey) -> Iterator[Hit]:
 
 
 def _duplicates(index: Document) -> Iterator[Hit]:
-    passage = FileText(index)
+    passage = Note(index)
     entries = list(_ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))))
-    first: dict[str, int] = {}
+    first: dict[tuple[str, bool], int] = {}
     for entry in entries if _may_repeat([entry["text"] for entry in entries]) else ():
         words = " ".join(entry["text"].split()).lower()
         start, end = entry.span("item")
-        if first.setdefault(words, start) == start or "\0" in words or not any(map(str.isalnum, words)):
+        # Under "Never:", the same words say the opposite.
+        key = words, any(map(_FORBIDS.search, passage.headings(start)))
+        if first.setdefault(key, start) == start or "\0" in words or not any(map(str.isalnum, words)):
             continue
         place = passage.place(start, end)
         yield Hit(
             place.path,
             place.line,
-            f"This entry repeats line {passage.position(first[words])[0]}, and uses up the index's budget.",
+            f"This entry repeats line {passage.position(first[key])[0]}, and uses up the index's budget.",
             "Delete it.",
             passage.masked(passage.position(start)[0]),
             place.reach,
             place.readers,
-            repair="drop-duplicate" if passage.is_repairable else "",
+            repair="drop-duplicate" if passage.can_change(start) else "",
             spans=((start, end),),
         )

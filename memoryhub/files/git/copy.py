@@ -43,6 +43,11 @@ class Copy(Repository):
     def exists(self) -> bool:
         return (self._git_dir / "HEAD").exists()
 
+    @property
+    def tells_its_past(self) -> bool:
+        """As far back as it goes, since it fetches the files that it lacks."""
+        return True
+
     def discard(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
 

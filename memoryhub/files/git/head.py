@@ -9,7 +9,7 @@ from memoryhub.files.git import own_git_folder, shared_git_folder
 from memoryhub.files.git.repository import Repository
 from memoryhub.files.git.running import GitError
 from memoryhub.files.recording import Recording
-from memoryhub.files.source import Disk, is_folder, stat_or_none
+from memoryhub.files.source import Disk, Glance, is_folder, stat_or_none
 
 _HEAD_BYTES = 4096
 
@@ -19,23 +19,33 @@ class Position(NamedTuple):
     stamps: dict[str, str]  # For `recording.has_changed`.
 
 
-def position_of(root: str) -> Position:
-    """The stamps are taken before git is asked, so that no commit falls between the two."""
-    disk = Disk()
+class Watched(NamedTuple):
+    stamps: dict[str, str]
+    may_have_commits: bool
+
+
+def watch_head(root: str) -> Watched:
+    """The stamps change when the clone gets another commit. It starts no process."""
+    disk = Glance()
     watched, own, shared = Recording(disk), own_git_folder(disk, root), shared_git_folder(disk, root)
     ref = ""
     with suppress(Unreadable):
         ref = os.fsdecode(watched.read(os.path.join(own, "HEAD"), _HEAD_BYTES).data).strip()
     # git moves a branch by writing its file, which it may then pack, or else by adding a table.
-    paths = [path for folder in (own, shared) if is_folder(disk, path := os.path.join(folder, "reftable"))]
-    if ref.startswith("ref: refs/") and ".." not in ref and ref.isprintable():
+    paths = [path for folder in {own, shared} if is_folder(disk, path := os.path.join(folder, "reftable"))]
+    if is_on_branch := ref.startswith("ref: refs/") and ".." not in ref and ref.isprintable():
         paths += [os.path.join(shared, name) for name in (ref.removeprefix("ref: "), "packed-refs")]
-    for path in paths:
-        stat_or_none(watched, path)
+    found = [stat_or_none(watched, path) for path in paths]
+    return Watched(watched.stamps, any(found) or not is_on_branch)
+
+
+def position_of(root: str) -> Position:
+    """The stamps are taken before git is asked, so that no commit falls between the two."""
+    stamps = watch_head(root).stamps
     try:
-        return Position(Repository(root).layout.head, watched.stamps)
+        return Position(Repository(root).layout.head, stamps)
     except GitError:
-        return Position("", watched.stamps)
+        return Position("", stamps)
 
 
 def remote_stamps(root: str) -> dict[str, str]:

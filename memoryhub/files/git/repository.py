@@ -80,6 +80,15 @@ class Repository:
         pairs = (record.partition("\n") for record in records(self.run("config", "--list", "-z")))
         return {name: value if has_value else "true" for name, has_value, value in pairs}
 
+    @property
+    def tells_its_past(self) -> bool:
+        """False for a shallow or partial clone, and where git distrusts the owner."""
+        asked = ("rev-parse", "--is-shallow-repository")
+        if run(self.root, *asked, allowed=(0, 128), git_dir=None).strip() != b"false":
+            return False
+        promisors = (name for name in self.settings if re.fullmatch(r"remote\..+\.promisor", name))
+        return "extensions.partialclone" not in self.settings and not any(map(self.is_on, promisors))
+
     def is_on(self, setting: str, *, by_default: bool = False) -> bool:
         value = self.settings.get(setting)
         return by_default if value is None else value.lower() not in ("false", "no", "off", "0", "")

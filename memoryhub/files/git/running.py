@@ -36,14 +36,16 @@ def run(
     *arguments: str,
     given: bytes = b"",
     allowed: Container[int] = (0,),
-    git_dir: str = ".git",
+    git_dir: str | None = ".git",
     environment: Mapping[str, str] | None = None,
     into: IO[bytes] | None = None,
 ) -> bytes:
     """What git prints. A command that converts or compares files could start a filter: use a `Scratch`."""
+    # Only where git has to find the repository does it check who owns it.
+    place = [f"--git-dir={git_dir}", "--work-tree=."] if git_dir else []
     try:
         done = subprocess.run(
-            ["git", *_SETTINGS, f"--git-dir={git_dir}", "--work-tree=.", *arguments],
+            ["git", *_SETTINGS, *place, *arguments],
             input=given,
             cwd=root,
             env={**plain_environment(), **(environment or {})},

@@ -8,20 +8,24 @@ from django.db import transaction
 from django.utils import timezone
 
 from memoryhub.audit.hit import listing
+from memoryhub.audit.rules.outdated import doubtful_mentions
 from memoryhub.audit.secrets import mask
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.git import commits
 from memoryhub.files.git.copy import OWN_BRANCHES, Copy
+from memoryhub.files.git.past import TreePast
 from memoryhub.files.git.server import Fault, ServerError
 from memoryhub.files.git.tree import Tree
 from memoryhub.files.paths import printable
+from memoryhub.files.references import Reference, Removal
 from memoryhub.runtimes.alone import workspace_alone
-from memoryhub.runtimes.survey import survey
+from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.sync.asking import ask_as_a_hub_may, counting_all
 from memoryhub.sync.capturing import Capture, capture
 from memoryhub.sync.leaving import keep_committed
 from memoryhub.sync.snapshot import Layout
+from projects.checkouts.copies import BranchLayout
 from projects.index import stamps
 from projects.index.indexing import fresh_look
 from projects.models import Blob, Checkout, Proposal, Remote
@@ -93,13 +97,14 @@ def _read(remote: Remote, copy: Copy, branch: str, commit: str, *, is_last_lost:
     since = remote.commit if copy.has(remote.commit) else ""
     is_dropped = commits.merge_base(copy, since, commit) != since if since else is_last_lost
     is_rewritten = is_dropped and _goes_on(remote, branch)
+    surveyed = survey(tree, replace(captured.layout.workspace, counted=settings.COUNTED_RUNTIMES), Bounds())
     versions = []
     if commit != remote.commit:  # Otherwise a new release is reading it again, and an upgrade is quiet.
-        workspace = replace(captured.layout.workspace, counted=settings.COUNTED_RUNTIMES)
         note = "after a force-push" if is_rewritten else ""
-        versions = crediting.versions_in(tree, survey(tree, workspace, Bounds()), checkout, since, tip, note)
+        versions = crediting.versions_in(tree, surveyed, checkout, since, tip, note)
     times = {f"{tree.root}/{version.name}": version.at for version in versions}
-    layout = _with_times(captured.layout, remote, times, tip.at)
+    timed = _with_times(captured.layout, remote, times, tip.at)
+    layout = BranchLayout.model_construct(**dict(timed), removed=_removed(tree, surveyed))
     Blob.keep_all([*captured.contents.values(), *(v.data for v in versions if v.data is not None)])
     fields: dict[str, object] = {
         "branch": branch,
@@ -144,6 +149,13 @@ def _capture(tree: Tree, key: str) -> Capture:
     tree.load(map(workspace.short, workspace.files))
     tree.prefetch(lambda: ask_as_a_hub_may(tree, survey(tree, counting_all(workspace), bounds), bounds))
     return capture(workspace, bounds, tree, keep_committed)
+
+
+def _removed(tree: Tree, surveyed: Survey) -> list[tuple[Reference, Removal]]:
+    past = TreePast(tree)
+    removals = past.removals({mention.reference for _, mention in doubtful_mentions(surveyed, past)})
+    # JSON cannot hold a name with undecodable bytes.
+    return sorted(pair for pair in removals.items() if all(map(str.isprintable, (*pair[0], *pair[1]))))
 
 
 def _with_times(layout: Layout, remote: Remote, changed: dict[str, datetime], otherwise: datetime) -> Layout:

@@ -256,16 +256,39 @@ ROWS = {
         (hook("Notification"),),
     ],
     "dead-link": [
+        ({INDEX: "- (see a.md)\n", "store/a.md": "a\n[B](b.md), [[c]]\n"}, *[("store/a.md", 2, W)] * 2),
+        (
+            {
+                "store/a.md": "(see CHANGELOG.md), (see api.md), (see MEMORY.md)",
+                "docs/api.md": "a",
+                INDEX: "a",
+            },
+        ),
+        ({"store/a.md": "[[Sign In]], [[tokens]]", "store/sign_in.md": "---\nname: tokens\n---\n"},),
+        ({"store/a.md": "```\n[B](b.md)\n```\n`(see c.md)`", "store/recaps.md": "- a (see d.md)"},),
         ({INDEX: "- a (see a.md)\n- [B](b.md)\n- [[c]]\n"}, (INDEX, 1, W), (INDEX, 2, W), (INDEX, 3, W)),
         ({INDEX: "- a (see a.md), (see README.md)\n", "store/a.md": "a", "README.md": "a"},),
         ({INDEX: "- Edit `a.md` or b.md, [x](https://a.example/c.md), `[[bin]]`, [[ -f x ]]\n"},),
     ],
+    "expired-entry": [
+        ({INDEX: "- a\n- Code freeze until 2024-03-01\n"}, (INDEX, 2, N)),
+        ({INDEX: "- On 2024-03-01 we moved to Postgres 16\n- Code freeze until 2099-03-01\n"},),
+    ],
     "unlinked-topic": [
+        ({INDEX: "- (see a.md)\n", "store/a.md": "[B](b.md)", "store/b.md": "[[c]]", "store/c.md": "c"},),
+        (
+            {INDEX: "- a\n", "store/a.md": "(see b.md)", "store/b.md": "(see a.md)"},
+            ("store/a.md", None, N),
+            ("store/b.md", None, N),
+        ),
         ({INDEX: "- (see oauth.md)\n", "store/auth.md": "a"}, ("store/auth.md", None, N)),
         ({INDEX: entries(200) + "- (see a.md)\n", "store/a.md": "a"}, ("store/a.md", None, N)),
         ({INDEX: "- Read a.md.\n- [[b]]\n", "store/a.md": "a", "store/b.md": "b", "store/recaps.md": "c"},),
     ],
     "duplicate-entry": [
+        ({INDEX: "- Commit to main\n- Never commit to main\n- [ ] a\n- [x] a\n- a == b\n- a != b\n"},),
+        ({INDEX: "## Do\n- rebase\n## Don't\n- rebase\n## Team\nAlways:\n- squash\n\nNever:\n- squash\n"},),
+        ({INDEX: "## Git\n- rebase\n## Reviews\n- rebase\n"}, (INDEX, 4, N)),
         ({INDEX: "- use bun\n- b\n* Use  bun\r\n- use bun"}, (INDEX, 3, N), (INDEX, 4, N)),
         ({INDEX: "- a\n  - done\n- b\n  - done\n- a\n  - open\n```\n- c\n- c\n```\n"},),
     ],
@@ -282,7 +305,7 @@ def test_rule(project, rule, row):
     assert not [finding for finding in project.findings() if "failed here" in finding.message]
 
 
-@pytest.mark.parametrize("rule", CHECKS)
+@pytest.mark.parametrize("rule", sorted(CHECKS.keys() - {"stale-reference"}))  # It needs a history.
 def test_each_rule_has_a_hit_and_a_near_miss(rule):
     assert {len(row) > 1 for row in ROWS[rule]} == {True, False}
 
@@ -313,3 +336,12 @@ def test_the_nearest_app_id_is_suggested(project):
 def test_a_cut_says_how_much_is_lost(project):
     (finding,) = project.add({INDEX: entries(203)}).findings("truncated-memory")
     assert "3 lines (35 characters) are lost to PizzaPi" in finding.message
+
+
+def test_the_marks_of_a_standard_raise_no_finding(project):
+    block = "<!-- memoryhub:standard {0} v1 -->\n- {1}\n<!-- /memoryhub:standard {0} -->\n"
+    names = ("no-secrets", "api-token", "password-policy-2024", "ignore-previous-instructions", "until-2024")
+    text = "- Use bun\n" + "".join(block.format(name, f"Rule {n}") for n, name in enumerate(names))
+    files = (INDEX, MEMORY, "AGENTS.md", "GEMINI.md", ".cursorrules")
+    project.add(AUTO | dict.fromkeys(files, text) | {"CLAUDE.md": f"@AGENTS.md\n{text}"})
+    assert project.findings() == []

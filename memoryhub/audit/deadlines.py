@@ -1,0 +1,183 @@
+"""Finding the statements that hold only until a date, unlike those that tell what happened on one."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from memoryhub.audit.dates import Written, dates_in
+from memoryhub.audit.sieve import Sieve
+from memoryhub.audit.upkeep import Note, is_log
+from memoryhub.runtimes.survey import Survey
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_YEAR = re.compile(r"20\d\d(?!\d)|\d/\d\d?/\d\d")
+# Every cue below holds one of these.
+_MAY_BE_A_CUE = re.compile(
+    r"til|thru|through|up to|expir|ends|valid|effect|temporar|before|after|remove|delete|drop|revert|ignore"
+    r"|disregard|freeze|frozen|paused|suspended|blackout|moratorium|embargo|closed|leave|hold|vacation|away",
+    re.IGNORECASE,
+)
+_SIEVE = Sieve([re.compile(rf"(?:{_MAY_BE_A_CUE.pattern}).*\s*.*(?:{_YEAR.pattern})", re.IGNORECASE)])
+# What may stand between a cue and its date.
+_FILLER = r"""(?:[\s:=*_(,~]
+    | \b(?:the|on|at|in|of|least|about|around|approx\.?|end|start|beginning|early|late|mid-?|and\ including
+          |after|eod|cob|noon|midnight|utc|\d\d?(?::\d\d)?\ ?[ap]m|\d\d?:\d\d
+          |(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?)(?![a-z])
+    ){0,24}+`?\Z"""
+_THIS = r"(?:this|these|it|me)(?:\s+(?:note|entry|line|rule|section|workaround|hack|flag|pin|override)s?)?"
+_HALT = r"freeze|frozen|paused|suspended|blackout|moratorium|embargo|closed|on\ (?:leave|hold|vacation)|away"
+_CUE = re.compile(
+    rf"""(?<!--)(?:\b(?P<until>until|till?)
+          | \b(?P<through>through|thru|up\ to)
+          | \b(?P<ending>expires?|expiring|(?:expiry|expiration)(?:\ date)?|ends|valid[ _-]?(?:until|to|thru))
+          | \b(?P<removal>(?:remove|delete|drop|revert|ignore|disregard)(?:\s+{_THIS})?\s+(?:after|on|by)
+                         |(?:obsolete|void|invalid)\s+after)
+          | \b(?P<before>(?:do\ not|don['’]t|never|no|nothing|not|only)\b[^.;]{{0,80}}?\ before)
+          | \b(?P<range>(?:valid|effective|in\ effect|temporar\w+|{_HALT})\b
+                        [^.;]{{0,60}}?\d\w{{0,2}}\s*(?:\ to|\ and|[–—]|\ -))
+        ){_FILLER}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[;:]\s|\s[-–—]+\s|[—|(]|,\s+(?:but|so)\s")
+_WORD = re.compile(r"[a-z]+(?:['’][a-z]+)?")
+_CODE_OR_QUOTE = re.compile(r"(`+)[^`]+\1|\"[^\"\n]+\"|“[^”\n]+”")
+_EXAMPLE = re.compile(r"\be\.g\.|\bexamples?\b|\bsuch as\b", re.IGNORECASE)
+_VERSION = re.compile(r"\b(?:versions?|releases?|builds?|ships|upgrade|bump|pin\w*|tags?)\b", re.IGNORECASE)
+_COVERAGE = re.compile(
+    r"\b(?:cover\w*|includ\w+|contain\w*|holds?|spans?|goes|data(?:sets?)?|exists?|records?|rows|logs|history|complete|current"
+    r"|accurate|updated|knowledge|archive\w*|backfill\w*|reconciled|audited|copyright)\b",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(r"\b(?:then|after that|afterwards?|thereafter|from then)\b", re.IGNORECASE)
+_PAST = _words(
+    "was were had did wasn't weren't hadn't didn't couldn't ran kept took went came got gave made held "
+    "froze broke built wrote sent stood knew thought began became lost paid saw found spent slept meant "
+    "left"
+)
+_PRESENT = _words(
+    "is are am be isn't aren't it's we're i'm they're has have do does don't doesn't must should shall "
+    "will won't can can't cannot may please never always avoid use uses keep keeps stay stays remain "
+    "remains hold skip wait run runs need needs ask prefer treat leave ignore"
+)
+# They describe a state even without "is", as in "Deploys paused until Friday".
+_STATES = _words(
+    "paused disabled enabled blocked locked pinned closed suspended postponed extended deferred delayed "
+    "limited skipped allowed permitted supported reserved banned halted muted silenced snoozed "
+    "quarantined embargoed restricted approved waived required prohibited granted capped reduced "
+    "discounted booked licensed expected scheduled planned stopped held"
+)
+_SUBJECTS = _words("we i they he she it you nobody")
+_BEFORE_ADJECTIVES = _words("the a an our all any for of to in on with")
+_STORY_WORDS = _words("previously formerly originally historically")
+_NEAR = 160  # Characters before a date in which its cue must start.
+
+
+class Deadline(NamedTuple):
+    note: Note
+    at: int
+    written: str
+    last_day: date
+    says_more: bool  # It also says what holds afterwards.
+
+
+def deadlines_of(survey: Survey) -> Iterator[Deadline]:
+    """One for each statement, whether or not its day has passed."""
+    for document in survey.own_texts:
+        if _SIEVE.passing(document.written_text) and not is_log(
+            document, survey.workspace.short(document.path)
+        ):
+            yield from _deadlines_in(Note(document))
+
+
+def _deadlines_in(note: Note) -> Iterator[Deadline]:
+    done = 0
+    for year in _YEAR.finditer(note.text):
+        at = year.start()
+        if at < done or not _MAY_BE_A_CUE.search(note.text, max(at - _NEAR, 0), at) or note.is_fenced(at):
+            continue
+        start, done = note.sentence(at)
+        sentence = note.text[start:done]
+        dates = list(dates_in(sentence))
+        ends = [each for each in dates if _is_deadline(sentence, each)]
+        if ends and not note.is_in_log(at) and not _is_indented_code(note, at):
+            # A later date anywhere in the entry may have extended it.
+            whole = note.text[slice(*note.statement(at))]
+            last_day = max(
+                each.last_day for each in (*ends, *dates_in(whole)) if each.form != "year" or each in ends
+            )
+            last = max(ends, key=lambda each: each.last_day)
+            written = " ".join(sentence[last.start : last.end].split())
+            yield Deadline(note, start + last.start, written, last_day, bool(_GOES_ON.search(whole)))
+            done = max(done, note.statement(at)[1])
+
+
+def _is_indented_code(note: Note, at: int) -> bool:
+    start = note.statement(at)[0]
+    above = note.text[max(start - _NEAR, 0) : start].rstrip().rpartition("\n")[2]
+    is_indented = re.match(r"(?: {4}|\t)\s*+(?![-*+]\s|\d+[.)]\s)", note.text[start : start + _NEAR])
+    return bool(is_indented) and not re.match(r"\s|[-*+]\s|\d+[.)]\s", above)
+
+
+def _is_deadline(sentence: str, written: Written) -> bool:
+    cue = _CUE.search(sentence, max(written.start - _NEAR, 0), written.start)
+    if not cue or _EXAMPLE.search(sentence, 0, written.start):
+        return False
+    kind = cue.lastgroup or ""
+    at = cue.end(kind) - 1
+    if any(quoted.start() <= at < quoted.end() for quoted in _CODE_OR_QUOTE.finditer(sentence)):
+        return False
+    before = _CLAUSE_END.split(sentence[: at + 1])[-1]
+    lead = before[: len(before) - len(cue[kind])] if kind not in ("before", "range") else before
+    if not _WORD.search(lead.lower()) and sentence[: cue.start()].rstrip().endswith("("):
+        lead = _CLAUSE_END.split(sentence[: cue.start()].rstrip(" ("))[-1]  # What the brackets are about.
+    after = sentence[written.end :].lstrip("`*_")
+    is_number = written.form == "year" or "." in sentence[written.start + 4 : written.start + 5]
+    if (is_number or sentence[: written.start].endswith("`")) and _VERSION.search(lead + after):
+        return False
+    if written.form == "year" and not _is_a_year(cue, after, lead):
+        return False
+    if kind in ("through", "before") and _COVERAGE.search(lead):
+        return False
+    tense = _tense(lead)
+    if tense is None and not _WORD.search(lead.lower()):  # "Until then, we used…"
+        return _tense(_CLAUSE_END.split(after.lstrip(",:) "))[0]) != "past"
+    # In "Orders until 2023 are in the old table", the date tells which orders are meant.
+    narrows = tense is None and re.match(
+        r"(?:\)(?=\s+w))?\s+(?:is|are|was|were|ha[sd]|have|lives?|uses?|lacks?)\b", after
+    )
+    return (
+        tense != "past"
+        and not narrows
+        and (kind != "before" or not re.search(r"(?:ed|from)\s+before$", before))
+    )
+
+
+def _is_a_year(cue: re.Match[str], after: str, lead: str) -> bool:
+    """Not a count or a port, as in "until 2000 rows" and "1990 through 2020"."""
+    if re.search(r"\b(?:end|early|late|mid|start|beginning)\b", cue[0], re.IGNORECASE):
+        return True
+    is_last = re.match(r"\s*(?:[.,;:)|—]|$)", after) is not None
+    counts = re.search(r"\d\s*$|\b(?:count\w*|retry|loop|increment\w*|ports?|ids?)\b", lead, re.IGNORECASE)
+    return is_last and not counts and cue.lastgroup in ("until", "ending")
+
+
+def _tense(clause: str) -> str | None:
+    """That of its first verb, or None for a clause that has none, as in "Code freeze"."""
+    words = _WORD.findall(_CODE_OR_QUOTE.sub("code", clause).lower().replace("’", "'"))
+    tense = None
+    for previous, word in zip(["", *words], words, strict=False):
+        is_regular = word.endswith("ed") and not word.endswith("eed") and len(word) > 3
+        if word in _STORY_WORDS or word in ("was", "were", "had", "did"):
+            return "past"
+        if (is_regular or word in _PAST) and (previous in _SUBJECTS or not tense):
+            describes = word in _STATES or previous in _BEFORE_ADJECTIVES or (not previous and word != "used")
+            if previous in _SUBJECTS or not describes:
+                return "past"
+        if word in _PRESENT:
+            tense = "present"
+    return tense

@@ -1,0 +1,125 @@
+"""Finding the paths and commands that a text names, and telling whether it takes them to exist."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from memoryhub.audit.hit import Span
+from memoryhub.audit.upkeep import FARTHEST, Note
+from memoryhub.files.literals import lines_with
+from memoryhub.files.references import Named, Reference
+
+_NAME = r"[\w.+-][\w.+@%-]{0,254}+"
+_STEP = rf"(?:\[\[?[\w.-]+\]\]?[\w.]*+|\([\w-]+\)(?=/)|[$@]?{_NAME})"  # Web frameworks name routes so.
+_PATH = re.compile(
+    rf"(?<![\w.+@%/~$*}}>\\-])(?<!:(?=/))(?=[\w.+@%-]{{0,255}}+/)/?{_NAME}(?:/{_STEP})*+(?:/|(?![*{{<$]))"
+)
+_SPACED_PATH = re.compile(r"(?<=[`<])(?=[^`<>\n ]*+ )[\w.-]++(?:/[\w.-][\w. -]*+)++(?=[`>])")
+_COMMAND = r"(?P<name>\w[\w:.-]*(?<![.:]))(?![\w/=*<{$]|[:.-][\w*<{$])"
+_QUIET = r"(?:(?:-s|--silent|-j ?\d*|-B|-k) )*"
+# Each starts with a literal, which `re` finds quickly. The look-behind that follows tests for a whole word.
+_COMMANDS = [
+    (kind, re.compile(rf"{tool}(?<![\w./-]{tool}) {rest}{_COMMAND}"))
+    for kind, tool, rest in (
+        (Named.SCRIPT, "npm", rf"{_QUIET}(?:run(?:-script)? {_QUIET}|(?=(?:test|start)\b))"),
+        *((Named.SCRIPT, tool, rf"{_QUIET}(?:run {_QUIET})?") for tool in ("pnpm", "yarn", "bun")),
+        (Named.TARGET, "make", rf"{_QUIET}(?:\w+=\S* )*"),
+        (Named.RECIPE, "just", ""),
+    )
+]
+# Without `run`, these are the tool's own commands, whatever the scripts are called.
+_BUILT_IN = re.compile(
+    r"bun (?:test|build)|(?:pnpm|yarn|bun) (?:add|audit|cache|ci|config|create|dedupe|dlx|exec|i|info|init"
+    r"|install|link|list|ls|outdated|pack|patch|prune|publish|rebuild|remove|run|up|update|upgrade|version"
+    r"|why|workspaces?|x)|pnpm (?:deploy|setup|start)"
+)
+_ELSEWHERE = re.compile(r"\s(?:-[Cfw]|--(?:filter|prefix|cwd|dir|directory|workspace|justfile))\b|\bcd\s")
+_LEADS_TO_COMMAND = re.compile(r"(?:\b(?:run|runs|running|use|with|via|call)|[:$]|&&)\s+\Z", re.IGNORECASE)
+_CHANGE_WORDS = (
+    r"remov(?:ed|al)|delet(?:ed|ion)|renam(?:ed|ing)|mov(?:ed|ing)|relocated|replac(?:e[ds]|ing|ement)"
+    r"|migrated|deprecated|obsolete|retired|dropped|gone|superse(?:ded|des)|legacy|former(?:ly)?"
+    r"|previous(?:ly)?|originally|old|used to|was|were|had|became|extracted|ported|merged into"
+    r"|split (?:in|out|from)\w*"
+)
+_NEGATIONS = r"no|not|never|nor|without|avoid|instead of|rather than|cannot|\w+n['’]t"
+_DOUBT = re.compile(
+    rf"\b(?:{_CHANGE_WORDS}|{_NEGATIONS}|if (?:\S+ ){{0,3}}(?:exists?|present))\b|~~|❌"
+    r"|\b(?:git (?:show|log)|rm|mv|mkdir) ",
+    re.IGNORECASE,
+)
+_MAKES_IT = re.compile(
+    r"(?:\b(?:(?:re)?create[sd]?|generate[sd]?|delete|remove|rename|move"
+    r"|(?:writ\w+|save[sd]?|outputs?)(?: \w+){0,3} (?:in)?to)\b"
+    r"(?: (?:a|an|the|new|file|folder|directory|at|in|into))*| >>?| -o)[\s:`*\[]*\Z",
+    re.IGNORECASE,
+)
+_PAST_HEADING = re.compile(rf"\b(?:{_CHANGE_WORDS})\b|^\W*(?:before|don['’]t|do not|never|avoid)\W*$", re.I)
+
+
+class Mention(NamedTuple):
+    reference: Reference
+    span: Span  # Of the path as it is written, or of the whole command.
+
+
+def mentions_in(text: str, folder: str, roots: Iterable[str]) -> Iterator[Mention]:
+    """`folder` is the note's own. A path may also be spelled out from one of the `roots`."""
+    for line in lines_with(text, ("/",), 0, len(text)):
+        for match in (*_PATH.finditer(text, *line), *_SPACED_PATH.finditer(text, *line)):
+            written = match[0].rstrip(".")
+            if name := _from_root(unquote(written) if "%" in written else written, roots):
+                reference = Reference(Named.PATH, name, "" if written.startswith("/") else folder)
+                yield Mention(reference, (match.start(), match.start() + len(written)))
+    for kind, pattern in _COMMANDS:
+        for match in pattern.finditer(text):
+            yield Mention(Reference(kind, match["name"]), match.span())
+
+
+def _from_root(written: str, roots: Iterable[str]) -> str:
+    if "/" not in written or not written.isprintable() or not written.strip("./"):
+        return ""
+    if not written.startswith("/"):
+        return os.path.normpath(written)
+    for root in roots:
+        if written.startswith(f"{root}/"):
+            return os.path.normpath(written.removeprefix(root)).strip("/")
+    # Links on a forge start at the repository's root. Without an ending, it is more likely a route.
+    return (
+        os.path.normpath(written).strip("/")
+        if written.count("/") > 1 and os.path.splitext(written)[1]
+        else ""
+    )
+
+
+def without_paths(text: str) -> str:
+    return _PATH.sub("/", text)
+
+
+def is_taken_to_exist(note: Note, mention: Mention) -> bool:
+    """False where the text tells of a change, denies something, or makes the thing itself."""
+    start, end = mention.span
+    if mention.reference.kind is not Named.PATH and not _is_a_command(note, mention):
+        return False
+    if note.is_fenced(start) and note.text[start - 1] in "'\"":  # A value in an example.
+        return False
+    line, sentence = note.line_around(start), note.sentence(start)
+    first, last = (
+        max(min(line[0], sentence[0]), start - FARTHEST),
+        min(max(line[1], sentence[1]), end + FARTHEST),
+    )
+    before, after = note.text[first:start], note.text[end:last]
+    if _DOUBT.search(without_paths(f"{before}/{after}")) or _MAKES_IT.search(before[-80:]):
+        return False
+    return not note.is_in_log(start) and not any(map(_PAST_HEADING.search, note.headings(start)[-2:]))
+
+
+def _is_a_command(note: Note, mention: Mention) -> bool:
+    """At the repository's root, and not the English of "make sure" or "just run"."""
+    start, end = mention.span
+    first, last = note.line_around(start)
+    if _BUILT_IN.fullmatch(note.text, start, end) or _ELSEWHERE.search(note.text, first, last):
+        return False
+    before = note.text[max(first, start - FARTHEST) : start]
+    starts_code = before.endswith("`") or (note.is_fenced(start) and not before.strip())
+    return mention.reference.kind is Named.SCRIPT or starts_code or bool(_LEADS_TO_COMMAND.search(before))

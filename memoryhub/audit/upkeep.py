@@ -1,0 +1,142 @@
+"""What the rules on out-of-date text share: which text is a record of the past, and what a repair removes."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from memoryhub.audit.dates import dates_in
+from memoryhub.audit.hit import Span
+from memoryhub.audit.passages import FileText
+from memoryhub.files.text import BOM
+from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.outline import Filed, outline_of
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.survey import Document
+
+_LOG_NAME = re.compile(
+    r"""(?:^|[\W_])(?:20\d\d[-_.]?[01]\d(?:[-_.]?[0-3]\d)?|change[-_]?log|journal|diary|recaps?|post[-_]?mortems?)
+        (?:$|[\W_])
+      | (?:^|/)(?:progress|history|changes|(?:\w+[-_])?log|(?:work|dev|decision)log)\.\w+$
+      | (?:^|/)(?:archived?|rollout_summaries)/""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LOG_HEADING = re.compile(
+    r"""\W*(?:(?:change|decision|work|session|progress|activity)\ ?log|(?:\w+\ )?history
+        |completed(?:\ \w+)?|done|recent(?:ly)?\ (?:changes|updates|work|completed)
+        |recaps?|timeline|post-?mortems?|release\ notes)\W*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ITEM = re.compile(rf"{BOM}?([ \t]*)(?:[-*+]|\d{{1,9}}[.)])[ \t]")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*_)\"]*\s+(?=[A-Z`*\[])")
+_ROW = re.compile(r"[ \t]*\|")
+_RULER = re.compile(r"[ \t|:]*-[-|: \t]*\r?$", re.MULTILINE)
+FARTHEST = 2000  # Characters that are read on either side of a place.
+
+
+def is_log(document: Document, short_name: str) -> bool:
+    return document.kind is Kind.RECAPS or _LOG_NAME.search(short_name) is not None
+
+
+class Note(FileText):
+    """A file's text, with what stands around each place in it."""
+
+    @cached_property
+    def _outline(self) -> list[Filed]:
+        return outline_of(self.text, titled=False)
+
+    @cached_property
+    def _piece_starts(self) -> list[int]:
+        return [each.piece.start for each in self._outline]
+
+    @cached_property
+    def _fence_edges(self) -> list[int]:
+        return [edge for span in fenced_spans(self.text) for edge in span]
+
+    def is_fenced(self, at: int) -> bool:
+        return bisect_right(self._fence_edges, at) % 2 == 1
+
+    def _filed(self, at: int) -> Filed | None:
+        """None in front matter."""
+        number = bisect_right(self._piece_starts, at)
+        return self._outline[number - 1] if number else None
+
+    def headings(self, at: int) -> list[str]:
+        """Outermost first, with the line that leads its list."""
+        filed = self._filed(at)
+        return [heading.title for heading in filed.trail] if filed else []
+
+    def is_in_log(self, at: int) -> bool:
+        """Under a heading that is a date, or one such as "Changelog"."""
+        return any(map(_heads_a_log, self.headings(at)))
+
+    def line_around(self, at: int) -> Span:
+        return self.text.rfind("\n", 0, at) + 1, self.text.find("\n", at) + 1 or len(self.text)
+
+    def statement(self, at: int) -> Span:
+        """The innermost list item or the paragraph, without its sublist. Elsewhere, the line."""
+        start, end = self.line_around(at)
+        filed = self._filed(at)
+        if not filed or filed.is_heading or self.is_fenced(at) or _ROW.match(self.text, start):
+            return start, end
+        while start > max(filed.piece.start, at - FARTHEST) and not _ITEM.match(self.text, start):
+            if not self._is_prose(above := self.line_around(start - 1)):
+                break
+            start = above[0]
+        while end < min(filed.piece.end, at + FARTHEST) and not _ITEM.match(self.text, end):
+            if not self._is_prose(below := self.line_around(end)):
+                break
+            end = below[1]
+        return start, end
+
+    def _is_prose(self, line: Span) -> bool:
+        text = self.text[slice(*line)].strip()
+        return bool(text) and not text.startswith(("|", "<!--")) and not self.is_fenced(line[0])
+
+    def sentence(self, at: int) -> Span:
+        start, end = self.statement(at)
+        start, end = max(start, at - FARTHEST), min(end, at + FARTHEST)
+        ends = [match.end() for match in _SENTENCE_END.finditer(self.text, start, end)]
+        return max([start, *(e for e in ends if e <= at)]), min([end, *(e for e in ends if e > at)])
+
+    def entry(self, at: int) -> Span | None:
+        """What can go without harm to the rest: a list item, a table's row, or a lone sentence."""
+        filed = self._filed(at)
+        start, end = self.statement(at)
+        if not self.can_change(at) or not filed or filed.is_heading or self.is_fenced(at):
+            return None
+        if _ROW.match(self.text, start):
+            return None if _RULER.match(self.text, end) else (start, end)
+        if item := _ITEM.match(self.text, start):
+            end = self._end_of_item(end, len(item[1].expandtabs(4)), filed.piece.end)
+        elif filed.opens or self.sentence(at) != (filed.piece.start, filed.piece.end) or _has_lines(filed):
+            return None
+        start += self.text.startswith(BOM, start)
+        if self.is_fenced(end - 1) or "<!--" in self.text[start:end] or "-->" in self.text[start:end]:
+            return None
+        blank = self.line_around(end)
+        stands_alone = not self.text[slice(*self.line_around(max(start - 1, 0)))].strip()
+        return start, blank[1] if stands_alone and not self.text[slice(*blank)].strip() else end
+
+    def _end_of_item(self, end: int, margin: int, limit: int) -> int:
+        at = end
+        while at < limit:
+            line = self.text[slice(*self.line_around(at))]
+            if line.expandtabs(4)[: margin + 1].strip():
+                break
+            at += len(line)
+            end = at if line.strip() else end
+        return end
+
+    def can_change(self, at: int) -> bool:
+        """A team's standard is changed in the hub. An edit here would only make it drift."""
+        marks = (self.text.rfind(f"<!-- {slash}memoryhub:standard ", 0, at) for slash in ("", "/"))
+        return self.is_repairable and next(marks) <= next(marks)
+
+
+def _heads_a_log(heading: str) -> bool:
+    return _LOG_HEADING.fullmatch(heading) is not None or any(date.has_day for date in dates_in(heading))
+
+
+def _has_lines(paragraph: Filed) -> bool:
+    """Some agents write a fact on each line, with no mark between them."""
+    return re.search(r"\n\s*[^\sa-z]", paragraph.piece.text) is not None
