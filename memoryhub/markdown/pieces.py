@@ -8,16 +8,13 @@ from typing import NamedTuple
 
 from memoryhub.files.text import BOM, LINE
 from memoryhub.markdown.fences import fenced_spans, unclosed_fence
+from memoryhub.markdown.likeness import groups_of_same
 
 INDEX_TITLE = "Project Memory"
 _FIRST_LEVEL = ("# ", "#\t")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])[ \t]")
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?:.*\n){0,100}?---[ \t]*\r?\n")
-# Scripts without spaces are compared by character.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_ALIKE = 0.75
-_MOST_COMPARED = 1500
 
 
 class Piece(NamedTuple):
@@ -127,16 +124,9 @@ def plain(piece: Piece) -> str:
 
 
 def near_duplicates(pieces: Sequence[Piece]) -> dict[str, Piece]:
-    """For each piece that shares most of its words with an earlier one, the closest of those."""
-    worded = [(piece, set(_WORD.findall(plain(piece)))) for piece in pieces[:_MOST_COMPARED]]
-    found = {}
-    for index, (piece, words) in enumerate(worded):
-        best = _ALIKE
-        for earlier, others in reversed(worded[:index]):
-            shared = len(words & others)
-            if shared and (likeness := shared / (len(words) + len(others) - shared)) >= best:
-                best, found[piece.id] = likeness, earlier
-    return found
+    """For each piece that says the same as an earlier one, the first of those."""
+    groups = groups_of_same([piece.text for piece in pieces])
+    return {pieces[later].id: pieces[first] for first, *others in groups for later in others}
 
 
 def _lines(text: str) -> Iterator[_Line]:
