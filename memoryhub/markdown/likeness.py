@@ -1,8 +1,8 @@
 """Whether two entries say the same.
 
 A score cannot tell: one word in thirty can be "not", or another port. So entries are the same only if they
-differ in nothing but form, such as articles, plurals, emphasis, or where a clause stands. Any other word makes
-them differ, which holds for a negation in every language.
+differ in nothing but form, such as articles, plurals, emphasis, or where a clause stands. Any other word
+makes them differ, which holds for a negation in every language.
 """
 
 import re
