@@ -23,7 +23,7 @@ def shared_instructions(survey: Survey) -> Document | None:
         document
         for document in survey.documents.values()
         if os.path.dirname(document.path) == survey.workspace.root and document.text.strip()
-        if not _is_flattened_link(survey, document)
+        if not is_flattened_link(survey, document)
     ]
     if named := next((each for each in at_root if os.path.basename(each.path) == SHARED_NAME), None):
         return named
@@ -124,7 +124,7 @@ def lost_files(before: Survey, after: Survey) -> list[tuple[str, str]]:
 def _text_at(survey: Survey, path: str) -> str | None:
     """Who may write it is judged when the plan is applied, so that it can be shown to be made by hand."""
     document = survey.document_at(path)
-    if document and _is_flattened_link(survey, document):
+    if document and is_flattened_link(survey, document):
         # Git still takes it for a link, and would commit the new text as the link's target.
         name = survey.workspace.short(path)
         raise HubError(f"{name} is a link that a clone turned into a file. Restore the link.")
@@ -133,7 +133,7 @@ def _text_at(survey: Survey, path: str) -> str | None:
     return editable_text(survey, path)
 
 
-def _is_flattened_link(survey: Survey, document: Document) -> bool:
+def is_flattened_link(survey: Survey, document: Document) -> bool:
     folder, target = os.path.dirname(document.path), document.text
     return (
         target.endswith(".md") and "\n" not in target and is_file(survey.source, os.path.join(folder, target))

@@ -86,6 +86,14 @@ def dismiss(step: Step) -> None:
     Step.objects.filter(pk=step.pk, state=State.PARTIAL).delete()
 
 
+def settled(look: Look) -> Look:
+    """With no half-written step. Work that is repeated after a crash plans on this."""
+    if not look.checkout.steps.under_way().exists():
+        return look
+    with _turn_of(look):
+        return look_at(look.checkout, look.folders)
+
+
 def settle_interrupted() -> None:
     """Make whole, or take back, each step that a crash or an outage has left under way."""
     for checkout in Checkout.objects.filter(pk__in=Step.objects.under_way().values("checkout")):

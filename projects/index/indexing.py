@@ -29,6 +29,7 @@ from projects.index import search, stamps
 from projects.index.apps import summary_of
 from projects.models import AppSummary, Checkout, Finding, Review, Revision, SearchText, Watch
 from projects.reviews import commits, statuses
+from projects.standards import coverage
 
 logger = logging.getLogger(__name__)
 _RECAP_WIDTH = 300
@@ -145,6 +146,7 @@ def index(seen: Look) -> None:
 def store(readings: Sequence[Reading]) -> set[int]:
     """Store any number in one transaction. Returns their checkouts, except any that were overtaken."""
     history.keep_unrecorded([reading.seen for reading in readings])
+    covered = coverage.check_all([reading.seen for reading in readings])
     with transaction.atomic():
         rows = Checkout.objects.filter(pk__in=[reading.checkout.pk for reading in readings])
         baselined = dict(rows.exclude(indexed_by="").values_list("pk", "baselined"))
@@ -156,11 +158,13 @@ def store(readings: Sequence[Reading]) -> set[int]:
         }
         _store_history(readings, baselined)
         _store_summaries(readings)
+        stored = {reading.checkout.pk for reading in readings}
+        coverage.store([each for each in covered if each.checkout.pk in stored])
         for reading in readings:
             remember_secrets(reading.checkout, reading.secrets)
             if reading.checkout.pk in with_history:
                 inbox.store(reading.checkout, reading.risks or {})
-    return {reading.checkout.pk for reading in readings}
+    return stored
 
 
 def _is_overtaken(reading: Reading, indexed: Container[int], generations: Mapping[int, int]) -> bool:

@@ -13,6 +13,7 @@ from projects.models.retention import UnusedBlob
 from projects.models.reviews import Review, ReviewFile, ReviewNote, ReviewPolicy
 from projects.models.search import SearchText
 from projects.models.secrets import KnownSecret
+from projects.models.standards import Coverage, Rollout, RolloutItem, Standard, StandardVersion
 from projects.models.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "AwaitedEdit",
     "Blob",
     "Checkout",
+    "Coverage",
     "Delivery",
     "Episode",
     "Finding",
@@ -46,12 +48,16 @@ __all__ = [
     "ReviewPolicy",
     "Revision",
     "Role",
+    "Rollout",
+    "RolloutItem",
     "RulePolicy",
     "SavedDraft",
     "ScanStatus",
     "SearchText",
     "SentForm",
     "SetupLink",
+    "Standard",
+    "StandardVersion",
     "Starter",
     "Step",
     "StepChange",

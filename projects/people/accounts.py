@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from axes.utils import reset as reset_attempts
 from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -28,6 +29,16 @@ def require_another_admin(leaving: Iterable[User]) -> None:
     """Before these users lose their admin status, or their accounts."""
     if has_admin() and not _admins().exclude(pk__in=[user.pk for user in leaving]).exists():
         raise HubError("That would leave the hub with no admin. Make someone else an admin first.")
+
+
+def shell_account() -> User:
+    """The author of edits that a command makes. Nobody can sign in as it, and no form accepts its name."""
+    locked = {"is_active": False, "password": make_password(None)}
+    return User.objects.get_or_create(username=activity.SHELL, defaults=locked)[0]
+
+
+def is_shell(user: User) -> bool:
+    return user.get_username() == activity.SHELL and not user.is_active and not user.has_usable_password()
 
 
 def lift_lock_out(user: User) -> None:

@@ -1,0 +1,258 @@
+"""The edits that make each chosen reader load a standard once, and those that take it out again."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from memoryhub.curation.plan import Change
+from memoryhub.curation.standards import Ground, Wording, reach, writing
+from memoryhub.curation.standards.choosing import Option, cheapest
+from memoryhub.curation.standards.places import Spot, rank_of, refusal, spots_for
+from memoryhub.curation.standards.reach import Gets, Loss, State
+from memoryhub.curation.standards.writing import Edited
+from memoryhub.markdown.blocks import blocks_in
+from memoryhub.runtimes.adapter import Reader, ReaderId
+from memoryhub.runtimes.prompt import Fate, Role
+from memoryhub.runtimes.survey import Document, Survey
+
+_PROBE = Wording("probe", ("A line that stands for any standard.",))
+_NEEDY = (State.MISSING, State.CUT)
+_WOULD_PUSH = "It would push other text past the cut."
+
+
+class Placement(NamedTuple):
+    changes: tuple[Change, ...]  # A block reaches its new place before it leaves its old one.
+    after: Survey
+    gets: list[Gets]  # Afterwards. Empty for a withdrawal.
+    pushed: list[Loss]
+    dropped: list[str]  # As in `Edited`.
+    stuck: list[str]  # Why a block that should change or go cannot.
+    bystanders: list[str]  # The names of the readers that get it without being chosen.
+
+    @property
+    def unserved(self) -> list[Gets]:
+        return [each for each in self.gets if each.state is not State.LOADED]
+
+
+def place(ground: Ground, wording: Wording, *, may_push: bool = False) -> Placement:
+    """Every edit is tried on a draft. Unless `may_push`, none takes a line out of any prompt."""
+    placer = _Placer(ground, wording, may_push)
+    placer.update()
+    placer.add()
+    placer.prune()
+    return placer.result()
+
+
+def withdraw(ground: Ground, wording: Wording) -> Placement:
+    placer = _Placer(ground, wording, may_push=True)
+    for document in placer.editable_holders():
+        placer.edits[document.path] = writing.removed(document.text, wording)
+    placer.accept({})
+    return placer.result()._replace(gets=[], bystanders=[])
+
+
+def why_unreachable(ground: Ground, readers: list[Reader]) -> dict[ReaderId, str]:
+    """For those that no standard could get to. One that loads an editable file needs no draft."""
+    survey = ground.survey
+    editable = (document for document in survey.texts if not refusal(survey, document))
+    easy = {
+        reader.id
+        for document in editable
+        if not ((store := survey.workspace.store_at(document.path)) and store.is_common)
+        for reader, candidate in document.loads
+        if candidate.fate is Fate.LOADED and len(reader.prompts) == 1
+    }
+    if not (hard := [reader for reader in readers if reader.id not in easy]):
+        return {}
+    placer = _Placer(ground, _PROBE, may_push=True)
+    served = frozenset().union(*(option.serves for option in placer.options(hard)))
+    return {reader.id: placer.why_not(reader) for reader in hard if reader.id not in served}
+
+
+class _Placer:
+    def __init__(self, ground: Ground, wording: Wording, may_push: bool) -> None:
+        self._ground, self._wording, self._may_push = ground, wording, may_push
+        self._now = ground.survey
+        self._obstacles: dict[ReaderId, list[str]] = {}
+        self._too_full: set[ReaderId] = set()
+        self._stuck: list[str] = []
+        self.edits: dict[str, Edited] = {}
+
+    def editable_holders(self) -> Iterator[Document]:
+        for document in reach.holders(self._now, self._wording):
+            if not (reason := refusal(self._now, document)):
+                yield document
+            elif not document.is_borrowed:  # Its owner sees to that.
+                self._stuck.append(reason)
+
+    def update(self) -> None:
+        """Bring the blocks that are there to the latest version."""
+        for document in list(self.editable_holders()):
+            edited = writing.updated(document.text, self._wording)
+            if self._is_only_for_others(document):
+                self.accept({document.path: writing.removed(document.text, self._wording)})
+            elif edited.text != document.text:
+                after = self._with({document.path: edited})
+                if self._may_push or not reach.losses(self._now, after, self._wording):
+                    self.accept({document.path: edited}, after)
+                else:
+                    self._too_full |= {reader.id for reader, _ in document.loads}
+        self._stuck.clear()  # Its readers' states say what that comes to.
+
+    def add(self) -> None:
+        for _ in self._ground.readers:  # Each round serves one more at least.
+            needy = [each.reader for each in self._gets(self._now) if each.state in _NEEDY]
+            if not (needy and (chosen := cheapest(list(self.options(needy))))):
+                return
+            together = {option.path: option.edited for option in chosen}
+            after = self._with(together)
+            served = {each.reader.id for each in self._gets(after) if each.times}
+            is_sound = all(option.serves <= served for option in chosen) and not (
+                reach.hidden_by(self._now, after)
+                or len(reach.losses(self._now, after, self._wording)) > sum(each.pushes for each in chosen)
+            )
+            if is_sound:
+                self.accept(together, after)
+            else:  # Two new files get in each other's way, so the rest is chosen anew.
+                self.accept({chosen[0].path: chosen[0].edited})
+
+    def prune(self) -> None:
+        """Take out each block whose readers all get it from a file that is no more private."""
+        documents = reach.holders(self._now, self._wording)
+        if len(documents) < 2:
+            return
+        ignored = self._ground.ignored([document.path for document in documents])
+        ranks = {document.path: rank_of(self._now, document.path, ignored) for document in documents}
+        held = [list(reach.held_for(reader, documents, self._wording)) for reader in self._now.readers]
+        gone: dict[str, Edited] = {}
+        for document in sorted(documents, key=lambda each: ranks[each.path], reverse=True):
+            users = [own for own in held if any(each.document is document for each in own)]
+            is_spare = bool(users) and all(
+                any(
+                    each.document is not document
+                    and each.document.path not in gone
+                    and not each.is_cut
+                    and writing.says(each.block, self._wording.text)
+                    and ranks[each.document.path].is_private <= ranks[document.path].is_private
+                    for each in own
+                )
+                for own in users
+            )
+            if is_spare and not refusal(self._now, document):
+                gone[document.path] = writing.removed(document.text, self._wording)
+        if gone:
+            after = self._with(gone)
+            if self._loading(after) >= self._loading(self._now):
+                self.accept(gone, after)
+
+    def options(self, needy: list[Reader]) -> Iterator[Option]:
+        wanted, easy = frozenset(reader.id for reader in needy), frozenset[ReaderId]()
+        ignored = self._ground.ignored([spot.path for spot in spots_for(self._now, needy)])
+        for spot in spots_for(self._now, needy, ignored):
+            # Each of a hundred apps looks for a file of its own, and a draft of each would read them all.
+            if spot.rank.is_new and spot.lookers <= easy and all(each.manifest_path for each in spot.lookers):
+                continue
+            for option in self._options_at(spot, wanted):
+                yield option
+                if option.is_clean and option.serves == wanted:
+                    return  # No later file can do better.
+                easy |= option.serves if option.is_clean else frozenset()
+
+    def _options_at(self, spot: Spot, wanted: frozenset[ReaderId]) -> Iterator[Option]:
+        """The block at the file's end, and if that leaves someone out, at its top."""
+        now, wording, document = self._now, self._wording, self._now.document_at(spot.path)
+        if document and (reason := refusal(now, document)):
+            if document.loads:
+                self._note(spot, reason)
+            return
+        rest = writing.removed(document.text, wording) if document else Edited(None)
+        texts = [writing.at_the_end(rest.text, wording)]
+        texts += [writing.at_the_top(rest.text, wording)] if rest.text else []
+        before = {each.reader.id: each.times for each in reach.gets(now, now.readers, wording)}
+        for text in texts:
+            edited = Edited(text, rest.dropped)
+            after = self._with({spot.path: edited})
+            times = {each.reader.id: each.times for each in reach.gets(after, after.readers, wording)}
+            gaining = {reader for reader, count in before.items() if times.get(reader, 0) > count}
+            if not (written := after.document_at(spot.path)) or not (written.loads or written.cuts):
+                return
+            if reason := refusal(after, written):
+                return self._note(spot, reason)
+            if hidden := reach.hidden_by(now, after):
+                return self._note(spot, f"Writing {now.workspace.short(spot.path)} would hide {hidden}.")
+            pushes = len(reach.losses(now, after, wording))
+            if pushes and not self._may_push:
+                self._too_full |= gaining & wanted
+            elif serves := wanted & gaining:
+                others = [reader for reader in now.readers if reader.id in gaining - wanted]
+                repeats = sum(map(self._ground.is_chosen, others))
+                yield Option(spot.path, edited, spot.rank, serves, repeats, len(others) - repeats, pushes)
+            if all(reader.id in gaining for reader, _ in (*written.loads, *written.cuts)):
+                return
+
+    def accept(self, edits: Mapping[str, Edited], after: Survey | None = None) -> None:
+        self._now = after or self._with(edits)
+        for path, edited in edits.items():
+            earlier = self.edits[path].dropped if path in self.edits else ()
+            self.edits[path] = edited._replace(dropped=(*earlier, *edited.dropped))
+
+    def result(self) -> Placement:
+        start, now, wording = self._ground.survey, self._now, self._wording
+        changes = [Change(path, _data_at(start, path), data) for path, data in self._drafts({}).items()]
+        changes = [change for change in changes if change.before != change.after]
+        changes.sort(key=lambda change: not blocks_in((change.after or b"").decode()))
+        everyone = reach.gets(now, now.readers, wording)
+        return Placement(
+            tuple(changes),
+            now,
+            [self._explained(each) for each in everyone if self._ground.is_chosen(each.reader)],
+            reach.losses(start, now, wording) if changes else [],
+            [line for edited in self.edits.values() for line in edited.dropped],
+            self._stuck,
+            [each.reader.name for each in everyone if each.times and not self._ground.is_chosen(each.reader)],
+        )
+
+    def why_not(self, reader: Reader) -> str:
+        if reasons := self._obstacles.get(reader.id):
+            return " ".join(list(dict.fromkeys(reasons))[:2])
+        places = [each for each in reader.candidates if each.role in (Role.MEMORY, Role.CONTEXT)]
+        if not places:
+            return "Its memory is off." if reader.manifest_path else "It loads no file of this project."
+        name = self._now.workspace.short
+        unread = next((each for each in places if each.fate is Fate.UNKNOWN), places[0])
+        return f"It would load no file that MemoryHub can write: {name(unread.path)} {unread.reason}."
+
+    def _explained(self, gets: Gets) -> Gets:
+        if gets.state in (State.LOADED, State.UNREACHABLE):
+            return gets
+        if gets.reader.id in self._too_full:
+            return gets._replace(detail=_WOULD_PUSH)
+        if gets.path and (document := self._now.document_at(gets.path)):
+            return gets._replace(detail=f"{gets.detail} {refusal(self._now, document)}".strip())
+        return gets._replace(state=State.UNREACHABLE, detail=self.why_not(gets.reader))
+
+    def _is_only_for_others(self, document: Document) -> bool:
+        """As after the standard's agents were narrowed. A file that nobody loads here may load elsewhere."""
+        readers = [reader for reader, _ in document.loads]
+        return bool(readers) and not any(map(self._ground.is_chosen, readers))
+
+    def _note(self, spot: Spot, reason: str) -> None:
+        for reader in spot.lookers:
+            self._obstacles.setdefault(reader, []).append(reason)
+
+    def _gets(self, survey: Survey) -> list[Gets]:
+        return reach.gets(survey, list(filter(self._ground.is_chosen, survey.readers)), self._wording)
+
+    def _loading(self, survey: Survey) -> set[ReaderId]:
+        return {each.reader.id for each in self._gets(survey) if each.state is State.LOADED}
+
+    def _drafts(self, more: Mapping[str, Edited]) -> dict[str, bytes | None]:
+        edits = {**self.edits, **more}
+        return {path: None if text is None else text.encode() for path, (text, _) in edits.items()}
+
+    def _with(self, more: Mapping[str, Edited]) -> Survey:
+        return self._ground.with_drafts(self._drafts(more))
+
+
+def _data_at(survey: Survey, path: str) -> bytes | None:
+    document = survey.document_at(path)
+    return document.file.data if document and document.file else None
