@@ -162,7 +162,7 @@ def _is_a_year(cue: re.Match[str], after: str, lead: str) -> bool:
     if re.search(r"\b(?:end|early|late|mid|start|beginning)\b", cue[0], re.IGNORECASE):
         return True
     is_last = re.match(r"\s*(?:[.,;:)|—]|$)", after) is not None
-    counts = re.search(r"\d\s*$|\b(?:count\w*|retry|loop|increment\w*|ports?|ids?)\b", lead, re.IGNORECASE)
+    counts = re.search(r"\b(?:from \d|count\w*|retry|loop|increment\w*|ports?|ids?)\b", lead, re.IGNORECASE)
     return is_last and not counts and cue.lastgroup in ("until", "ending")
 
 
