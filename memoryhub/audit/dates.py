@@ -25,7 +25,7 @@ _FORMS = {
     "year": _YEAR,
 }
 # What goes on as a name or a number, such as 2024-03-01-preview, is a version.
-_DATE = re.compile(
+DATE = re.compile(
     rf"(?<![\w./])(?:{'|'.join(f'(?P<{name}>{form})' for name, form in _FORMS.items())})(?![^\W_]|[-./]\w)",
     re.IGNORECASE,
 )
@@ -44,7 +44,7 @@ class Written(NamedTuple):
 
 def dates_in(text: str) -> Iterator[Written]:
     """Only those with a year. Of the readings of 01/03/2024, the latest counts."""
-    for match in _DATE.finditer(text):
+    for match in DATE.finditer(text):
         form = match.lastgroup or ""
         if readings := [day for parts in _readings(form, match[0].lower()) if (day := _day(*parts))]:
             yield Written(*match.span(), form, max(readings))

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
-from memoryhub.audit.dates import Written, dates_in
+from memoryhub.audit.dates import DATE, Written, dates_in
 from memoryhub.audit.sieve import Sieve
 from memoryhub.audit.upkeep import Note, is_log
 from memoryhub.runtimes.survey import Survey
@@ -15,24 +16,17 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_YEAR = re.compile(r"20\d\d(?!\d)|\d/\d\d?/\d\d")
-# Every cue below holds one of these.
-_MAY_BE_A_CUE = re.compile(
-    r"til|thru|through|up to|expir|ends|valid|effect|temporar|before|after|remove|delete|drop|revert|ignore"
-    r"|disregard|freeze|frozen|paused|suspended|blackout|moratorium|embargo|closed|leave|hold|vacation|away",
-    re.IGNORECASE,
-)
-_SIEVE = Sieve([re.compile(rf"(?:{_MAY_BE_A_CUE.pattern}).*\s*.*(?:{_YEAR.pattern})", re.IGNORECASE)])
+# Every date holds one. Each starts with a literal, which `re` finds quickly.
+_YEARS = (re.compile(r"20\d\d(?!\d)"), re.compile(r"/\d\d?/\d\d(?!\d)"))
 # What may stand between a cue and its date.
 _FILLER = r"""(?:[\s:=*_(,~]
     | \b(?:the|on|at|in|of|least|about|around|approx\.?|end|start|beginning|early|late|mid-?|and\ including
           |after|eod|cob|noon|midnight|utc|\d\d?(?::\d\d)?\ ?[ap]m|\d\d?:\d\d
           |(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?)(?![a-z])
-    ){0,24}+`?\Z"""
+    )*+`?"""
 _THIS = r"(?:this|these|it|me)(?:\s+(?:note|entry|line|rule|section|workaround|hack|flag|pin|override)s?)?"
 _HALT = r"freeze|frozen|paused|suspended|blackout|moratorium|embargo|closed|on\ (?:leave|hold|vacation)|away"
-_CUE = re.compile(
-    rf"""(?<!--)(?:\b(?P<until>until|till?)
+_CUES = rf"""(?<!--)(?:\b(?P<until>until|till?)
           | \b(?P<through>through|thru|up\ to)
           | \b(?P<ending>expires?|expiring|(?:expiry|expiration)(?:\ date)?|ends|valid[ _-]?(?:until|to|thru))
           | \b(?P<removal>(?:remove|delete|drop|revert|ignore|disregard)(?:\s+{_THIS})?\s+(?:after|on|by)
@@ -40,9 +34,8 @@ _CUE = re.compile(
           | \b(?P<before>(?:do\ not|don['’]t|never|no|nothing|not|only)\b[^.;]{{0,80}}?\ before)
           | \b(?P<range>(?:valid|effective|in\ effect|temporar\w+|{_HALT})\b
                         [^.;]{{0,60}}?\d\w{{0,2}}\s*(?:\ to|\ and|[–—]|\ -))
-        ){_FILLER}""",
-    re.VERBOSE | re.IGNORECASE,
-)
+        ){_FILLER}"""
+_CUE = re.compile(rf"{_CUES}\Z", re.VERBOSE | re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[;:]\s|\s[-–—]+\s|[—|(]|,\s+(?:but|so)\s")
 _WORD = re.compile(r"[a-z]+(?:['’][a-z]+)?")
 _CODE_OR_QUOTE = re.compile(r"(`+)[^`]+\1|\"[^\"\n]+\"|“[^”\n]+”")
@@ -85,10 +78,15 @@ class Deadline(NamedTuple):
     says_more: bool  # It also says what holds afterwards.
 
 
+@cache
+def _sieve() -> Sieve:
+    return Sieve([re.compile(f"{_CUES}{DATE.pattern}", re.VERBOSE | re.IGNORECASE)])
+
+
 def deadlines_of(survey: Survey) -> Iterator[Deadline]:
     """One for each statement, whether or not its day has passed."""
     for document in survey.own_texts:
-        if _SIEVE.passing(document.written_text) and not is_log(
+        if _sieve().passing(document.written_text) and not is_log(
             document, survey.workspace.short(document.path)
         ):
             yield from _deadlines_in(Note(document))
@@ -96,9 +94,12 @@ def deadlines_of(survey: Survey) -> Iterator[Deadline]:
 
 def _deadlines_in(note: Note) -> Iterator[Deadline]:
     done = 0
-    for year in _YEAR.finditer(note.text):
-        at = year.start()
-        if at < done or not _MAY_BE_A_CUE.search(note.text, max(at - _NEAR, 0), at) or note.is_fenced(at):
+    for at in sorted(year.start() for pattern in _YEARS for year in pattern.finditer(note.text)):
+        if (
+            at < done
+            or not _sieve().passing(note.text[max(at - _NEAR, 0) : at + _NEAR])
+            or note.is_fenced(at)
+        ):
             continue
         start, done = note.sentence(at)
         sentence = note.text[start:done]

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from memoryhub.audit.hit import Span
+from memoryhub.audit.sieve import Sieve
 from memoryhub.audit.upkeep import FARTHEST, Note
 from memoryhub.files.literals import lines_with
 from memoryhub.files.references import Named, Reference
@@ -20,15 +21,16 @@ _SPACED_PATH = re.compile(r"(?<=[`<])(?=[^`<>\n ]*+ )[\w.-]++(?:/[\w.-][\w. -]*+
 _COMMAND = r"(?P<name>\w[\w:.-]*(?<![.:]))(?![\w/=*<{$]|[:.-][\w*<{$])"
 _QUIET = r"(?:(?:-s|--silent|-j ?\d*|-B|-k) )*"
 # Each starts with a literal, which `re` finds quickly. The look-behind that follows tests for a whole word.
-_COMMANDS = [
-    (kind, re.compile(rf"{tool}(?<![\w./-]{tool}) {rest}{_COMMAND}"))
+_COMMANDS = {
+    re.compile(rf"{tool}(?<![\w./-]{tool}) {rest}{_COMMAND}"): kind
     for kind, tool, rest in (
         (Named.SCRIPT, "npm", rf"{_QUIET}(?:run(?:-script)? {_QUIET}|(?=(?:test|start)\b))"),
         *((Named.SCRIPT, tool, rf"{_QUIET}(?:run {_QUIET})?") for tool in ("pnpm", "yarn", "bun")),
         (Named.TARGET, "make", rf"{_QUIET}(?:\w+=\S* )*"),
         (Named.RECIPE, "just", ""),
     )
-]
+}
+_SIEVE = Sieve(_COMMANDS)
 # Without `run`, these are the tool's own commands, whatever the scripts are called.
 _BUILT_IN = re.compile(
     r"bun (?:test|build)|(?:pnpm|yarn|bun) (?:add|audit|cache|ci|config|create|dedupe|dlx|exec|i|info|init"
@@ -46,7 +48,7 @@ _CHANGE_WORDS = (
 _NEGATIONS = r"no|not|never|nor|without|avoid|instead of|rather than|cannot|\w+n['’]t"
 _DOUBT = re.compile(
     rf"\b(?:{_CHANGE_WORDS}|{_NEGATIONS}|if (?:\S+ ){{0,3}}(?:exists?|present))\b|~~|❌"
-    r"|\b(?:git (?:show|log)|rm|mv|mkdir) ",
+    r"|\b(?:git (?:show|log)|rm|mv|mkdir) |/`? (?:→|->|=>) `?/",
     re.IGNORECASE,
 )
 _MAKES_IT = re.compile(
@@ -63,17 +65,21 @@ class Mention(NamedTuple):
     span: Span  # Of the path as it is written, or of the whole command.
 
 
-def mentions_in(text: str, folder: str, roots: Iterable[str]) -> Iterator[Mention]:
+def mentions_in(
+    text: str, folder: str, roots: Iterable[str], matters: Callable[[Reference], bool] = bool
+) -> Iterator[Mention]:
     """`folder` is the note's own. A path may also be spelled out from one of the `roots`."""
     for line in lines_with(text, ("/",), 0, len(text)):
         for match in (*_PATH.finditer(text, *line), *_SPACED_PATH.finditer(text, *line)):
             written = match[0].rstrip(".")
-            if name := _from_root(unquote(written) if "%" in written else written, roots):
-                reference = Reference(Named.PATH, name, "" if written.startswith("/") else folder)
-                yield Mention(reference, (match.start(), match.start() + len(written)))
-    for kind, pattern in _COMMANDS:
-        for match in pattern.finditer(text):
-            yield Mention(Reference(kind, match["name"]), match.span())
+            name = _from_root(unquote(written), roots)
+            if name and matters(path := Reference(Named.PATH, name, "" if written[0] == "/" else folder)):
+                yield Mention(path, (match.start(), match.start() + len(written)))
+    for pattern in _SIEVE.passing(text):
+        kind = _COMMANDS[pattern]
+        if names := {name for name in set(pattern.findall(text)) if matters(Reference(kind, name))}:
+            matches = (match for match in pattern.finditer(text) if match["name"] in names)
+            yield from (Mention(Reference(kind, match["name"]), match.span()) for match in matches)
 
 
 def _from_root(written: str, roots: Iterable[str]) -> str:

@@ -26,6 +26,7 @@ _LOG_HEADING = re.compile(
         |recaps?|timeline|post-?mortems?|release\ notes)\W*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_KEPT_CURRENT = re.compile(r"\b(?:updated|as of|current|verified|reviewed)\b", re.IGNORECASE)
 _ITEM = re.compile(rf"{BOM}?([ \t]*)(?:[-*+]|\d{{1,9}}[.)])[ \t]")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*_)\"]*\s+(?=[A-Z`*\[])")
 _ROW = re.compile(r"[ \t]*\|")
@@ -95,7 +96,10 @@ class Note(FileText):
     def sentence(self, at: int) -> Span:
         start, end = self.statement(at)
         start, end = max(start, at - FARTHEST), min(end, at + FARTHEST)
-        ends = [match.end() for match in _SENTENCE_END.finditer(self.text, start, end)]
+        item = _ITEM.match(self.text, start)  # The dot of "1." ends no sentence.
+        ends = [
+            match.end() for match in _SENTENCE_END.finditer(self.text, item.end() if item else start, end)
+        ]
         return max([start, *(e for e in ends if e <= at)]), min([end, *(e for e in ends if e > at)])
 
     def entry(self, at: int) -> Span | None:
@@ -103,6 +107,8 @@ class Note(FileText):
         filed = self._filed(at)
         start, end = self.statement(at)
         if not self.can_change(at) or not filed or filed.is_heading or self.is_fenced(at):
+            return None
+        if self.sentence(at)[0] != start:  # The entry is about something else.
             return None
         if _ROW.match(self.text, start):
             return None if _RULER.match(self.text, end) else (start, end)
@@ -134,7 +140,8 @@ class Note(FileText):
 
 
 def _heads_a_log(heading: str) -> bool:
-    return _LOG_HEADING.fullmatch(heading) is not None or any(date.has_day for date in dates_in(heading))
+    is_dated = any(date.has_day for date in dates_in(heading)) and not _KEPT_CURRENT.search(heading)
+    return is_dated or _LOG_HEADING.fullmatch(heading) is not None
 
 
 def _has_lines(paragraph: Filed) -> bool:

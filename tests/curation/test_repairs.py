@@ -25,6 +25,7 @@ ROWS = [
     ("remove-expired", INDEX, "- a\n  - b until May 2024\n  - c\n", "- a\n  - c\n"),
     ("remove-expired", INDEX, "# A\n\nMerge nothing\nuntil 2024-03-01.\n\nB.\n", "# A\n\nB.\n"),
     ("remove-expired", INDEX, "| a |\n|---|\n| Off until 2024-03-01 |\n| b |\n", "| a |\n|---|\n| b |\n"),
+    ("remove-expired", INDEX, "1. Merge nothing until 2024-03-01. Ask first.\n2. B\n", "2. B\n"),
     ("remove-pointer", INDEX, "- a (see a.md).\r\n- b (see a.md)\n", "- a.\r\n- b\n"),
     (
         "remove-pointer",
@@ -95,6 +96,7 @@ def test_a_link_is_corrected_only_where_one_topic_is_plainly_meant(tmp_path, old
         "- For tokens, see [the notes](a.md).\n",
         "- [a.md](a.md) has the rest\n",
         "Use bun. Merge nothing until 2024-03-01. Ask first.\n",
+        "- Use bun. Merge nothing until 2024-03-01.\n",
         "Use bun\nMerge nothing until 2024-03-01\n",
         "## Freeze until 2024-03-01\n- Merge nothing\n",
         "- Use v1 until 2024-03-01, then v2\n",

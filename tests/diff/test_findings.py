@@ -102,3 +102,16 @@ def test_a_missing_or_broken_file_is_an_error(clone, option):
     clone.commit({"broken": "= ["})
     for name in ("broken", "missing"):
         assert name in clone.run("HEAD", option, clone.root / name, exits=[2]).stderr
+
+
+def test_a_change_that_removes_what_the_instructions_name_is_reported(clone):
+    text = "- See `src/a.py`\n- See `src/b.py`\n- Run `make docs`\n"
+    clone.commit({"CLAUDE.md": text, "src/a.py": "a\n", "src/b.py": "b\n", "Makefile": "docs:\n"})
+    removed_in = clone.commit({"src/a.py": None})
+    (finding,) = clone.report("HEAD~", "HEAD")["findings"]
+    assert (finding["rule"], finding["line"]) == ("stale-reference", 1)
+    assert removed_in[:10] in finding["message"]
+
+    clone.write({"src/b.py": None, "Makefile": "test:\n"})
+    findings = clone.report("HEAD")["findings"]
+    assert [(f["line"], "uncommitted" in f["message"]) for f in findings] == [(2, True), (3, True)]

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from rapidfuzz.distance import OSA
-
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit
@@ -147,6 +145,8 @@ def _plainly_meant(topics: set[str], links: list[Link], name: str) -> str:
 
 def _is_slip(one: str, other: str) -> bool:
     """Not oauth for auth, nor api-v1 for api-v2."""
+    from rapidfuzz.distance import OSA  # Slow to load, and most audits have no dead link.
+
     is_telling = min(len(one), len(other)) >= _SHORTEST_SLIP and one[0] == other[0]
     return is_telling and re.findall(r"\d", one) == re.findall(r"\d", other) and OSA.distance(one, other) == 1
 

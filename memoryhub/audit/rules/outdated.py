@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
+from functools import cache
 
 from memoryhub.audit.deadlines import deadlines_of
 from memoryhub.audit.declaring import rule
@@ -35,16 +36,14 @@ def stale_reference(survey: Survey) -> Iterator[Hit]:
 
 def doubtful_mentions(survey: Survey, past: Past) -> Iterator[tuple[Note, Mention]]:
     """Of things that the text takes to exist, and that may not."""
-    lacks: dict[Reference, bool] = {}
+    may_lack, roots = cache(past.may_lack), _roots_of(survey)
     for document in survey.own_texts:
         if (folder := _folder_of(survey, document)) is None:
             continue
-        note = Note(document)
-        for mention in mentions_in(note.text, folder, _roots_of(survey)):
-            if mention.reference not in lacks:
-                lacks[mention.reference] = past.may_lack(mention.reference)
-            if lacks[mention.reference] and is_taken_to_exist(note, mention):
-                yield note, mention
+        mentions = list(mentions_in(document.written_text, folder, roots, may_lack))
+        if mentions and not is_log(document, survey.workspace.short(document.path)):
+            note = Note(document)
+            yield from ((note, mention) for mention in mentions if is_taken_to_exist(note, mention))
 
 
 def _roots_of(survey: Survey) -> list[str]:
@@ -52,13 +51,15 @@ def _roots_of(survey: Survey) -> list[str]:
 
 
 def _folder_of(survey: Survey, document: Document) -> str | None:
-    """From the root. None for a log, and for a file that serves other projects too."""
+    """From the root. None for a file that serves other projects too."""
     workspace = survey.workspace
-    if is_log(document, name := workspace.short(document.path)):
-        return None
     if store := workspace.store_at(document.path):
         return None if store.is_common else ""
-    return os.path.dirname(name) if is_within(document.path, workspace.root or "") else None
+    return (
+        os.path.dirname(workspace.short(document.path))
+        if is_within(document.path, workspace.root or "")
+        else None
+    )
 
 
 def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Reference, Removal]) -> Hit:

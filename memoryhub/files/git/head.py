@@ -27,7 +27,10 @@ class Watched(NamedTuple):
 def watch_head(root: str) -> Watched:
     """The stamps change when the clone gets another commit. It starts no process."""
     disk = Glance()
-    watched, own, shared = Recording(disk), own_git_folder(disk, root), shared_git_folder(disk, root)
+    watched = Recording(disk)
+    own = shared = os.path.join(root, ".git")
+    if not is_folder(disk, own):
+        own, shared = own_git_folder(disk, root), shared_git_folder(disk, root)
     ref = ""
     with suppress(Unreadable):
         ref = os.fsdecode(watched.read(os.path.join(own, "HEAD"), _HEAD_BYTES).data).strip()

@@ -66,6 +66,7 @@ def test_a_date_is_read_as_the_last_day_that_it_can_mean(written, last_day):
         "- Freeze until 2024-02-01, extended until 2024-03-01",
         "Merge nothing until\r\n2024-03-01.\r\n",
         "## Freeze until 2024-03-01\n- Merge nothing\n",
+        "# Notes (updated 2024-02-20)\n- Freeze until 2024-03-01",
         "| Deploys | Frozen until 2024-03-01 |",
     ],
 )

@@ -124,6 +124,7 @@ def test_what_was_removed_is_reported_with_its_commit(project, history, text):
         "- See https://example.com/src/cart.py, `other/src/cart.py`, `~/src/cart.py` and `src/cart.py*`",
         "- Call /api/users",
         "- `src/cart.py` was removed",
+        "- `src/rates.py` → `src/pricing/rates.py`",
         "- Don't bring back `src/cart.py`",
         "- We no longer keep\n  `src/cart.py` here",
         "- Create `src/cart.py` for a new shop",
