@@ -18,6 +18,8 @@ _PATH = re.compile(
     rf"(?<![\w.+@%/~$*}}>\\-])(?<!:(?=/))(?=[\w.+@%-]{{0,255}}+/)/?{_NAME}(?:/{_STEP})*+(?:/|(?![*{{<$]))"
 )
 _SPACED_PATH = re.compile(r"(?<=[`<])(?=[^`<>\n ]*+ )[\w.-]++(?:/[\w.-][\w. -]*+)++(?=[`>])")
+# Each person makes their own, even if one was committed once.
+_PERSONAL = re.compile(r"\.local(?:\.\w+)?$|/\.env$")
 _COMMAND = r"(?P<name>\w[\w:.-]*(?<![.:]))(?![\w/=*<{$]|[:.-][\w*<{$])"
 _QUIET = r"(?:(?:-s|--silent|-j ?\d*|-B|-k) )*"
 # Each starts with a literal, which `re` finds quickly. The look-behind that follows tests for a whole word.
@@ -83,7 +85,12 @@ def mentions_in(
 
 
 def _from_root(written: str, roots: Iterable[str]) -> str:
-    if "/" not in written or not written.isprintable() or not written.strip("./"):
+    if (
+        "/" not in written
+        or _PERSONAL.search(written)
+        or not written.isprintable()
+        or not written.strip("./")
+    ):
         return ""
     if not written.startswith("/"):
         return os.path.normpath(written)

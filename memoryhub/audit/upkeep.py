@@ -17,7 +17,7 @@ _LOG_NAME = re.compile(
     r"""(?:^|[\W_])(?:20\d\d[-_.]?[01]\d(?:[-_.]?[0-3]\d)?|change[-_]?log|journal|diary|recaps?|post[-_]?mortems?)
         (?:$|[\W_])
       | (?:^|/)(?:progress|history|changes|(?:\w+[-_])?log|(?:work|dev|decision)log)\.\w+$
-      | (?:^|/)(?:archived?|rollout_summaries)/""",
+      | (?:^|/)(?:archived?|completed|done|issues|plans|reports|sessions|handoffs|rollout_summaries)/""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LOG_HEADING = re.compile(

@@ -24,7 +24,10 @@ class Reference(NamedTuple):
     @property
     def paths(self) -> list[str]:
         """What a path may mean, from the root. The reading beside the note is first."""
-        readings = (os.path.normpath(os.path.join(folder, self.name)) for folder in (self.folder, ""))
+        # In a package's own notes, a folder such as `tests/` is that package's.
+        is_local = "/" not in self.name and not self.folder.startswith(".")
+        starts = (self.folder,) if is_local else (self.folder, "")
+        readings = (os.path.normpath(os.path.join(folder, self.name)) for folder in starts)
         return [path for path in dict.fromkeys(readings) if path.partition("/")[0] not in ("", ".", "..")]
 
 

@@ -57,13 +57,12 @@ class Removals:
     def of(self, references: Collection[Reference]) -> dict[Reference, Removal]:
         if not self._tree.commit or not references:
             return {}
-        paths = [reference for reference in references if reference.kind is Named.PATH]
-        commands = [reference for reference in references if reference.kind is not Named.PATH]
+        paths = [each for each in references if each.kind is Named.PATH and not self._may_exist(each)]
+        commands = [each for each in references if each.kind is not Named.PATH]
         names = {path for each in paths for path in each.paths}
-        changes = self._changes(names.union(*(DEFINED_IN[each.kind] for each in commands)))
-        deleted = _deletions(changes) | self._uncommitted(names)
-        paths = [each for each in paths if not deleted.keys().isdisjoint(each.paths)]
-        if not (paths or (commands and changes) or self._is_working) or not self._repository.tells_its_past:
+        deleted = self._deletions(names) | self._uncommitted(names)
+        changes = [*self._changes({name for each in commands for name in DEFINED_IN[each.kind]}, "DM")]
+        if not (deleted or changes or self._is_working) or not self._repository.tells_its_past:
             return {}
         return self._removed_paths(paths, deleted) | dict(self._removed_commands(commands, changes))
 
@@ -75,20 +74,28 @@ class Removals:
     def _commits(self) -> bytes:
         return self._repository.run("rev-list", "--no-merges", f"-{MOST_COMMITS}", self._tree.commit, "--")
 
-    def _changes(self, names: Collection[str]) -> list[_Change]:
+    def _changes(self, names: Collection[str], kinds: str) -> Iterator[_Change]:
         """Newest first. Unlike `git log`, diff-tree runs no program that a repository's settings name."""
-        asked, ordered = (
-            ("diff-tree", "--stdin", "-z", "-r", "-t", "--no-renames", "--diff-filter=DM"),
-            [*names],
-        )
-        changes: list[_Change] = []
+        asked = ("diff-tree", "--stdin", "-z", "-r", "-t", "--no-renames", f"--diff-filter={kinds}")
+        ordered = sorted(names)
         for start in range(0, len(ordered), _NAMES_PER_CALL):
-            some = set(ordered[start : start + _NAMES_PER_CALL])
-            listed = self._repository.run(*asked, *literally(some), given=self._commits)
-            changes += [change for change in _parsed(listed) if change.path in some]
-        return changes
+            some = literally(ordered[start : start + _NAMES_PER_CALL])
+            yield from _parsed(self._repository.run(*asked, *some, given=self._commits))
 
     # Paths
+
+    def _deletions(self, paths: Collection[str]) -> dict[str, str]:
+        """The newest commit that deleted each."""
+        # Git's time grows with the number of names, and many of these share a folder that is missing.
+        tops = {next(a for a in ancestors(path) if self._is_first_missing(a)) for path in paths}
+        commits: dict[str, str] = {}
+        for change in self._changes(tops, "D"):
+            if change.path in paths:
+                commits.setdefault(change.path, change.commit)
+        return commits
+
+    def _is_first_missing(self, path: str) -> bool:
+        return "/" not in path or os.path.dirname(path) in self._present
 
     def _uncommitted(self, names: Collection[str]) -> dict[str, str]:
         committed = _with_folders(
@@ -100,6 +107,13 @@ class Removals:
     def _present(self) -> set[str]:
         return _with_folders(self._tree.entries)
 
+    @cached_property
+    def _by_last_step(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self._present:
+            paths.setdefault(os.path.basename(path), []).append(path)
+        return paths
+
     def _may_exist(self, reference: Reference) -> bool:
         """A note often leaves out the start of a path. Links and submodules hide what is below them."""
         end = "/" + re.sub(r"^(\.\./)+", "", reference.name)
@@ -107,17 +121,13 @@ class Removals:
         return (
             not self._present.isdisjoint(reference.paths)
             or any(entry and (entry.kind == "commit" or entry.mode == LINK) for entry in above)
-            or any(path.endswith(end) for path in self._present)
+            or any(path.endswith(end) for path in self._by_last_step.get(os.path.basename(end), ()))
         )
 
     def _removed_paths(
         self, references: list[Reference], deleted: dict[str, str]
     ) -> dict[Reference, Removal]:
-        gone = {
-            each: next(path for path in each.paths if path in deleted)
-            for each in references
-            if not self._may_exist(each)
-        }
+        gone = {each: path for each in references for path in reversed(each.paths) if path in deleted}
         built = self._built(gone)
         gone = {each: path for each, path in gone.items() if each not in built}
         new_names = self._names_now({path: deleted[path] for path in gone.values()})
@@ -128,7 +138,7 @@ class Removals:
         places = [(each, "", path) for each, path in gone.items()]
         for each in gone:
             first, _, rest = each.name.partition("/")
-            below = {name for name in self._present if rest and name.endswith(f"/{first}")}
+            below = set(self._by_last_step.get(first, ()) if rest else ())
             places += [(each, folder, f"{folder}/{rest}") for folder in below - self._tree.entries.keys()]
         ignored = self._ignored({name for _, *names in places for name in names if name})
         return {each for each, folder, path in places if path in ignored and folder not in ignored}
@@ -162,7 +172,7 @@ class Removals:
             }
             found |= {first: new for first, new in moved.items() if new in self._present}
             trails = {first: new for first, new in moved.items() if new and first not in found}
-            deleted = _deletions(self._changes(set(trails.values())))
+            deleted = self._deletions(set(trails.values()))
         return found
 
     def _moved(self, path: str, commit: str) -> str:
@@ -240,11 +250,6 @@ def _parsed(listed: bytes) -> Iterator[_Change]:
             commit = match["commit"]
         else:
             yield _Change(commit, *match.group("mode", "old", "new", "status", "path"))
-
-
-def _deletions(changes: list[_Change]) -> dict[str, str]:
-    """The newest commit that deleted each path."""
-    return {change.path: change.commit for change in reversed(changes) if change.status == "D"}
 
 
 def _with_folders(files: Iterable[str]) -> set[str]:

@@ -25,7 +25,7 @@ def package(*scripts, **more):
 
 LOST = (
     *("src/cart.py", "src/old/a.py", "docs/My Guide.md", "app/[id]/page.tsx", "web/lib/x.ts", "lib/y.ts"),
-    *("dist/app.js", "proto/gen/a.ts", "setup.sh", "api/users/a.py"),
+    *("dist/app.js", "proto/gen/a.ts", "setup.sh", "api/users/a.py", "app/settings.local.json"),
 )
 MOVED = {"src/rates.py": "src/pricing/rates.py", "tools/a.sh": "bin/a.sh", "tools/b.sh": "bin/b.sh"}
 EARLIER = {name: code(name) for name in (*LOST, *MOVED, "src/app.py")} | {
@@ -122,6 +122,7 @@ def test_what_was_removed_is_reported_with_its_commit(project, history, text):
         "- The build is `dist/app.js`, with `proto/gen/a.ts`",
         "- See `lib/y.ts`",
         "- See https://example.com/src/cart.py, `other/src/cart.py`, `~/src/cart.py` and `src/cart.py*`",
+        "- Put your key in `app/settings.local.json`",
         "- Call /api/users",
         "- `src/cart.py` was removed",
         "- `src/rates.py` → `src/pricing/rates.py`",
@@ -143,13 +144,13 @@ def test_near_misses(project, text):
 
 def test_each_kind_of_file_is_read_but_a_log(project):
     names = ("store/cart.md", "AGENTS.md", ".cursor/rules/a.mdc", ".github/copilot-instructions.md")
-    logs = ("store/recaps.md", "store/2024-03-01-cart.md", "store/changelog.md")
+    logs = ("store/recaps.md", "store/2024-03-01-cart.md", "store/changelog.md", ".claude/plans/a.md")
     project.add(dict.fromkeys((*names, *logs), "- See `src/cart.py`\n"))
     assert {name for name, _, _ in project.places(RULE)} == set(names)
 
 
 def test_a_path_may_start_beside_the_note(project):
-    project.add({"web/AGENTS.md": "- `lib/x.ts`\n- `lib/y.ts`\n- [Rates](../src/rates.py)\n"})
+    project.add({"web/AGENTS.md": "- `lib/x.ts`\n- `lib/y.ts`\n- [Rates](../src/rates.py)\n- `api/`\n"})
     gone, moved = project.findings(RULE)
     assert "web/lib/x.ts" in gone.message
     assert repaired(project.survey(), moved)[2].endswith(b"[Rates](../src/pricing/rates.py)\n")
