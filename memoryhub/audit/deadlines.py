@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memoryhub.audit.dates import DATE, Written, dates_in
 from memoryhub.audit.sieve import Sieve
-from memoryhub.audit.upkeep import Note, is_log
+from memoryhub.audit.upkeep import MOST_PLACES, Note, is_log
 from memoryhub.runtimes.survey import Survey
 
 
@@ -94,7 +94,8 @@ def deadlines_of(survey: Survey) -> Iterator[Deadline]:
 
 def _deadlines_in(note: Note) -> Iterator[Deadline]:
     done = 0
-    for at in sorted(year.start() for pattern in _YEARS for year in pattern.finditer(note.text)):
+    years = sorted(year.start() for pattern in _YEARS for year in pattern.finditer(note.text))
+    for at in years[:MOST_PLACES]:
         if (
             at < done
             or not _sieve().passing(note.text[max(at - _NEAR, 0) : at + _NEAR])

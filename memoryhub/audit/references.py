@@ -12,12 +12,14 @@ from memoryhub.audit.upkeep import FARTHEST, Note
 from memoryhub.files.literals import lines_with
 from memoryhub.files.references import Named, Reference
 
+_DEEPEST = 24  # Folders.
 _NAME = r"[\w.+-][\w.+@%-]{0,254}+"
 _STEP = rf"(?:\[\[?[\w.-]+\]\]?[\w.]*+|\([\w-]+\)(?=/)|[$@]?{_NAME})"  # Web frameworks name routes so.
 _PATH = re.compile(
-    rf"(?<![\w.+@%/~$*}}>\\-])(?<!:(?=/))(?=[\w.+@%-]{{0,255}}+/)/?{_NAME}(?:/{_STEP})*+(?:/|(?![*{{<$]))"
+    rf"(?<![\w.+@%/~$*}}>\\-])(?<!:(?=/))(?=[\w.+@%-]{{0,255}}+/)/?{_NAME}(?:/{_STEP}){{0,{_DEEPEST}}}+"
+    r"(?:/(?!\w)|(?![/*{<$]))"
 )
-_SPACED_PATH = re.compile(r"(?<=[`<])(?=[^`<>\n ]*+ )[\w.-]++(?:/[\w.-][\w. -]*+)++(?=[`>])")
+_SPACED_PATH = re.compile(r"(?<=[`<])(?=[^`<>\n ]{0,500}+ )[\w.-]++(?:/[\w.-][\w. -]{0,254}+){1,24}+(?=[`>])")
 # Each person makes their own, even if one was committed once.
 _PERSONAL = re.compile(r"\.local(?:\.\w+)?$|/\.env$")
 _COMMAND = r"(?P<name>\w[\w:.-]*(?<![.:]))(?![\w/=*<{$]|[:.-][\w*<{$])"
@@ -28,7 +30,7 @@ _COMMANDS = {
     for kind, tool, rest in (
         (Named.SCRIPT, "npm", rf"{_QUIET}(?:run(?:-script)? {_QUIET}|(?=(?:test|start)\b))"),
         *((Named.SCRIPT, tool, rf"{_QUIET}(?:run {_QUIET})?") for tool in ("pnpm", "yarn", "bun")),
-        (Named.TARGET, "make", rf"{_QUIET}(?:\w+=\S* )*"),
+        (Named.TARGET, "make", rf"{_QUIET}(?:\w+=\S* ){{0,4}}"),
         (Named.RECIPE, "just", ""),
     )
 }
@@ -131,8 +133,9 @@ def _is_a_command(note: Note, mention: Mention) -> bool:
     """At the repository's root, and not the English of "make sure" or "just run"."""
     start, end = mention.span
     first, last = note.line_around(start)
+    first, last = max(first, start - FARTHEST), min(last, end + FARTHEST)
     if _BUILT_IN.fullmatch(note.text, start, end) or _ELSEWHERE.search(note.text, first, last):
         return False
-    before = note.text[max(first, start - FARTHEST) : start]
+    before = note.text[first:start]
     starts_code = before.endswith("`") or (note.is_fenced(start) and not before.strip())
     return mention.reference.kind is Named.SCRIPT or starts_code or bool(_LEADS_TO_COMMAND.search(before))

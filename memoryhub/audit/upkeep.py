@@ -32,6 +32,7 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*_)\"]*\s+(?=[A-Z`*\[])
 _ROW = re.compile(r"[ \t]*\|")
 _RULER = re.compile(r"[ \t|:]*-[-|: \t]*\r?$", re.MULTILINE)
 FARTHEST = 2000  # Characters that are read on either side of a place.
+MOST_PLACES = 2000  # That a rule looks at closely, in one file.
 
 
 def is_log(document: Document, short_name: str) -> bool:

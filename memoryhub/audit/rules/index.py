@@ -16,7 +16,7 @@ from memoryhub.files.paths import is_within
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
 from memoryhub.markdown.fences import fenced_spans
-from memoryhub.markdown.links import Form, Link, links_in, name_spans, pointer_spans, pointers_in
+from memoryhub.markdown.links import Form, links_in, name_spans, pointer_spans, pointers_in
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.stores import StoreKind
@@ -83,7 +83,8 @@ def _dead_links(survey: Survey, kind: StoreKind, document: Document) -> Iterator
         # "(see README.md)" points to the repository's own file.
         return root is not None and is_file(survey.source, os.path.join(root, name))
 
-    meant_by = cache(partial(_plainly_meant, topics - {os.path.basename(document.path)}, links))
+    others = topics - {os.path.basename(document.path)}
+    meant_by = cache(partial(_plainly_meant, others, others - {link.topic for link in links}))
     for link in (link for link in links if not exists(link.topic, link.form)):
         place, meant = note.place(link.start, link.end), meant_by(link.topic)
         spans = name_spans(note.text, link) if meant else pointer_spans(note.text, link)
@@ -132,13 +133,13 @@ def _folded(name: str) -> str:
     return "".join(filter(str.isalnum, name.removesuffix(".md").casefold()))
 
 
-def _plainly_meant(topics: set[str], links: list[Link], name: str) -> str:
+def _plainly_meant(topics: set[str], unlinked: set[str], name: str) -> str:
     """The one topic that differs in case and punctuation, or else by one slip of the hand."""
     wanted = _folded(name)
     alike = [topic for topic in topics if _folded(topic) == wanted]
     if not alike:
         # One that has a link of its own is a different topic, however close its name.
-        alike = [t for t in topics - {link.topic for link in links} if _is_slip(wanted, _folded(t))]
+        alike = [topic for topic in unlinked if _is_slip(wanted, _folded(topic))]
     is_plain = len(alike) == 1 and _FILE_NAME.fullmatch(alike[0]) and alike[0].endswith(".md")
     return alike[0] if is_plain else ""
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
+from itertools import islice
 
 from memoryhub.audit.deadlines import deadlines_of
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit, Span
 from memoryhub.audit.references import Mention, is_taken_to_exist, mentions_in, without_paths
-from memoryhub.audit.upkeep import Note, is_log
+from memoryhub.audit.upkeep import FARTHEST, MOST_PLACES, Note, is_log
 from memoryhub.files.git.past import Past, past_of
 from memoryhub.files.paths import is_within
 from memoryhub.files.references import Named, Reference, Removal
@@ -40,7 +41,7 @@ def doubtful_mentions(survey: Survey, past: Past) -> Iterator[tuple[Note, Mentio
     for document in survey.own_texts:
         if (folder := _folder_of(survey, document)) is None:
             continue
-        mentions = list(mentions_in(document.written_text, folder, roots, may_lack))
+        mentions = list(islice(mentions_in(document.written_text, folder, roots, may_lack), MOST_PLACES))
         if mentions and not is_log(document, survey.workspace.short(document.path)):
             note = Note(document)
             yield from ((note, mention) for mention in mentions if is_taken_to_exist(note, mention))
@@ -101,7 +102,8 @@ def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Refere
 
 def _gist(note: Note, line: int | None) -> str:
     """A line for a fingerprint, without what the repair of another finding there would change."""
-    return without_paths(_POINTER.sub("", note.masked(line or 1).removeprefix(BOM)))
+    text = note.masked(line or 1)[:FARTHEST].removeprefix(BOM)
+    return without_paths(_POINTER.sub("", text))[: FARTHEST // 2]
 
 
 def _respelled(written: str, reference: Reference, removal: Removal) -> str:

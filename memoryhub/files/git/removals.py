@@ -176,13 +176,14 @@ class Removals:
         return found
 
     def _moved(self, path: str, commit: str) -> str:
-        """A folder has moved if most of its files went to one new folder."""
+        """A folder has moved if most of its files went to one new folder, and none went elsewhere."""
         if commit not in self._moves:
             self._moves[commit] = self._moves_in(commit)
         moves = self._moves[commit]
         inside = {old.removeprefix(path): new for old, new in moves.items() if is_within(old, path)}
         places = Counter(new.removesuffix(rest) for rest, new in inside.items() if new and new.endswith(rest))
-        return next((place for place, count in places.items() if count * 2 > len(inside)), "")
+        place = next((place for place, count in places.items() if count * 2 > len(inside)), "")
+        return place if all(is_within(new, place) for new in inside.values() if new) else ""
 
     def _moves_in(self, commit: str) -> dict[str, str]:
         """Each file that it took away, with its new name if it has one."""

@@ -150,7 +150,7 @@ def test_each_kind_of_file_is_read_but_a_log(project):
 
 
 def test_a_path_may_start_beside_the_note(project):
-    project.add({"web/AGENTS.md": "- `lib/x.ts`\n- `lib/y.ts`\n- [Rates](../src/rates.py)\n- `api/`\n"})
+    project.add({"web/AGENTS.md": "- `lib/x.ts`\n- `lib/y.ts`\n- `api/`\n- [Rates](../src/rates.py)\n"})
     gone, moved = project.findings(RULE)
     assert "web/lib/x.ts" in gone.message
     assert repaired(project.survey(), moved)[2].endswith(b"[Rates](../src/pricing/rates.py)\n")
@@ -167,6 +167,13 @@ def test_renames_are_followed_to_the_name_of_today(project):
     (third,) = project.findings(RULE)
     assert "It is now" not in third.message
     assert first.fingerprint == second.fingerprint == third.fingerprint
+
+
+def test_a_folder_that_was_split_has_no_new_name(project):
+    commit(project, {f"kit/{name}.py": code(name) for name in "xyz"})
+    commit(project, {"a/x.py": code("x"), "a/y.py": code("y"), "b/z.py": code("z")}, without=["kit"])
+    (finding,) = project.add({INDEX: "- See `kit/`\n"}).findings(RULE)
+    assert finding.message.endswith("removed.")
 
 
 def test_a_deleted_makefile_takes_its_targets_along(project):
