@@ -118,6 +118,12 @@ def is_item(piece: Piece) -> bool:
     return bool(_ITEM.match(piece.text.lstrip()))
 
 
+def marker_of(text: str) -> str:
+    """What makes a text a list item, with the white space around it. Empty for any other text."""
+    item = _ITEM.match(text, len(text) - len(text.lstrip(" \t")))
+    return text[: len(text) - len(text[item.end() :].lstrip(" \t"))] if item else ""
+
+
 def plain(piece: Piece) -> str:
     """Its words, for telling whether two entries say the same."""
     return " ".join(_ITEM.sub("", piece.text, 1).split()).casefold()
