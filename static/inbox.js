@@ -5,35 +5,12 @@
   const POLL_MS = 2000;
   const form = document.getElementById("inbox");
   if (!form) return;
-  const cards = () => [...form.querySelectorAll(".change")];
-  const current = () => document.activeElement.closest(".change");
-
-  function move(step, from = current()) {
-    const all = step > 0 ? cards() : cards().reverse();
-    const next = all.slice(all.indexOf(from) + 1).find((card) => card.dataset.version);
-    next?.focus({ preventScroll: true });
-    next?.scrollIntoView({ block: next.offsetHeight > innerHeight * 0.8 ? "start" : "nearest" });
-  }
+  const { rows: cards, current, move } = rowKeys(form, (card) => card.dataset.version, { a: accept });
 
   function accept() {
     if (form.querySelector("[name=ticked]:checked")) document.getElementById("accept-ticked").click();
     else current()?.querySelector("[name=one]")?.click();
   }
-
-  const keys = {
-    j: () => move(1),
-    k: () => move(-1),
-    x: () => current()?.querySelector("[name=ticked]")?.click(),
-    a: accept,
-  };
-  document.querySelector(".inbox-keys")?.removeAttribute("hidden");
-  document.addEventListener("keydown", (event) => {
-    const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
-    event.preventDefault();
-    // A key that is held down must not accept files that nobody has read.
-    if (!event.repeat || "jk".includes(event.key)) keys[event.key]();
-  });
 
   // A revert leaves every row where it is, or a second click would land on another line.
   form.addEventListener("htmx:beforeSwap", ({ detail }) => {

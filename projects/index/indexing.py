@@ -19,11 +19,12 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.git.head import position_of, remote_stamps
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.adapter import Kind
-from projects import findings, inbox
+from projects import cleanup, findings, inbox
 from projects.checkouts import history
 from projects.checkouts.folders import Registered
 from projects.checkouts.looking import Look, look
 from projects.checkouts.masking import remember_secrets, secrets_in_history
+from projects.cleanup.reading import Found, chores_of
 from projects.inbox import weighing
 from projects.index import search, stamps
 from projects.index.apps import summary_of
@@ -54,6 +55,7 @@ class Reading(NamedTuple):
     risks: Mapping[str, weighing.Risk] | None = None  # None for a first index, with nothing to compare.
     left_out: Set[str] = frozenset()  # The names of absent files that are not deleted.
     head: str | None = None  # None without a work tree. A machine reports its own, also between indexes.
+    chores: Sequence[Found] = ()
 
     @property
     def checkout(self) -> Checkout:
@@ -135,6 +137,7 @@ def read(seen: Look) -> Reading:
         risks,
         set() if is_first else history.left_out(seen),
         head,
+        chores_of(seen, reported, {text.name: text.text for text in texts}),
     )
 
 
@@ -158,6 +161,7 @@ def store(readings: Sequence[Reading]) -> set[int]:
         }
         _store_history(readings, baselined)
         _store_summaries(readings)
+        cleanup.store({reading.checkout.pk: reading.chores for reading in readings})
         stored = {reading.checkout.pk for reading in readings}
         coverage.store([each for each in covered if each.checkout.pk in stored])
         for reading in readings:

@@ -1,3 +1,4 @@
+from projects.models.cleanup import Chore
 from projects.models.curation import AwaitedEdit, Starter, Step, StepChange
 from projects.models.findings import Episode, Finding, RulePolicy, Waiver
 from projects.models.history import Blob, MemoryFile, Revision
@@ -24,6 +25,7 @@ __all__ = [
     "AwaitedEdit",
     "Blob",
     "Checkout",
+    "Chore",
     "Coverage",
     "Delivery",
     "Episode",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from memoryhub.curation.importing import is_personal
 from memoryhub.curation.plan import Plan
@@ -23,10 +24,11 @@ from projects.edits import editing, steps
 from projects.people import access
 from projects.views.steps import announce_step, plan_context
 from projects.web import upstream
-from projects.web.common import open_for_editing
+from projects.web.common import open_for_editing, query
 from projects.web.forms import Line, Pressed, Several, ShownPlanForm, cleaned
 from projects.web.hit_links import asked_line
 from projects.web.presenting import MAX_ROWS
+from projects.web.queue_links import queue_url
 
 _CHOICES = ("action", "topic", "summary", "destination")
 
@@ -64,6 +66,8 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
     choices = {choice: posted[choice] for choice in _CHOICES}
     selected = {*posted["pieces"].split(), *posted["piece"]}
     context = {"checkout": look.checkout, "name": name, "choices": choices, "selected": selected}
+    queue = queue_url(query(request, "queue"))
+    own_url = reverse("trim", args=[look.checkout.ref, name], query={"queue": queue} if queue else None)
     if request.method == "POST" and not posted["back"]:
         try:
             if posted["digest"] is None:
@@ -83,7 +87,7 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
             context["error"] = error
         else:
             announce_step(request, look, f"Done: {plan.title}.", plan)
-            return redirect("trim", look.checkout.ref, name)
+            return redirect(own_url)
     store = look.workspace.store_at(document.path)
     line = asked_line(request)
     rows = _rows(look, document, line)
@@ -93,6 +97,8 @@ def trim(request: HttpRequest, ref: str, name: str) -> HttpResponse:
         selected.add(asked.id)
     context |= {
         "asked": asked,
+        "queue_url": queue,
+        "own_url": own_url,
         "is_proposed": look.merged and pending.waiting(look.checkout).filter(name=name).exists(),
         "tab": "trim",
         "document": document,

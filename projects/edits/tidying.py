@@ -1,0 +1,189 @@
+"""Fixing rows of the clean-up queue. Each is a step of its own, so one that fails stops no other.
+
+A fix is worked out again from the files as they are when it is applied, and is written only if it removes and
+adds the lines that its preview did. What agents have added since then is thus no obstacle, and is kept.
+"""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from django.contrib.auth.models import User
+
+from memoryhub.audit.hit import listing
+from memoryhub.audit.secrets import MASK
+from memoryhub.curation.pairing import Entry, entries_in
+from memoryhub.curation.plan import Plan
+from memoryhub.curation.settling import settle, settlement, words_of
+from memoryhub.files.errors import HubError
+from memoryhub.files.paths import printable
+from memoryhub.files.text import decode
+from memoryhub.markdown.blocks import spans_of_blocks
+from projects.checkouts import pending
+from projects.checkouts.looking import Look, OutOfReach
+from projects.cleanup.reading import IN_STANDARD, mark_of
+from projects.edits import bases, plans, repairing, steps
+from projects.index.indexing import fresh_look
+from projects.models import Checkout, Chore, Finding, Step
+
+logger = logging.getLogger(__name__)
+MERGE = "merge"
+_CHANGED = "One of these entries has been changed or removed since, perhaps by another fix."
+
+
+@dataclass
+class Fix:
+    """What someone wants done with a row, and what came of it."""
+
+    chore: Chore
+    choice: str = ""  # For a pair: the mark of the entry to keep, or `MERGE`. Empty leaves it to the hub.
+    merged_text: str = ""
+    shown_effect: str = ""
+    plan: Plan | None = None
+    before: Look | None = None
+    after: Look | None = None
+    step: Step | None = None
+    error: str = ""
+
+    @property
+    def effect(self) -> str:
+        """A digest of the lines that its plan removes and adds, wherever they are."""
+        lines = []
+        for path, before, after in self.plan.changes if self.plan else ():
+            old, new = (Counter(filter(None, (data or b"").splitlines())) for data in (before, after))
+            lines.append((path, sorted((old - new).items()), sorted((new - old).items())))
+        return hashlib.sha256(ascii(lines).encode()).hexdigest()
+
+
+def preview(fixes: Iterable[Fix]) -> None:
+    """Give each its plan or its error. A plan goes on from those before it."""
+    for look, own in _by_checkout(fixes):
+        drafts = {path: look.backend.text_now(look, path) for path in _awaited_paths(look)}
+        before = look.with_drafts(drafts) if drafts else look
+        for fix in own:
+            with _noting_failure([fix]):
+                fix.before, fix.plan = before, _plan(before, fix)
+                drafts = drafts | fix.plan.drafts
+                before = fix.after = look.with_drafts(drafts)
+
+
+def apply(fixes: Iterable[Fix], author: User) -> None:
+    """Give each its step or its error."""
+    for look, own in _by_checkout(fixes):
+        for fix in own:
+            with _noting_failure([fix]):
+                fix.before = plans.as_expected(look, _awaited_paths(look))
+                fix.plan = _plan(fix.before, fix)
+                if fix.effect != fix.shown_effect:
+                    raise HubError("The fix is no longer the one that was shown. Preview it again.")
+                fix.step = steps.apply(bases.for_editing(look), fix.plan, author)
+                Chore.objects.filter(pk=fix.chore.pk).update(step=fix.step)
+        with _noting_failure([]):  # The scanner makes up for it.
+            index_again(look.checkout)
+
+
+def index_again(checkout: Checkout) -> None:
+    checkout.refresh_from_db()
+    with suppress(OutOfReach):
+        fresh_look(checkout)
+
+
+def _by_checkout(fixes: Iterable[Fix]) -> Iterator[tuple[Look, list[Fix]]]:
+    """From the end of each file, since lines with the same text are known by their order."""
+    ordered = sorted(fixes, key=lambda fix: (fix.chore.checkout_id, -_last_line(fix.chore), fix.chore.pk))
+    for checkout, group in groupby(ordered, lambda fix: fix.chore.checkout):
+        own, look = list(group), None
+        with _noting_failure(own):
+            if reason := checkout.backend.read_only_reason:
+                raise HubError(reason)
+            look = fresh_look(checkout)
+        if look:
+            yield look, own
+
+
+@contextmanager
+def _noting_failure(fixes: list[Fix]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        words = printable(str(error))
+        if not isinstance(error, HubError):
+            logger.exception("A fix from the clean-up queue failed")
+            words = f"MemoryHub failed on this row ({type(error).__name__}). See its log."
+        for fix in fixes:
+            fix.error = words
+
+
+def _last_line(chore: Chore) -> int:
+    return (chore.finding.line or 0) if chore.finding else max(side["line"] for side in chore.excerpts)
+
+
+def _awaited_paths(look: Look) -> set[str]:
+    names = pending.waiting(look.checkout).values_list("name", flat=True)
+    return set(filter(None, map(look.workspace.path_of, names)))
+
+
+def _plan(look: Look, fix: Fix) -> Plan:
+    chore = fix.chore
+    if chore.obstacle:
+        raise HubError(chore.obstacle)
+    if chore.step_id and Step.objects.waiting().filter(pk=chore.step_id).exists():
+        raise HubError(f"Its fix is waiting for {look.backend.awaited} already.")
+    plan = _for_finding(look, chore.finding) if chore.finding else _for_pair(look, fix)
+    if any(_standards_in(before) != _standards_in(after) for _, before, after in plan.changes):
+        raise HubError(IN_STANDARD)
+    places = listing(look.workspace.short(change.path) for change in plan.changes)
+    return replace(plan, title=printable(f"{plan.title} in {places}"))
+
+
+def _standards_in(data: bytes | None) -> list[str]:
+    text = decode(data or b"")
+    return [text[start:end].strip() for start, end in spans_of_blocks(text)]
+
+
+def _for_finding(look: Look, finding: Finding) -> Plan:
+    if finding.rule == Chore.Kind.CUT:
+        raise HubError("A person must choose what the file can do without. Trim it.")
+    if finding.state in (Finding.State.WAIVED, Finding.State.OFF):
+        raise HubError("Its finding has been waived or switched off since.")
+    repair, plan = repairing.fix_for(look, finding.fingerprint)
+    return replace(plan, warnings=(repair.caution,) if repair.caution else ())
+
+
+def _for_pair(look: Look, fix: Fix) -> Plan:
+    sides = fix.chore.excerpts
+    if not fix.choice and not fix.chore.is_same:
+        raise HubError("These entries are not the same, so choose on their row which to keep, or merge them.")
+    if fix.choice != MERGE:
+        sides = sorted(sides, key=lambda side: (side["mark"] != fix.choice, not side["can_keep"]))
+        if fix.choice not in ("", sides[0]["mark"]):
+            raise HubError(_CHANGED)
+        if not sides[0]["can_keep"]:
+            raise HubError(sides[0]["keeping"])
+    kept, other = (_entry(look, side["name"], side["mark"]) for side in sides)
+    settled = settlement(look.survey, kept, other)
+    if not fix.choice and (kept.context != other.context or settled.missed_by):
+        raise HubError("These entries no longer mean the same to every agent. Choose on their row.")
+    words = fix.merged_text if fix.choice == MERGE else words_of(kept.piece.text)
+    is_copied = fix.choice == MERGE or settled.missed_by
+    if is_copied and (MASK in words or look.mask(words) != words):
+        raise HubError("This text holds a secret, which would be written to another place. Redact it first.")
+    title = "Merge two entries" if fix.choice == MERGE else "Keep one of two entries"
+    plan = settle(look.survey, settled, words, title)
+    if not settled.missed_by:
+        return plan
+    there, here = (look.workspace.short(entry.document.path) for entry in (other, kept))
+    why = f"The words go into {there}, since {listing(settled.missed_by)} would not get them from {here}."
+    return replace(plan, warnings=(why,))
+
+
+def _entry(look: Look, name: str, mark: str) -> Entry:
+    document = look.document(name)
+    for entry in entries_in(document) if document else ():
+        if mark_of(look, entry) == mark:
+            return entry
+    raise HubError(_CHANGED)
