@@ -14,6 +14,7 @@ from itertools import groupby
 
 from django.contrib.auth.models import User
 
+from memoryhub.audit.engine import hits_of
 from memoryhub.audit.hit import listing
 from memoryhub.audit.secrets import MASK
 from memoryhub.curation.pairing import Entry, entries_in
@@ -48,6 +49,7 @@ class Fix:
     after: Look | None = None
     step: Step | None = None
     error: str = ""
+    is_covered: bool = False  # By the fix of another row, which deletes the same line, say.
 
     @property
     def effect(self) -> str:
@@ -63,9 +65,12 @@ def preview(fixes: Iterable[Fix]) -> None:
     """Give each its plan or its error. A plan goes on from those before it."""
     for look, own in _by_checkout(fixes):
         drafts = {path: look.backend.text_now(look, path) for path in _awaited_paths(look)}
-        before = look.with_drafts(drafts) if drafts else look
+        start = before = look.with_drafts(drafts) if drafts else look
         for fix in own:
             with _noting_failure([fix]):
+                if before is not start and _has_finding(start, fix) and not _has_finding(before, fix):
+                    fix.is_covered = True
+                    continue
                 fix.before, fix.plan = before, _plan(before, fix)
                 drafts = drafts | fix.plan.drafts
                 before = fix.after = look.with_drafts(drafts)
@@ -116,6 +121,11 @@ def _noting_failure(fixes: list[Fix]) -> Iterator[None]:
             words = f"MemoryHub failed on this row ({type(error).__name__}). See its log."
         for fix in fixes:
             fix.error = words
+
+
+def _has_finding(look: Look, fix: Fix) -> bool:
+    finding = fix.chore.finding if fix.chore.kind != Chore.Kind.CUT else None  # Any fix changes what is cut.
+    return bool(finding and finding.fingerprint in hits_of(look.survey, finding.rule))
 
 
 def _last_line(chore: Chore) -> int:

@@ -31,6 +31,7 @@ from projects.web.repeats import harmless, took_effect
 
 # A row's id, then for a pair the choice, then once it has been previewed the effect.
 _WISH = re.compile(r"([0-9]{1,18})(?::([0-9a-z]*))?(?::([0-9a-f]{64}))?")
+_GONE = "This row has left the queue: it was fixed, or its text has changed. Reload to see what is left."
 _NOT_YOURS = "You need the editor role in this project."
 
 
@@ -63,20 +64,25 @@ def _back(request: HttpRequest) -> str:
     return queue_url(cleaned(PlaceForm(request.POST))["queue"]) or reverse("cleanup")
 
 
-def _asked(request: HttpRequest) -> tuple[list[Fix], int]:
-    """The rows that the form names, and how many more of them have left the queue."""
-    posted = cleaned(RowsForm(request.POST))
-    wishes = posted["one"] or posted["ticked"]
-    chores = queue.load(wishes, access.visible_checkouts(request))
-    if wishes and not chores:
-        raise Http404("That is no longer in the queue, or you have no role in its project. Reload the queue.")
-    access.note_roles(request, [chore.checkout for chore in chores])
+def _require_editor(request: HttpRequest, chores: Sequence[Chore] = ()) -> None:
+    """Of one of these rows, or without any, of some project."""
     if chores:
         may_edit = any(chore.checkout.can_edit for chore in chores)
     else:
         may_edit = access.visible_checkouts(request, Role.EDITOR).exists()
     if not may_edit:
         raise PermissionDenied("Cleaning up needs the editor role.")
+
+
+def _asked(request: HttpRequest) -> tuple[list[Fix], int]:
+    """The rows that the form names, and how many more of them have left the queue."""
+    posted = cleaned(RowsForm(request.POST))
+    wishes = posted["one"] or posted["ticked"]
+    chores = queue.load(wishes, access.visible_checkouts(request))
+    if wishes and not chores and not wants_fragment(request):
+        raise Http404("That is no longer in the queue, or you have no role in its project.")
+    access.note_roles(request, [chore.checkout for chore in chores])
+    _require_editor(request, chores)
     fixes = []
     for chore in chores:
         text = cleaned(MergeForm(request.POST, prefix=str(chore.pk)))["text"]
@@ -85,7 +91,9 @@ def _asked(request: HttpRequest) -> tuple[list[Fix], int]:
     return fixes, len(wishes) - len(chores)
 
 
-def _nothing_ticked(request: HttpRequest) -> HttpResponse:
+def _nothing_to_do(request: HttpRequest, gone: int) -> HttpResponse:
+    if gone:
+        return render(request, "cleanup/_gone.html", {"level": "info", "message": _GONE})
     messages.warning(request, "Nothing is ticked. Tick at least one row.")
     return redirect(_back(request))
 
@@ -111,10 +119,12 @@ def _rows(request: HttpRequest, fixes: Sequence[Fix], failure: str) -> list[Chor
 def preview(request: HttpRequest) -> HttpResponse:
     fixes, gone = _asked(request)
     if not fixes:
-        return _nothing_ticked(request)
+        return _nothing_to_do(request, gone)
     tidying.preview(fix for fix in fixes if not fix.error)
     rows = _rows(request, fixes, "This is left as it is.")
     for row, fix in zip(rows, fixes, strict=True):
+        if fix.is_covered:
+            row.level, row.message = "info", "The fix of another row takes care of this one too."
         if (plan := fix.plan) and (before := fix.before) and (after := fix.after):
             row.title, row.shown = plan.title, f"{fix.chore.pk}:{fix.choice}:{fix.effect}"
             row.diffs = [
@@ -123,14 +133,16 @@ def preview(request: HttpRequest) -> HttpResponse:
             ]
             lost = dropped(before, after, plan.drafts, "would stop loading")
             row.warnings = [*plan.warnings, *displaced(before, after, plan.drafts), *lost]
-    return _draw(request, rows, "cleanup/preview.html", ready=sum(bool(row.shown) for row in rows), gone=gone)
+    ready = sum(bool(row.shown) for row in rows)
+    fixable = ready + sum(fix.is_covered for fix in fixes)
+    return _draw(request, rows, "cleanup/preview.html", ready=ready, fixable=fixable, gone=gone)
 
 
 @require_POST
 def apply(request: HttpRequest) -> HttpResponse:
     fixes, gone = _asked(request)
     if not fixes:
-        return _nothing_ticked(request)
+        return _nothing_to_do(request, gone)
     tidying.apply((fix for fix in fixes if not fix.error), access.user_of(request))
     rows = _rows(request, fixes, "Not fixed.")
     for row, fix in zip(rows, fixes, strict=True):
@@ -151,6 +163,7 @@ def apply(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
+    _require_editor(request)
     if len(wishes := cleaned(UndoForm(request.POST))["undo"]) != 1:
         raise HubError(DAMAGED)
     number, (key, _) = wishes.popitem()
@@ -192,7 +205,7 @@ def restore(request: HttpRequest) -> HttpResponse:
 def _decide(request: HttpRequest, act: Callable[[Chore], bool], verb: str, how: str) -> HttpResponse:
     fixes, gone = _asked(request)
     if not fixes:
-        return _nothing_ticked(request)
+        return _nothing_to_do(request, gone)
     decided = [fix.chore for fix in fixes if not fix.error and act(fix.chore)]
     for chore in decided:
         url = reverse("project-cleanup", args=[chore.checkout.ref])
