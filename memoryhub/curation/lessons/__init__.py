@@ -1,0 +1,1 @@
+"""Comparing what several people's agents have learned, and passing it on."""
