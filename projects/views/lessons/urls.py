@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from projects.views.lessons import listing, promoting, seeding
+
+urlpatterns = [
+    path("projects/<str:ref>/lessons/", listing.lessons, name="lessons"),
+    path("projects/<str:ref>/lessons/promote/", promoting.promote, name="promote-lessons"),
+    path("projects/<str:ref>/lessons/seed/", seeding.seed, name="seed-store"),
+]

@@ -1,0 +1,1 @@
+"""Shared lessons: whose stores a project has, and what they hold."""
