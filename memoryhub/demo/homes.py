@@ -2,14 +2,32 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from memoryhub.demo import laptop
 from memoryhub.demo.project import Project
 from memoryhub.runtimes.registry import STORE_KINDS
 
 # By the area of their stores. They lie beside PizzaPi's, which makes all four one person's.
 HOMES = {"claude-code": "home/.claude", "codex": "home/.codex", "gemini": "home/.gemini"}
+# Claude Code's memory of the project that the laptop has a clone of, with facts that both people learned.
+_ALSO_ON_THE_LAPTOP = {
+    "MEMORY.md": """\
+- [Testing notifications](notifications.md): they need a real phone
+- Always run `yarn verify`, and try every screen on both platforms.
+""",
+    "notifications.md": """\
+---
+name: Testing notifications
+description: Where push notifications can be tried
+type: project
+---
+Push notifications reach only a real phone, not the simulator.
+
+**Why:** the simulator has no device token, so the call succeeds and nothing arrives.
+""",
+}
 
 
 def home_files(work: Path, projects: Sequence[Project]) -> dict[str, str]:
@@ -34,9 +52,13 @@ def _claude_code(work: Path, roots: dict[str, Project]) -> dict[str, str]:
     assert name_for
     for root, project in roots.items():
         files |= {
-            f"projects/{name_for(root)}/memory/{name}": text for name, text in project.claude_store.items()
+            f"projects/{name_for(root)}/memory/{name}": text for name, text in _claude_store(project).items()
         }
     return files
+
+
+def _claude_store(project: Project) -> Mapping[str, str]:
+    return _ALSO_ON_THE_LAPTOP if project.name == laptop.PROJECT.name else project.claude_store
 
 
 def _codex(roots: dict[str, Project]) -> dict[str, str]:

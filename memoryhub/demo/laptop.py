@@ -19,6 +19,11 @@ PROJECT = Project(
                 "Push notifications reach only a real phone, never the simulator.",
                 "Screenshots for the stores are made by `fastlane snapshot`, in both themes.",
                 "See [signing.md](signing.md) before you renew a certificate.",  # It has no such topic.
+                # The hub's own user has learned these too.
+                "Sign-in tokens belong in the keychain or keystore, not in AsyncStorage.",
+                "Run `bundle exec pod install` in `ios/` after changing a native dependency.",
+                "Ask for the notification permission after the first order, never at launch.",
+                "Always run `yarn verify` and try every screen on both platforms.",
             ]
         )
     },
