@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from memoryhub.curation.arrival import arrival
 from memoryhub.curation.lessons.checking import personal_paths, pushed_past_cuts
@@ -20,11 +21,13 @@ from memoryhub.runtimes.stores import StoreKind
 from memoryhub.runtimes.workspace import Store
 from projects.checkouts.looking import Look
 from projects.edits import plans, steps
+from projects.edits.first_stores import first_stores, start
 from projects.edits.lessons import counting, with_waiting
 from projects.index.indexing import fresh_look
 from projects.lessons.reading import Team, stores_of
-from projects.models import Checkout, Role
-from projects.people import access
+from projects.models import Checkout, Role, ScanStatus
+from projects.operations import scanner
+from projects.people import access, activity
 from projects.views.lessons.common import (
     MOST_CHOSEN,
     ChoiceForm,
@@ -35,11 +38,12 @@ from projects.views.lessons.common import (
     require_editor,
 )
 from projects.web.arrivals import announce_arrival
-from projects.web.forms import Pressed, cleaned
+from projects.web.forms import Line, Pressed, cleaned
 
 
 class SeedForm(ChoiceForm):
     shared = Pressed()  # In place of chosen entries: all that several people learned.
+    start = Line()
 
 
 class Choice(NamedTuple):
@@ -61,6 +65,8 @@ def seed(request: HttpRequest, ref: str) -> HttpResponse:
     checkout, team = open_team(request, ref)
     require_editor(team)
     asked, posted = cleaned(SeedForm(request.GET)), cleaned(SeedForm(request.POST))
+    if posted["start"]:
+        return _start_store(request, checkout, team, posted["start"])
     comparison = compare(team.memories)
     try:
         learned = _shared(comparison) if asked["shared"] else chosen(comparison, asked["entry"])
@@ -84,8 +90,31 @@ def seed(request: HttpRequest, ref: str) -> HttpResponse:
                 context["error"] = refusal
             context |= {"checkout": look.checkout, "person": team.people[look.checkout.pk], "store": store}
             return render(request, "lessons/seed.html", context | _preview(expected, plan, outcomes))
-    return render(
-        request, "lessons/seed_target.html", context | {"candidates": _candidates(team, comparison)}
+    startable = list(first_stores(team)) if access.user_of(request).is_superuser else []
+    context |= {
+        "candidates": _candidates(team, comparison),
+        "startable": startable,
+        "scan": ScanStatus.current(),
+    }
+    return render(request, "lessons/seed_target.html", context)
+
+
+def _start_store(request: HttpRequest, checkout: Checkout, team: Team, path: str) -> HttpResponse:
+    """No role covers a person who has no checkout, so it takes an admin."""
+    access.require_admin(request)
+    try:
+        if (store := next((each for each in first_stores(team) if each.path == path), None)) is None:
+            raise HubError("That store has been started already, or its home is no longer registered.")
+        start(store)
+    except HubError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        activity.log(access.user_of(request), "started", store.path)
+        scanner.request_scan()
+        messages.info(request, f"Started an empty store in {store.home}. Choose it here once it is scanned.")
+    # The new checkout shares a key with the clone's, so the key alone will no longer name that one.
+    return redirect(
+        f"{reverse('seed-store', args=[f'{checkout.key}~{checkout.pk}'])}?{request.GET.urlencode()}"
     )
 
 

@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 def rows(client, project, query=""):
-    page = client.get(f"{project.url}lessons/{query}").text.partition("</form>\n    <nav")[0]
+    page = client.get(f"{project.url}lessons/{query}").text
     found = page.split('<div class="lesson">')[1:]
     return [Row(re.search(r'for="entry-(\w+)"', row)[1], said(row)) for row in found]
 

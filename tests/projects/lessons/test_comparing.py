@@ -1,6 +1,7 @@
 """The page that compares people's stores."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from memoryhub.audit.secrets import MASK
 from projects.checkouts import folders
 from projects.models import Checkout
+from projects.operations.demo import add_demo
 from tests.projects.families.team import let_files_settle, let_view, worktree_of
 from tests.projects.homes import codex_store
 from tests.projects.lessons.pages import cloned, index, rows
@@ -117,3 +119,10 @@ def test_it_is_paged_and_more_people_take_no_more_queries(repository, machine, l
         cloned(repository, machine(name), {"MEMORY.md": entries(60)})
     assert queries() == few
     assert len(rows(lead, clone, "?page=2")) == 10
+
+
+def test_the_demo_has_facts_that_two_people_learned(world, lead):
+    add_demo()
+    project = SimpleNamespace(url=Checkout.objects.exclude(machine="").get().get_absolute_url())
+    shared = rows(lead, project, "?show=shared")
+    assert len(shared) > 3 and sum("In the instructions" in row.text for row in shared) == 1

@@ -1,19 +1,23 @@
 """Seeding a store with others' entries."""
 
+from types import SimpleNamespace
+
 import pytest
 from django.contrib.auth.models import User
 
-from projects.models import Revision, Role
+from memoryhub.runtimes.registry import STORE_KINDS
+from projects.checkouts import folders
+from projects.models import Checkout, Revision, Role
+from projects.models.hub import home_kind
 from tests.projects.families.team import let_view
 from tests.projects.lessons.pages import cloned, confirm, ids, index, rows, seeding
-from tests.world import HEADER, entries, made_up_secret, words
+from tests.world import HEADER, entries, field, made_up_secret, words
 
 pytestmark = pytest.mark.both_databases
 PNPM = "Install with pnpm, never with npm."
 FRONT_MATTER = "---\nname: No mocks\ntype: feedback\n---\n"
 MOCKS = "Tests must use a real database.\n\n**Why:** a mock hid a bug.\n"
-CLAUDE = {"MEMORY.md": "- [No mocks](no mocks.md): x\n".replace(" mocks.md", "%20mocks.md")}
-CLAUDE["no mocks.md"] = FRONT_MATTER + MOCKS
+CLAUDE = {"MEMORY.md": "- [No mocks](no%20mocks.md): x\n", "no mocks.md": FRONT_MATTER + MOCKS}
 STORES = {
     "store": ".pizzapi/memory/*",
     "claude-code": ".claude/projects/*/memory",
@@ -143,3 +147,21 @@ def test_a_machine_that_takes_no_edits_says_so(repository, machine, veteran, lea
     laptop.sync()
     assert "does not sync with --accept-edits" in words(seeding(lead, veteran, own, "store", "Install"))
     assert "There is no such store" in words(seeding(lead, veteran, own, "codex", "Install"))
+
+
+@pytest.mark.parametrize("area", STORES)
+def test_an_admin_starts_the_store_of_a_home_on_the_hub(world, repository, lead, editor, area):
+    clone = cloned(repository, world, index(PNPM))
+    newcomer = SimpleNamespace(home=world.top / "newcomer")
+    (home := newcomer.home / STORES[area].partition("/")[0]).mkdir(parents=True)
+    folders.register(str(home), home_kind(STORE_KINDS[area]))
+    url = f"{clone.url}lessons/seed/?entry={ids(lead, clone, 'Install')[0]}"
+    start = {"start": field(lead.get(url), "start")}
+    assert str(home) not in editor.get(url).text and editor.post(url, start).status_code == 403
+    assert "no longer registered" in words(lead.post(url, {"start": str(world.top)}, follow=True))
+
+    url = lead.post(url, start)["Location"]
+    world.scan()
+    assert 'name="start"' not in lead.get(url).text
+    confirm(lead, lead.get(f"{url}&target={Checkout.objects.get(home=home).pk}-{area}"))
+    assert files_in(newcomer, area) == {"MEMORY.md": HEADER * (area == "store") + f"- {PNPM}\n"}
