@@ -19,10 +19,10 @@ def people_of(checkouts: Sequence[Checkout], folders: Registered) -> dict[int, s
     }
     homes = {each.pk: folder_of(each.home) for each in checkouts if not (each.machine or each.origin_id)}
     own = folder_of(folders.homes[0])
-    namesakes = Counter(map(os.path.basename, set(homes.values())))
+    namesakes = Counter(map(_short_name, set(homes.values())))
 
     def name_of(folder: str) -> str:
-        name = os.path.basename(folder)
+        name = _short_name(folder)
         if folder == own and name not in owners.values():
             return HUBS_USER
         return name if name and (namesakes[name] == 1 or folder == own) else folder
@@ -34,3 +34,7 @@ def people_of(checkouts: Sequence[Checkout], folders: Registered) -> dict[int, s
 def folder_of(home: str) -> str:
     """A person's own folder, around a runtime's home such as `.claude`."""
     return os.path.dirname(home) if os.path.basename(home).startswith(".") else home
+
+
+def _short_name(folder: str) -> str:
+    return os.path.basename(folder.removesuffix("/home"))

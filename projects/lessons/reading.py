@@ -57,19 +57,19 @@ class Team:
         return {runtime for checkout in self.checkouts for runtime in checkout.runtimes.split()}
 
     def unread(self) -> Iterator[tuple[Checkout, str]]:
-        """Each checkout whose stores may hold more than was compared, with the reason."""
+        """Each checkout that may hold more than was compared, with the reason."""
         findings = Finding.objects.filter(_in_stores(), checkout__in=self.checkouts, rule__in=_UNREAD_RULES)
         names = defaultdict(list)
         for pk, name in findings.exclude(state=Finding.State.CLOSED).values_list("checkout", "name"):
             names[pk].append(name)
-        for checkout in (each for each in self.checkouts if not each.backend.why_no_stores):
+        for checkout in self.checkouts:
             unchecked = [
                 kind.runtime.name
                 for kind in STORE_KINDS.values()
                 if kind.runtime in checkout.unchecked_runtimes
             ]
             if not checkout.is_readable:
-                yield checkout, "It cannot be reached, so its stores are left out."
+                yield checkout, "It cannot be reached, so it is left out."
             elif checkout.problem or not checkout.indexed_by:
                 yield checkout, checkout.problem or "It has not been read yet."
             elif files := names.get(checkout.pk):

@@ -28,7 +28,7 @@ def words(files, area="store"):
 def is_one_fact(first, second):
     stores = [each if isinstance(each, dict) else {"MEMORY.md": each} for each in (first, second)]
     memories = tuple(Memory(n, "claude-code", str(n), tuple(each.items())) for n, each in enumerate(stores))
-    return any(len(lesson.people) == 2 for lesson in compare(memories).lessons)
+    return any(len(lesson.people) == 2 for lesson in compare(memories))
 
 
 def test_recaps_standards_comments_and_lines_that_lead_a_list_are_no_entries():
@@ -59,6 +59,7 @@ def test_a_listed_topic_that_is_missing_leaves_its_line():
     [
         ("- Run the tests before pushing.\n", "## Habits\n\n* Always run tests before you push\n"),
         ("- Deploys need a ticket (see deploys.md)\n", "- Deploys need a ticket [notes.md](notes.md)\n"),
+        ("Follow these rules:\n- Deploys need a ticket\n", "- Deploys need a ticket\n"),
         ("Never:\n- force-push to main\n", "- Don't force-push to main.\n"),
         ({"mocks.md": FACT_FILE}, "- Integration tests must use a real database\n"),
         ({"mocks.md": FACT_FILE}, "- Tests use a real database.\n"),

@@ -23,9 +23,7 @@ def personal_paths(text: str, folders: Iterable[str] = ()) -> list[str]:
     found += [each for each in own if not each.startswith(tuple(found))]
     if not found:
         return []
-    return [
-        f"It names {listing(list(dict.fromkeys(found)))}, which others may not have. It is a personal path."
-    ]
+    return [f"It names {listing(found)}, a personal path that others may not have."]
 
 
 def pushed_past_cuts(before: Survey, after: Survey) -> Iterator[str]:

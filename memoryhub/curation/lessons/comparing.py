@@ -34,7 +34,6 @@ class Learned(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    id: str
     wordings: list[list[Learned]]  # Those who use each. The first is the one that is passed on.
     people: frozenset[str]
     stated_in: list[Entry]  # Of the instructions.
@@ -43,15 +42,18 @@ class Lesson(NamedTuple):
     def lead(self) -> Learned:
         return self.wordings[0][0]
 
+    @property
+    def id(self) -> str:
+        return self.lead.id
 
-class Comparison(NamedTuple):
-    lessons: list[Lesson]
-    by_id: dict[str, Learned]  # Any entry, since the first wording can change while a page is open.
+
+def learned_in(memories: Sequence[Memory]) -> list[Learned]:
+    return [Learned(memory, entry) for memory in memories for entry in _entries(memory.area, memory.files)]
 
 
-@lru_cache(maxsize=4)  # Paging, filtering and previews ask again about the same texts.
-def compare(memories: tuple[Memory, ...], instructions: tuple[Entry, ...] = ()) -> Comparison:
-    learned = [Learned(memory, entry) for memory in memories for entry in _entries(memory.area, memory.files)]
+@lru_cache(maxsize=4)  # Paging and filtering ask again about the same texts.
+def compare(memories: tuple[Memory, ...], instructions: tuple[Entry, ...] = ()) -> list[Lesson]:
+    learned = learned_in(memories)
     facts = facts_of([*(each.entry for each in learned), *instructions])
     groups: dict[Hashable, list[Learned]] = defaultdict(list)
     stated: dict[Hashable, list[Entry]] = defaultdict(list)
@@ -60,8 +62,7 @@ def compare(memories: tuple[Memory, ...], instructions: tuple[Entry, ...] = ()) 
     for entry, fact in zip(instructions, facts[len(learned) :], strict=True):
         stated[fact].append(entry)
     lessons = [_lesson(group, stated.get(fact, [])) for fact, group in groups.items()]
-    lessons.sort(key=lambda lesson: (-len(lesson.people), bool(lesson.stated_in)))
-    return Comparison(lessons, {each.id: each for each in learned})
+    return sorted(lessons, key=lambda lesson: (-len(lesson.people), bool(lesson.stated_in)))
 
 
 @lru_cache(maxsize=128)
@@ -74,4 +75,4 @@ def _lesson(group: Sequence[Learned], stated_in: list[Entry]) -> Lesson:
     for each in group:
         by_wording[each.entry.context, each.entry.words].append(each)
     wordings = sorted(by_wording.values(), key=lambda users: (users[0].entry.holds_secret, -len(users)))
-    return Lesson(wordings[0][0].id, wordings, frozenset(each.memory.person for each in group), stated_in)
+    return Lesson(wordings, frozenset(each.memory.person for each in group), stated_in)

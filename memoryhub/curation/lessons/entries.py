@@ -13,7 +13,7 @@ from memoryhub.markdown.outline import Filed, Heading, Trail, new_entry, outline
 from memoryhub.markdown.pieces import body_start, is_item
 from memoryhub.runtimes.stores import StoreKind
 
-_MARKER = re.compile(r"\A\s*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])[ \t]+")
 _DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?(\w.*?)[\"']?[ \t]*$", re.MULTILINE)
 _NAMED = re.compile(r"^(?:name|description):", re.MULTILINE)
 _REASONS = re.compile(r"\s+\*\*(?:Why|How to apply):?\*\*", re.IGNORECASE)
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
 
 
 def unmarked(text: str) -> str:
-    return _MARKER.sub("", text).strip()
+    return text[marker.end() if (marker := _MARKER.match(text)) else 0 :].strip()
 
 
 def entries_in(name: str, text: str, *, titled: bool = True) -> list[Entry]:

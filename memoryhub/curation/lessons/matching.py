@@ -19,6 +19,10 @@ _QUALIFIES = re.compile(
     r"|windows|mac|macos|linux|ios|android|v?\d+)\b",
     re.IGNORECASE,
 )
+# A line that leads a list is part of its sentences, unless it only announces them.
+_ANNOUNCES = re.compile(
+    r"\b(?:rules|conventions|guidelines|notes?|tips|remember|important)\W*\Z", re.IGNORECASE
+)
 
 
 def facts_of(entries: Sequence[Entry]) -> list[Hashable]:
@@ -53,9 +57,11 @@ def _reading(claim: str, context: tuple[str, ...]) -> tuple[str, frozenset[str]]
 
 @lru_cache(maxsize=1024)
 def _limits(context: tuple[str, ...], is_fragment: bool) -> frozenset[str]:
-    """A line that leads a list is part of its sentences. So is a heading that cannot be judged."""
-    return frozenset(
-        " ".join(re.findall(r"\w+", title.casefold()))
-        for title in context
-        if is_fragment or _QUALIFIES.search(title) or title.rstrip("*_").endswith(":") or not title.isascii()
-    )
+    telling = context if is_fragment else filter(_changes_meaning, context)
+    return frozenset(" ".join(re.findall(r"\w+", title.casefold())) for title in telling)
+
+
+def _changes_meaning(title: str) -> bool:
+    """One that is not in plain English letters cannot be judged, and so counts."""
+    leads_on = title.rstrip("*_").endswith(":") and not _ANNOUNCES.search(title)
+    return leads_on or bool(_QUALIFIES.search(title)) or not title.isascii()

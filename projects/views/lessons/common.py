@@ -9,7 +9,7 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
-from memoryhub.curation.lessons.comparing import Comparison, Learned
+from memoryhub.curation.lessons.comparing import Learned, learned_in
 from memoryhub.curation.plan import Plan
 from memoryhub.files.errors import HubError
 from projects.checkouts.families import Families
@@ -55,15 +55,16 @@ def require_editor(team: Team) -> None:
         raise PermissionDenied("This needs the editor role in a checkout of this project.")
 
 
-def chosen(comparison: Comparison, ids: Sequence[str] | None) -> list[Learned]:
+def chosen(team: Team, ids: Sequence[str] | None) -> list[Learned]:
     """Only from what the request may see. Raises `HubError`."""
     if not ids:
         raise HubError("Nothing is selected. Tick at least one entry.")
     if len(ids) > MOST_CHOSEN:
         raise HubError(f"Choose at most {MOST_CHOSEN} entries at once.")
-    if not set(ids) <= comparison.by_id.keys():
+    by_id = {each.id: each for each in learned_in(team.memories)}
+    if not set(ids) <= by_id.keys():
         raise HubError("Some of what you selected has changed or is gone. Choose again.")
-    return [comparison.by_id[each] for each in dict.fromkeys(ids)]
+    return [by_id[each] for each in dict.fromkeys(ids)]
 
 
 def digest_of(look: Look, plan: Plan) -> str:

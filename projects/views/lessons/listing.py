@@ -47,7 +47,7 @@ class Row(NamedTuple):
 def lessons(request: HttpRequest, ref: str) -> HttpResponse:
     checkout, team = open_team(request, ref)
     instructions = Instructions(_looks_at_instructions(checkout, team), team.masker)
-    everything = compare(team.memories, instructions.entries).lessons
+    everything = compare(team.memories, instructions.entries)
     people = sorted({memory.person for memory in team.memories}, key=str.casefold)
     shown, person, words = query(request, "show"), query(request, "person"), query(request, "q")
     wanted = [

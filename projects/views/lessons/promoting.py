@@ -12,7 +12,7 @@ from django.urls import reverse
 from memoryhub.audit.hit import listing
 from memoryhub.curation.lessons import promoting
 from memoryhub.curation.lessons.checking import personal_paths
-from memoryhub.curation.lessons.comparing import Learned, compare
+from memoryhub.curation.lessons.comparing import Learned
 from memoryhub.curation.lessons.pointers import topics_of
 from memoryhub.curation.plan import Plan
 from memoryhub.files.errors import HubError
@@ -55,7 +55,7 @@ def promote(request: HttpRequest, ref: str) -> HttpResponse:
     is_posted = request.method == "POST"
     sent = cleaned(PromotionForm(request.POST if is_posted else request.GET))
     try:
-        learned = [] if is_posted else chosen(compare(team.memories), sent["entry"])
+        learned = [] if is_posted else chosen(team, sent["entry"])
     except HubError as refusal:
         messages.error(request, str(refusal))
         return redirect("lessons", checkout.ref)
@@ -95,7 +95,11 @@ def _targets(checkout: Checkout, team: Team) -> list[Checkout]:
         for each in team.checkouts
         if each.can_write and each.backend.does_everything and each.state == Checkout.State.ACTIVE
     ]
-    return sorted(found, key=lambda c: (not c.backend.proposes, c != checkout, c.remote != checkout.remote))
+    found.sort(key=lambda c: (not c.backend.proposes, c != checkout, c.remote != checkout.remote))
+    by_clone: dict[tuple[int | None, str], Checkout] = {}
+    for each in found:  # Several people's stores of one clone are a checkout each.
+        by_clone.setdefault((each.origin_id, each.path), each)
+    return list(by_clone.values())
 
 
 def _opened(target: Checkout | None, team: Team) -> tuple[Look | None, HubError | None]:

@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from memoryhub.curation.arrival import arrival
 from memoryhub.curation.lessons.checking import personal_paths, pushed_past_cuts
-from memoryhub.curation.lessons.comparing import Comparison, Learned, compare
+from memoryhub.curation.lessons.comparing import Learned, compare, learned_in
 from memoryhub.curation.lessons.seeding import Offer, Outcome, seeding
 from memoryhub.curation.plan import Plan
 from memoryhub.files.errors import HubError
@@ -67,9 +67,8 @@ def seed(request: HttpRequest, ref: str) -> HttpResponse:
     asked, posted = cleaned(SeedForm(request.GET)), cleaned(SeedForm(request.POST))
     if posted["start"]:
         return _start_store(request, checkout, team, posted["start"])
-    comparison = compare(team.memories)
     try:
-        learned = _shared(comparison) if asked["shared"] else chosen(comparison, asked["entry"])
+        learned = _shared(team) if asked["shared"] else chosen(team, asked["entry"])
     except HubError as refusal:
         messages.error(request, str(refusal))
         return redirect("lessons", checkout.ref)
@@ -92,7 +91,7 @@ def seed(request: HttpRequest, ref: str) -> HttpResponse:
             return render(request, "lessons/seed.html", context | _preview(expected, plan, outcomes))
     startable = list(first_stores(team)) if access.user_of(request).is_superuser else []
     context |= {
-        "candidates": _candidates(team, comparison),
+        "candidates": _candidates(team),
         "startable": startable,
         "scan": ScanStatus.current(),
     }
@@ -118,15 +117,15 @@ def _start_store(request: HttpRequest, checkout: Checkout, team: Team, path: str
     )
 
 
-def _shared(comparison: Comparison) -> list[Learned]:
-    if not (found := [lesson.lead for lesson in comparison.lessons if len(lesson.people) > 1]):
+def _shared(team: Team) -> list[Learned]:
+    if not (found := [lesson.lead for lesson in compare(team.memories) if len(lesson.people) > 1]):
         raise HubError("No fact was learned by several people. Tick the entries to pass on.")
     return found[:MOST_CHOSEN]
 
 
-def _candidates(team: Team, comparison: Comparison) -> list[Candidate]:
+def _candidates(team: Team) -> list[Candidate]:
     """Those who have learned least are first."""
-    sizes = Counter((each.memory.checkout, each.memory.area) for each in comparison.by_id.values())
+    sizes = Counter((each.memory.checkout, each.memory.area) for each in learned_in(team.memories))
     found = []
     for checkout in team.checkouts:
         choices = [

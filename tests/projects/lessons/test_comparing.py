@@ -101,7 +101,7 @@ def test_what_could_not_be_read_is_named(world, repository, machine, lead):
     shutil.rmtree(gone.store)
     laptop.sync()
     page = words(lead.get(f"{hub.url}lessons/"))
-    assert f"{gone.key} on laptop was not read in full" in page
+    assert f"{gone.key} on laptop: It cannot be reached" in page
     assert "These could not be read: store/huge.md" in page
 
 
