@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from memoryhub.audit.engine import audit
+from memoryhub.curation.pairing import pairs_in
 from memoryhub.demo import write_demo
 from memoryhub.demo.writing import Writer
 from memoryhub.files.confined import Bounds
@@ -28,7 +29,7 @@ FINDINGS = {
     "search-service": set(),
     "warehouse": set(),
     "warehouse-tools": set(),
-    "storefront": {"truncated-memory", "dead-link", "duplicate-entry"},
+    "storefront": {"truncated-memory", "dead-link", "duplicate-entry", "stale-reference", "expired-entry"},
     "billing": {"secret", "bad-encoding"},
     "data-pipeline": {"secret", "hidden-text", "near-limit"},
     "support-desk": {"truncated-memory", "shadowed-memory", "developer-notes-loaded"},
@@ -89,6 +90,10 @@ def test_the_showcase_loses_its_newest_correction(surveys):
     lines = index.text.splitlines()
     assert lines[-1].startswith("- CORRECTION")
     assert (index.reach_at(200), index.reach_at(len(lines))) == (Reach.INJECTED, Reach.CUT)
+
+
+def test_the_showcase_has_entries_that_say_the_same_and_entries_that_differ(surveys):
+    assert {pair.is_same for pair in pairs_in(surveys["storefront"])} == {True, False}
 
 
 def test_two_projects_share_a_secret(surveys):

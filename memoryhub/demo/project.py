@@ -28,6 +28,7 @@ class Project:
     moved_to: str = ""  # Its folder now. Its store and transcripts still go by the old one.
     claude_store: Mapping[str, str] = field(default_factory=dict)
     gemini_store: Mapping[str, str] = field(default_factory=dict)
+    earlier_names: Mapping[str, str] = field(default_factory=dict)  # Of files that its last commit moved.
 
 
 def index(entries: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ Percentage discounts round per line, half to even, to match the invoices from bi
 The image service accepts only the widths in `imageSizes.ts`; any other gives a 400.
 Importing from `@ui/icons` pulls in all 600 icons. Import each by its own path.
 Never read `window` during render. Hydration errors show only in the production build.
-Redirects live in `redirects.csv`, and the build fails on a chain longer than one hop.
+Redirects live in `config/redirects.csv`, and the build fails on a chain longer than one hop.
 Postcode lookup has a 2 s timeout and must fall back to the manual address form.
 Returns follow the policy table, not the product's category (see returns.md)
 Analytics may load only after consent. Queue earlier events with `trackLater`.
@@ -37,7 +37,7 @@ Email templates are MJML. Preview with `pnpm mail`, and never edit `dist/mail`.
 A bundle has no stock of its own: it is available when all its parts are.
 Logs may hold an order id but never an address or an email.
 Size charts come from the CMS and can be missing. Hide the link when they are.
-Review stars appear only once a product has three reviews.
+Do not upgrade the payment SDK until 2024-11-30.
 Use `Intl.PluralRules` for counts; Polish has forms that `count === 1` misses.
 Filtered category pages are `noindex`, with the unfiltered page as canonical.
 The sitemap is rebuilt at 03:00 UTC and split at 40,000 URLs.
@@ -45,13 +45,13 @@ Pre-orders are charged at dispatch, so their authorisation is renewed every six 
 Opening the basket drawer must move focus into it, and closing it must give focus back.
 Preview builds share the staging database. Do not run destructive seeds from a branch.
 `useBasket` is optimistic: roll back on a 409 and show the server's quantity.
-Wish lists keep product ids, not variants, so they survive a change of sizes.
+Always take components from the design system before you write new ones.
 A sale price needs the lowest price of the last 30 days beside it in EU markets.
 Fonts are self-hosted and subset. Adding a language means running `make fonts`.
 Click and collect skips the address step but still needs a billing country.
 The health check must not touch the database, or a slow query restarts every pod.
 Translation keys are never reused. Change the meaning, change the key.
-Order numbers are shown to customers; order ids are not.
+Postcode lookup has a 5 s timeout and must fall back to the manual address form.
 Voucher codes are compared in upper case with spaces removed.
 Gas canisters cannot go by air, so they remove express delivery from the whole basket.
 The newsletter form answers the same way whether or not the address is known.
@@ -315,7 +315,13 @@ def project() -> Project:
         "storefront",
         "The shop that customers see.",
         idle_hours=0.3,
-        files={"AGENTS.md": _AGENTS, "app.yaml": _APP, ".digitorn.md": _APP_MEMORY},
+        files={
+            "AGENTS.md": _AGENTS,
+            "app.yaml": _APP,
+            ".digitorn.md": _APP_MEMORY,
+            "edge/redirects.csv": "from,to\n/sale,/c/offers\n/cart,/basket\n",
+        },
+        earlier_names={"edge/redirects.csv": "config/redirects.csv"},
         store={"MEMORY.md": index(_entries()), **_TOPICS},
         recaps=(
             "Moved store opening hours to the CMS and removed stores.json. Holiday hours still need a field.",

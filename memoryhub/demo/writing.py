@@ -53,7 +53,15 @@ class Writer:
                 # A JSON string is a YAML string too, whatever the path holds.
                 content = content.replace(ROOT, json.dumps(root, ensure_ascii=False))
             self.file(folder / name, content, project.idle_hours + _age(project, name))
-        if not _commit(folder, self._time(project.idle_hours)):
+        moves = [(folder / old, folder / new) for new, old in project.earlier_names.items()]
+        for old, new in moves:
+            os.renames(new, old)
+        is_committed = _commit(folder, self._time(project.idle_hours), "Add the project's notes for agents")
+        for old, new in moves:
+            os.renames(old, new)
+        if moves and is_committed:
+            is_committed = _commit(folder, self._time(project.idle_hours), "Move files to their new folders")
+        if not is_committed:
             _imitate_repository(folder)
         with (folder / ".git/config").open("a") as config:
             config.write(f'[remote "origin"]\n\turl = git@git.example.com:shop/{project.name}.git\n')
@@ -92,7 +100,7 @@ def _make_folder(folder: Path, mode: int) -> None:
         folder.mkdir(mode)
 
 
-def _commit(folder: Path, when: str) -> bool:
+def _commit(folder: Path, when: str, message: str) -> bool:
     # Nothing of the user's: no configuration, hooks, templates, ignore files or signing key.
     environment = {
         "PATH": os.environ.get("PATH", os.defpath),
@@ -107,7 +115,7 @@ def _commit(folder: Path, when: str) -> bool:
         ["init", "--template=", "--initial-branch=main"],
         ["add", "--all"],
         # Maintenance would go on in the background while the folder moves.
-        ["-c", "maintenance.auto=false", "commit", "--message=Add the project's notes for agents"],
+        ["-c", "maintenance.auto=false", "commit", f"--message={message}"],
     )
     try:
         for command in commands:

@@ -8,7 +8,7 @@ from tests.cleanup.pages import QUEUE, apply, fix, keep, merge, preview, queued,
 from tests.projects.machines.laptop import Laptop
 from tests.remotes.origin import Origin, added
 from tests.remotes.pages import merged, proposed_text
-from tests.world import HEADER, words, write
+from tests.world import HEADER, git, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 ONCE = HEADER + "- use bun\n"
@@ -39,10 +39,37 @@ def test_one_failure_stops_no_other_row(world, editor):
     assert "5 of 6 can be fixed" in words(shown) and "not the same" in words(shown)
     write(changed.index, ONCE)
     locked.index.chmod(0o444)
-    assert "3 fixed, 2 not fixed" in words(apply(editor, shown))
+    assert words(shown).count("The fix of another row takes care of this one too") == 2
+    assert "1 fixed, 2 not fixed" in words(apply(editor, shown))
     assert (changed.index.read_text(), locked.index.read_text()) == (ONCE, TWICE)
     assert fine.index.read_text() == f"{ONCE}- {OLD}\n- {NEW}\n"
     assert "MEMORY.md cannot be changed here. It is read-only." in words(editor.get(QUEUE))
+
+
+def test_every_rule_with_a_fix_can_be_fixed_in_bulk_across_files(world, editor):
+    shop = world.project()
+    write(shop.root / "src/rates.py", "RATE = 1\n")
+    write(shop.root / "AGENTS.md", "- Rates live in `src/rates.py`\n")
+    shop.commit()
+    git(shop.root, "mv", "src/rates.py", "src/prices.py")
+    shop.commit()
+    write(shop.index, TWICE + "- Deploys are slow (see gone.md)\n- Code freeze until 2024-03-01\n")
+    world.scan()
+    rows = queued(editor)
+    assert [row.kind for row in rows] == ["dead-link", "stale-reference", "expired-entry", "duplicate-entry"]
+    assert "4 fixed" in words(fix(editor, *rows))
+    assert (shop.root / "AGENTS.md").read_text() == "- Rates live in `src/prices.py`\n"
+    assert shop.index.read_text() == ONCE + "- Deploys are slow\n" and queued(editor) == []
+
+
+def test_a_stale_reference_in_a_remote_is_fixed_on_top_of_its_proposal(world, editor):
+    text = "- Rates live in `src/rates.py`\n- Code freeze until 2024-03-01\n"
+    origin = Origin(world.top / "shop.git", {"AGENTS.md": text, "src/rates.py": "RATE = 1\n"})
+    origin.git("mv", "src/rates.py", "src/prices.py")
+    origin.commit({"CLAUDE.md": "@AGENTS.md\n"})
+    shop = added(origin)
+    assert "0 fixed, 2 waiting" in words(fix(editor, *queued(editor)))
+    assert proposed_text(origin, shop) == "- Rates live in `src/prices.py`\n"
 
 
 def test_a_fix_that_would_now_change_other_lines_is_refused(world, editor):
@@ -117,16 +144,17 @@ def test_nothing_inside_a_standard_is_fixed(world, editor):
 
 def test_on_a_laptop_a_fix_is_pending_until_it_syncs(world, editor):
     laptop = Laptop(world.top / "laptop")
-    shop = laptop.project(store={"MEMORY.md": f"{TWICE}- use bun\n- {OLD}\n- {NEW}\n"})
+    text = f"{TWICE}- Code freeze until 2024-03-01\n- {OLD}\n- {NEW}\n"
+    shop = laptop.project(store={"MEMORY.md": text})
     laptop.sync(everything=True)
     assert "does not sync with --accept-edits" in words(editor.get(QUEUE))
     assert "0 of 3 can be fixed" in words(preview(editor, *queued(editor)))
     laptop.sync(edits=True, everything=True)
-    *twins, pair = queued(editor)
-    outcome = fix(editor, *twins, keep(pair, NEW))
+    *others, pair = queued(editor)
+    outcome = fix(editor, *others, keep(pair, NEW))
     assert "0 fixed, 3 waiting" in words(outcome) and "Done" not in words(outcome)
     assert words(editor.get(QUEUE)).count("Pending: laptop applies it at its next sync") == 3
-    assert "is waiting for its machine already" in words(preview(editor, twins[0]))
+    assert "is waiting for its machine already" in words(preview(editor, others[0]))
     assert "The Undo is on its way" in words(undo(editor, outcome, 2))
     shop.append("- from the agent\n")
     laptop.sync(edits=True, everything=True)

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 
 from projects import findings
 from projects.models import Checkout, Chore, Finding, Grant, Role
-from tests.cleanup.pages import QUEUE, decide, fix, preview, queued
+from tests.cleanup.pages import IN_PLACE, QUEUE, decide, fix, preview, queued
 from tests.world import HEADER, entries, field, form_fields, made_up_secret, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
@@ -117,6 +117,15 @@ def test_a_dismissal_lasts_until_the_text_changes(world, editor, text, change):
     write(shop.index, text.replace(*change))
     world.scan()
     assert len(queued(editor)) == 1 and queued(editor, "?show=dismissed") == []
+
+
+def test_a_row_whose_text_has_changed_cannot_be_dismissed_unread(world, editor):
+    shop = world.scanned(store={"MEMORY.md": LINK})
+    (chore,) = queued(editor)
+    write(shop.index, LINK.replace("slow", "fast"))
+    world.scan()
+    assert "has left the queue" in words(editor.post(f"{QUEUE}dismiss/", {"one": chore.pk}, headers=IN_PLACE))
+    assert len(queued(editor)) == 1
 
 
 def test_text_past_a_cut_leads_to_the_trim_page_and_back(world, editor):
