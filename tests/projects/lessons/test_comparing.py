@@ -126,3 +126,12 @@ def test_the_demo_has_facts_that_two_people_learned(world, lead):
     project = SimpleNamespace(url=Checkout.objects.exclude(machine="").get().get_absolute_url())
     shared = rows(lead, project, "?show=shared")
     assert len(shared) > 3 and sum("In the instructions" in row.text for row in shared) == 1
+
+
+def test_a_secret_in_a_topics_name_is_not_shown(world, repository, lead):
+    secret = made_up_secret()
+    hub = cloned(
+        repository, world, index(f"Pay by card (see {secret}.md)") | {f"{secret}.md": "- Ask first\n"}
+    )
+    page = lead.get(f"{hub.url}lessons/").text
+    assert "Pay by card" in page and secret[8:].lower() not in page.lower()

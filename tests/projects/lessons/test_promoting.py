@@ -166,3 +166,11 @@ def test_a_viewer_cannot_promote(world, repository, viewer):
     assert "Promote" not in words(viewer.get(f"{hub.url}lessons/"))
     assert viewer.get(f"{hub.url}lessons/promote/", {"entry": ids(viewer, hub, "pnpm")}).status_code == 403
     assert viewer.post(f"{hub.url}lessons/promote/", {"wording": "- x", "apply": ""}).status_code == 403
+
+
+def test_a_repository_without_instructions_gets_a_file_that_the_teams_agents_load(repository, machine, lead):
+    repository.commit({"AGENTS.md": None, "CLAUDE.md": None, "README.md": "Shop\n"})
+    remote = repository.add_to_hub()
+    own = cloned(repository, machine("laptop"), index(PNPM), claude=index(PNPM))
+    assert "It is in the prompt of PizzaPi and Claude Code" in words(promote(lead, own, f"- {PNPM}"))
+    assert remote.pending_edits.get().content == f"- {PNPM}\n".encode()
