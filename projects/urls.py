@@ -100,6 +100,7 @@ urlpatterns = [
     path("projects/<str:ref>/", include(_project)),
     path("", include("projects.views.cleanup.urls")),
     path("", include("projects.views.lessons.urls")),
+    path("standards/", include("projects.views.standards.urls")),
     path("audit/", include(_audit)),
     path("inbox/", inbox.page, name="inbox"),
     path("inbox/news/", inbox.news, name="inbox-news"),

@@ -29,17 +29,19 @@ class Server(NamedTuple):
         return next(line.strip() for line in self.process.stdout if "/setup/" in line)
 
 
-def run(world, *arguments, stdin="", **variables):
+def run(world, *arguments, stdin="", timeout=120, **variables):
     environment = world.environment | variables
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        command, env=environment, input=stdin, capture_output=True, text=True, timeout=timeout
+    )
 
 
-def python(world, code, **variables):
+def python(world, code, timeout=120, **variables):
     """What `code` prints, run with Django set up on the world's hub."""
     environment = world.environment | {"DJANGO_SETTINGS_MODULE": "memoryhub.settings"} | variables
     command = [sys.executable, "-c", f"import django; django.setup()\n{code}"]
-    return subprocess.check_output(command, env=environment, text=True, timeout=120)
+    return subprocess.check_output(command, env=environment, text=True, timeout=timeout)
 
 
 def add_admin(world):

@@ -16,6 +16,7 @@ COMMANDS = (
     "serve",
     "scan",
     "repo",
+    "standard",
     "worker",
     "init",
     "key",

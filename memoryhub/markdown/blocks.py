@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memoryhub.files.text import BOM
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import fenced_spans, unclosed_fence
 
 MARK = "memoryhub:standard"
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
@@ -42,7 +42,8 @@ def spans_of_blocks(text: str) -> list[tuple[int, int]]:
 
 
 def _blocks(text: str) -> Iterator[Block]:
-    fenced = fenced_spans(text)
+    # A fence that someone has left open above a block must not hide it.
+    fenced = fenced_spans(text)[: -1 if unclosed_fence(text) else None]
     opened: Block | None = None
     for marker in _MARKER.finditer(text):
         if any(start <= marker.start() < end for start, end in fenced):

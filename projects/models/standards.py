@@ -137,3 +137,12 @@ class RolloutItem(models.Model):
 
     def __str__(self) -> str:
         return f"{self.checkout}: {self.get_state_display()}"
+
+    @property
+    def kind(self) -> str:
+        return self.State(self.state).name.lower()
+
+    @property
+    def is_undone(self) -> bool:
+        """It has a change that was not made, or not yet."""
+        return self.state in (self.State.READY, self.State.ASKS)

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub.demo import Demo, laptop, later, server, write_demo
+from memoryhub.demo import standards as team_standards
 from memoryhub.demo.writing import HOME, WORK
 from memoryhub.files.confined import Bounds
 from memoryhub.runtimes.registry import STORE_KINDS
@@ -16,19 +17,20 @@ from memoryhub.sync.messages import Offer, Upload
 from memoryhub.sync.receipts import Receipts
 from memoryhub.sync.session import Choice, Session
 from memoryhub.sync.snapshot import Message
-from projects import findings, reviews
+from projects import findings, reviews, standards
 from projects.checkouts import folders
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
 from projects.edits import editing
 from projects.index.indexing import fresh_look
 from projects.index.scanning import index_now
-from projects.models import Checkout, Folder, Grant, Machine, Review, Role
+from projects.models import Checkout, Folder, Grant, Machine, Review, Role, Standard
 from projects.models.hub import home_kind
-from projects.operations import remotes
+from projects.operations import remotes, rollouts
 from projects.operations.machines import mirroring
 from projects.operations.remotes.refreshing import refresh
-from projects.people import activity
+from projects.operations.rollouts import batch
+from projects.people import accounts, activity
 from projects.reviews.statuses import freeze_app
 
 _WAIVER_DAYS = 30
@@ -47,6 +49,7 @@ def add_demo() -> None:
         _waive(demo, reviewer)
         _sync_laptop(demo, author)
         _propose(demo, author)
+        _roll_out(demo, author)
         later.let_agents_write(demo)
 
 
@@ -101,6 +104,21 @@ def _sync_laptop(demo: Demo, owner: User) -> None:
     Session(choice, lambda step, done, total: None).exchange(post)
     index = editing.target(fresh_look(Checkout.objects.get(machine=machine.name)), "store/MEMORY.md")
     index.write((index.data or b"") + laptop.PENDING_ENTRY.encode(), index.data, Edit(owner))
+
+
+def _roll_out(demo: Demo, author: User) -> None:
+    """One standard that is rolled out, and one whose plan waits for an answer."""
+    own = Checkout.objects.filter(path__startswith=os.path.dirname(demo.workspaces) + "/")
+    for name, text, names, is_applied in team_standards.STANDARDS:
+        projects = [checkout.project for checkout in own if checkout.name in names]
+        if Standard.objects.filter(name=name).exists():
+            continue
+        rollout = rollouts.plan(standards.save(name, text, (), projects, author))
+        batch.finish(rollout.standard_id)
+        if is_applied:
+            rollouts.begin(rollout, accounts.shell_account())
+            batch.finish(rollout.standard_id)
+    team_standards.let_one_drift(demo)
 
 
 def _propose(demo: Demo, author: User) -> None:

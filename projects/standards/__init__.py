@@ -1,7 +1,7 @@
 """The team's standards: their versions, and where each applies."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,6 +11,7 @@ from django.utils import timezone
 from memoryhub.curation.standards import Wording
 from memoryhub.curation.standards.checking import checked_text
 from memoryhub.files.errors import HubError
+from memoryhub.files.paths import printable
 from memoryhub.markdown.blocks import NAME
 from memoryhub.runtimes.registry import RUNTIMES
 from projects.models import Checkout, Coverage, Project, Rollout, Standard
@@ -44,6 +45,16 @@ def checkouts_of(standard: Standard, among: QuerySet[Checkout] | None = None) ->
     """Those that it is meant for, or was until it was withdrawn."""
     checkouts = working(among)
     return checkouts if standard.is_for_all else checkouts.filter(project__standards=standard)
+
+
+def checkouts_named(keys: Iterable[str]) -> list[Checkout]:
+    """A key that several checkouts share names them all."""
+    found: list[Checkout] = []
+    for key in dict.fromkeys(map(printable, keys)):
+        if not (named := list(access.named(working(), key).select_related("project"))):
+            raise HubError(f"No project has the key {key}, or it is archived or has no workspace.")
+        found += named
+    return found
 
 
 def applying_to(project_id: int | None) -> QuerySet[Standard]:
@@ -83,6 +94,12 @@ def mark_withdrawn(standard: Standard) -> None:
     """Call it in a transaction."""
     if standard.withdrawn_at is None:
         _change(standard, withdrawn_at=timezone.now())
+
+
+def is_gone(standard: Standard) -> bool:
+    """Withdrawn, and in no file that the hub knows of."""
+    is_busy = Rollout.objects.filter(standard=standard, state=Rollout.State.APPLYING).exists()
+    return standard.withdrawn_at is not None and not is_busy and not standard.coverage.exists()
 
 
 def _change(standard: Standard, **fields: object) -> None:

@@ -1,6 +1,6 @@
 """Who loads each standard. Indexing a checkout stores its rows, so they are as fresh as its findings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -161,8 +161,12 @@ def unchecked(standard: Standard, among: QuerySet[Checkout] | None = None) -> Qu
     return standards.checkouts_of(standard, among).filter(~Exists(rows))
 
 
-def rows_of(among: Iterable[Standard], checkouts: QuerySet[Checkout]) -> QuerySet[Any]:
-    """Each with `shown`, its state as of now: an edit may have been refused, or a folder may be gone."""
+def rows_of(standard: Standard, checkouts: QuerySet[Checkout]) -> QuerySet[Any]:
+    return with_shown(standard.coverage.filter(access.within(standards.working(checkouts))))
+
+
+def with_shown(rows: QuerySet[Coverage]) -> QuerySet[Any]:
+    """`shown` is a row's state as of now: an edit may have been refused, or a folder may be gone."""
     is_unseen = Q(checkout__state=Checkout.State.UNREACHABLE) | ~Q(checkout__problem="")
     shown = Case(
         When(is_unseen & Q(state=State.LOADED), then=State.UNREACHABLE),
@@ -170,5 +174,4 @@ def rows_of(among: Iterable[Standard], checkouts: QuerySet[Checkout]) -> QuerySe
         default=F("state"),
         output_field=SmallIntegerField(),
     )
-    rows = Coverage.objects.filter(access.within(standards.working(checkouts)), standard__in=among)
     return rows.annotate(shown=shown)

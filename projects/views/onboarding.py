@@ -159,7 +159,10 @@ def _proposals(request: HttpRequest, found: Found, picked: Picked) -> list[Propo
         manifests = [p.manifest_path or "" for p in prospect.places if _app_value(prospect, p) in apps]
         ids = [s.id for s in prospect.sections if _value(prospect, s.id) in sections] if sections else []
         moves = prospect.workspace.key in picked["move"]
-        choices = Choices(starter, runtimes, manifests, ids, bool(picked["facts"]), moves)
+        standards = onboarding.standards_for(found, prospect)
+        choices = Choices(
+            starter, runtimes, manifests, ids, bool(picked["facts"]), moves, standards=standards
+        )
         proposals.append(propose(prospect, choices))
     return proposals
 

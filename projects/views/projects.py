@@ -21,6 +21,7 @@ from projects.index.indexing import fresh_look
 from projects.models import AppSummary, Checkout, Folder, Machine, Remote, Revision, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
 from projects.people import access, activity
+from projects.standards.counting import states_in
 from projects.web.common import PAGE_SIZE, download, open_project, query, wants_fragment
 from projects.web.family_panel import family_context
 from projects.web.forms import Yes, cleaned
@@ -121,6 +122,7 @@ def project(request: HttpRequest, ref: str) -> HttpResponse:
         "lost_stores": relinking.stores_for(checkout, others) if checkout.can_edit else [],
         "owners": relinking.likely_owners(look, others) if checkout.state == Checkout.State.ORPHANED else [],
         "deleted": list({revision.file_id: revision for revision in reversed(deletions)}.values()),
+        "standards": states_in(checkout),
         "recent": revisions.exclude(action=Revision.Action.SEEN)[:6],
     }
     context |= family_context(request, checkout)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from memoryhub.files.merge import changes
+from memoryhub.files.line_diff import diff_lines, lines_of
 from memoryhub.files.paths import printable
 from memoryhub.files.text import as_written, for_editor
 from memoryhub.runtimes.adapter import Reader
@@ -20,7 +20,6 @@ from projects.checkouts.looking import Look
 from projects.rendering import render, visible_html
 
 MAX_ROWS = 5000  # A browser slows to a crawl well before a 2 MiB file's worth of rows.
-_DIFF_CONTEXT = 3
 
 
 class Row(NamedTuple):
@@ -42,13 +41,13 @@ def _capped(rows: Iterable[tuple[str, int | None, str, int | None]]) -> Iterator
         yield Row(kind, number, visible(text.removesuffix("\r")), old_number)
 
 
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
+def rows_of(lines: Iterable[tuple[str, int | None, str, int | None]]) -> list[Row]:
+    return list(_capped(lines))
 
 
 def numbered(text: str, first: int = 1, lost_from: int | None = None, stop: int = sys.maxsize) -> list[Row]:
-    lines, lost = enumerate(_lines(text), first), range(lost_from or stop, stop)
-    return list(_capped(("lost" if n in lost else "", n, line, None) for n, line in lines))
+    lines, lost = enumerate(lines_of(text), first), range(lost_from or stop, stop)
+    return rows_of(("lost" if n in lost else "", n, line, None) for n, line in lines)
 
 
 def diff(before: bytes | None, after: bytes | None) -> list[Row]:
@@ -56,31 +55,7 @@ def diff(before: bytes | None, after: bytes | None) -> list[Row]:
 
 
 def text_diff(before: str, after: str) -> list[Row]:
-    old, new = _lines(before), _lines(after)
-
-    def rows() -> Iterator[tuple[str, int | None, str, int | None]]:
-        position = shift = 0
-
-        def same(indexes: range) -> Iterator[tuple[str, int | None, str, int | None]]:
-            return (("", n + shift + 1, old[n], n + 1) for n in indexes)
-
-        edits = changes(old, new)
-        for index, change in enumerate(edits):
-            lead = max(position, change.start - _DIFF_CONTEXT)
-            if lead > position:
-                yield "gap", None, f"{lead - position:,} unchanged", None
-            yield from same(range(lead, change.start))
-            yield from (("removed", None, old[n], n + 1) for n in range(change.start, change.end))
-            yield from (
-                ("added", change.start + shift + n, line, None) for n, line in enumerate(change.lines, 1)
-            )
-            shift += len(change.lines) - (change.end - change.start)
-            position = min(
-                change.end + _DIFF_CONTEXT, edits[index + 1].start if edits[index + 1 :] else len(old)
-            )
-            yield from same(range(change.end, position))
-
-    return list(_capped(rows()))
+    return rows_of(diff_lines(before, after))
 
 
 def file_url(look: Look, path: str, view: str = "file") -> str | None:

@@ -38,6 +38,7 @@ from tests.projects.machines.laptop import Laptop, save
 from tests.projects.test_every_route import ROUTES
 from tests.remotes.origin import Origin, added
 from tests.server import PASSWORD
+from tests.standards import fleet
 from tests.world import HEADER, Project, entries, field, form_fields, made_up_secret, manifest, words, write
 
 pytestmark = pytest.mark.django_db
@@ -219,6 +220,11 @@ def invitation(hub):
     return people.invite(hub.admin, Role.VIEWER, None)
 
 
+def standard_plan(hub, action):
+    fleet.planned(fleet.added())
+    return hub.form("/standards/safe-push/plan/", action=action)
+
+
 FORMS: dict[str, Callable[[Hub], Form]] = {
     "login": lambda hub: hub.signed_out().form("/login/", username="lead", password=PASSWORD),
     "logout": lambda hub: hub.button("/logout/"),
@@ -281,6 +287,15 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     "starters": lambda hub: hub.form("/onboard/starters/", name="Ours", text="- a rule\n"),
     "starter": lambda hub: hub.form(f"/onboard/starters/{starter()}/", name="Ours", text="- another\n"),
     "delete-starter": lambda hub: hub.button(f"/onboard/starters/{starter()}/delete/"),
+    "new-standard": lambda hub: hub.form("/standards/new/", name="tabs", text="Use tabs.", scope="all"),
+    "edit-standard": lambda hub: hub.form(f"/standards/{fleet.added()}/edit/", text="Use tabs.", scope="all"),
+    "delete-standard": lambda hub: hub.button(
+        f"/standards/{fleet.withdrawn(fleet.added()).standard}/delete/"
+    ),
+    **{
+        f"standard-plan, {action}": lambda hub, action=action: standard_plan(hub, action)
+        for action in ("apply", "plan", "plan-withdrawal", "stop")
+    },
     "people": lambda hub: hub.button("/people/", action="invite", **{"invite-role": Role.EDITOR.value}),
     "people, grant": lambda hub: hub.button(
         "/people/", action="grant", **{"grant-role": 1, "grant-holder": f"user-{hub.other.pk}"}

@@ -30,6 +30,7 @@ from projects.models import (
 from projects.operations import remotes
 from projects.people import tokens
 from tests.releases.surface import routes_in
+from tests.standards.fleet import added, planned
 from tests.world import HEADER, made_up_secret, manifest
 
 pytestmark = pytest.mark.both_databases
@@ -97,6 +98,12 @@ ROUTES = {
     "api:gate": route(post=VIEWER),
     "api:request-review": route(post=EDITOR),
     "policy": route(get=VIEWER, post=ADMIN),
+    # Standards.
+    "standards": route(get=OUTSIDER),
+    "standard": route(get=VIEWER),
+    **each("new-standard edit-standard standard-plan", route(get=ADMIN, post=ADMIN)),
+    "delete-standard": route(post=ADMIN),
+    "standard-prompts": route("item", get=ADMIN),
     # The hub.
     **each("erase folders join-project joins onboard starters people webhook", route(get=ADMIN, post=ADMIN)),
     **each("archive demo review-policy", route(post=ADMIN)),
@@ -153,6 +160,7 @@ class Hub:
             "forge": Forge.objects.create(kind="gitea", url="http://127.0.0.1:9", token="none"),
             "remote": remote,
             "user": other,
+            "item": planned(added(projects=[checkout.project])).items.get(),
             "machine": Machine.objects.create(name="laptop", owner=self.user),
             "edit": checkout.pending_edits.create(name="store/MEMORY.md", author=other),
             "proposal": Proposal.objects.create(remote=remote),
@@ -164,7 +172,7 @@ class Hub:
     def ask(self, method, name, path):
         values = {"ref": self.project.key, "name": "store/MEMORY.md", "manifest": "app.yaml", "form": "json"}
         values |= {"rule_id": "secret", "token": "none", "uidb64": "none", "machine": "laptop"}
-        values["runtime"] = "pizzapi"
+        values |= {"runtime": "pizzapi", "standard": "safe-push"}
         if counted := ROUTES[name].number:
             values["number"] = self.numbers[counted].pk
         url = re.sub(r"<(?:\w+:)?(\w+)>", lambda match: str(values[match[1]]), path).replace("^", "")

@@ -1,10 +1,11 @@
 """What the user asks onboarding for."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 from memoryhub.curation.onboarding.places import Place
 from memoryhub.curation.onboarding.starters import BUILT_IN, DEFAULT, Starter
+from memoryhub.curation.standards import Wording
 from memoryhub.runtimes.adapter import Adapter
 from memoryhub.runtimes.registry import ADAPTER_OF, SUPPOSABLE
 from memoryhub.runtimes.workspace import FIRST_RUNTIMES
@@ -21,6 +22,7 @@ class Choices:
     sections: Collection[str] = ()  # Their ids.
     with_facts: bool = True
     moves_claude_md: bool = False  # Its text goes into a new AGENTS.md, and an import takes its place.
+    standards: Sequence[Wording] = field(default=(), kw_only=True)  # The team's, that apply to the project.
 
     @property
     def sharers(self) -> list[Adapter]:

@@ -11,6 +11,7 @@ from memoryhub.curation.onboarding.memories import MemoryPlanner
 from memoryhub.curation.onboarding.places import State
 from memoryhub.curation.onboarding.prospect import Prospect
 from memoryhub.curation.onboarding.sharing import ignore_warnings
+from memoryhub.curation.onboarding.standards import with_standards
 from memoryhub.curation.onboarding.verdicts import Verdict, verdicts_on
 from memoryhub.curation.plan import Change, Plan
 from memoryhub.files.errors import HubError
@@ -75,6 +76,9 @@ def _propose(prospect: Prospect, choices: Choices) -> Proposal:
     if left_out and not (attempt.files or said(State.PRESENT) or choices.sharers):
         raise HubError(" ".join(left_out))
     files, result = shared.drafts | attempt.files, sharing.with_drafts(attempt.files)
+    standards = with_standards(result, choices.standards)
+    files, result = files | standards.files, result.with_drafts(standards.files)
+    edited = {*shared.drafts, *standards.files}
     source = prospect.survey.source
     kept = [path for p in chosen if p.outlook.state is State.PRESENT for path in p.outlook.paths]
     kept += [prospect.shared] if choices.sharers else []
@@ -83,12 +87,11 @@ def _propose(prospect: Prospect, choices: Choices) -> Proposal:
         *left_out,
         *shared.notes,
         *attempt.notes,
+        *standards.warnings,
         *ignore_warnings(prospect.workspace, [*files, *map(source.resolve, kept)]),
     ]
     changes = tuple(
-        Change(
-            path, source.read(path).data if path in shared.drafts and is_file(source, path) else None, data
-        )
+        Change(path, source.read(path).data if path in edited and is_file(source, path) else None, data)
         for path, data in files.items()
     )
     plan = Plan(f"Onboard {prospect.name}", changes, tuple(dict.fromkeys(map(safe, warnings))))
@@ -98,7 +101,7 @@ def _propose(prospect: Prospect, choices: Choices) -> Proposal:
         plan,
         result.survey,
         result.findings,
-        [*shared.remarks, *said(State.PRESENT)],
+        [*shared.remarks, *said(State.PRESENT), *standards.remarks],
         verdicts=verdicts_on(result, choices, reasons) if choices.sharers else (),
         choices=choices,
         left_out=reasons,

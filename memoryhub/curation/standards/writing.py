@@ -32,6 +32,11 @@ def says(block: Block, text: str) -> bool:
     return block.body is not None and _lines(block.body) == _lines(text)
 
 
+def bodies_in(text: str, wording: Wording) -> list[list[str]]:
+    """The lines of each of its blocks, for comparing two copies of a file."""
+    return [_lines(block.body or "") for block in blocks_of(text, wording)]
+
+
 def at_the_end(text: str | None, wording: Wording) -> str:
     newline = newline_of(text or "")
     return ("" if text is None else text + newline) + _block(wording, newline)

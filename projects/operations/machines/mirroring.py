@@ -38,7 +38,11 @@ def answer_offer(machine: Machine, offer: Offer) -> OfferAnswer:
     with transaction.atomic():
         now = timezone.now()
         Machine.objects.filter(pk=machine.pk).update(contact_at=now)
-        machine.mirrors.filter(pk__in=[m.pk for m in here]).update(accepts_edits=offer.accepts_edits)
+        switched = [m.pk for m in here if m.accepts_edits != offer.accepts_edits]
+        machine.mirrors.filter(pk__in=switched).update(accepts_edits=offer.accepts_edits)
+        Checkout.objects.filter(
+            mirror__in=switched
+        ).mark_stale()  # It decides which standards can reach them.
         machine.mirrors.filter(pk__in=[m.pk for m in here if m.digest == offered[m.home, m.key]]).update(
             contact_at=now
         )

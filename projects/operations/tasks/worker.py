@@ -23,6 +23,7 @@ from django_tasks_db.management.commands import db_worker
 
 from projects.database.locks import Lock
 from projects.operations.remotes import schedule
+from projects.operations.rollouts import batch
 from projects.operations.tasks import queue
 from projects.operations.tasks.queue import Lane, StoredTask
 
@@ -86,6 +87,7 @@ class Worker(db_worker.Worker):
             1, "put back", partial(queue.put_back_abandoned, self.worker_id, set(self._in_hand.copy()))
         )
         self._every(10, "mend", schedule.mend)
+        self._every(30, "standards", batch.enqueue_due)
         self._every(schedule.ENQUEUE_SECONDS, "enqueue", schedule.enqueue_due)
         while len(self._in_hand) < MOST_THREADS and (task := queue.claim(self.worker_id, self._full_lanes())):
             thread = threading.Thread(target=self._work, args=[task], name=task.task_path, daemon=True)

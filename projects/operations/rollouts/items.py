@@ -1,0 +1,85 @@
+"""Planning and applying one checkout's part of a plan. Either can be killed, and done again."""
+
+from typing import Any
+
+from django.db import transaction
+
+from memoryhub.curation.standards import reach
+from memoryhub.files.errors import Conflict, HubError
+from projects import standards
+from projects.checkouts import pending, proposing
+from projects.checkouts.history import Edit
+from projects.checkouts.looking import Look
+from projects.edits import steps
+from projects.index.indexing import fresh_look
+from projects.models import Proposal, Remote, Rollout, RolloutItem
+from projects.operations.rollouts.outlining import Outline, goes_beyond, outline, title_start
+from projects.people import access
+from projects.standards import coverage
+
+State = RolloutItem.State
+_ATTEMPTS = 3  # An agent can write the same lines between a look and a save.
+
+
+def planned(look: Look, rollout: Rollout) -> dict[str, Any]:
+    """The item's fields."""
+    standard = rollout.standard
+    is_meant = standard in standards.applying_to(look.checkout.project_id)
+    coverage.store_if_first(coverage.Checker(look).check(standard, is_meant=is_meant))
+    safe = outline(look, rollout)
+    placement, fields = safe.placement, {"shown": safe.shown()}
+    if placement.unserved and (bold := outline(look, rollout, may_push=True)).placement.pushed:
+        return fields | {"state": State.ASKS, "asked": bold.shown()}
+    if placement.changes:
+        return fields | {"state": State.READY}
+    if placement.unserved or placement.stuck:
+        return fields | {"state": State.OUT_OF_REACH}
+    return fields | {"state": State.LEFT_TO_GIT if safe.from_repository else State.NOTHING}
+
+
+def applied(look: Look, rollout: Rollout, item: RolloutItem) -> dict[str, Any]:
+    """It plans again, so what agents have added since stays, and a block that is there is not added twice."""
+    if rollout.actor is None or not access.may_edit(rollout.actor, look.checkout):
+        raise HubError("Whoever started this batch may no longer edit the project.")
+    agreed = item.asked if item.is_allowed else item.shown
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        look = steps.settled(look)
+        now = outline(look, rollout, may_push=item.is_allowed)
+        shown = now.shown()
+        if goes_beyond(shown, agreed):
+            raise HubError("Its files have changed since the plan, so nothing was written. Plan again.")
+        try:
+            if now.placement.changes and not _withdraws_proposal(look, rollout, now):
+                steps.apply_without_undo(now.look, now.plan, Edit(rollout.actor, note=now.title))
+            break
+        except Conflict:
+            if not attempts_left:
+                raise
+            look = fresh_look(look.checkout, look.folders)
+    look.checkout.mark_stale()
+    fresh_look(look.checkout, look.folders)
+    if not agreed["files"]:  # All that it could do would push text out, and nobody allowed that.
+        return {}
+    if len(shown["warnings"]) > len(agreed["warnings"]) and not now.placement.changes:
+        raise HubError(f"Nothing was written. {' '.join(shown['warnings'])}")
+    state = State.QUEUED if look.backend.pending_note else State.WRITTEN
+    return {"state": state, "shown": shown | {"files": shown["files"] or agreed["files"]}} | (
+        {"asked": {}} if item.is_allowed else {}
+    )
+
+
+def _withdraws_proposal(look: Look, rollout: Rollout, now: Outline) -> bool:
+    """Where a proposal holds nothing but a block that is to go, a further commit would leave it empty."""
+    wording, remote_id = standards.wording_of(rollout.standard), look.checkout.origin_id
+    if not remote_id or any(reach.holders(each, wording) for each in (look.survey, now.placement.after)):
+        return False
+    with proposing.lock_of(remote_id) as lock:
+        lock.wait()
+        with transaction.atomic():
+            edits, proposal = pending.waiting(look.checkout), proposing.current(remote_id)
+            if not proposal or edits.exclude(proposal=proposal, note__startswith=title_start(wording.name)):
+                return False
+            edits.delete()
+            Proposal.objects.filter(pk=proposal.pk).update(is_withdrawn=True)
+            Remote.objects.filter(pk=remote_id).hurry()
+    return True
