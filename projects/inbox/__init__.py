@@ -62,7 +62,8 @@ def store(checkout: Checkout, risks: Mapping[str, Risk]) -> None:
         list(checkout.findings.filter(state=Finding.State.OPEN).exclude(severity="note")) if risks else []
     )
     for file in moved_on.select_for_update(of=["self"]):
-        if file.blob_id == file.mark and not (file.renamed and file.blob_id):
+        is_approved = file.name in risks and risks[file.name].approved == (file.blob_id or "")
+        if (file.blob_id == file.mark or is_approved) and not (file.renamed and file.blob_id):
             # The mark follows, so that an old page cannot accept a version from in between.
             MemoryFile.objects.filter(pk=file.pk).update(reviewed=file.latest)
             continue

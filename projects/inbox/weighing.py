@@ -13,6 +13,7 @@ from projects.checkouts.looking import Look
 from projects.inbox.lines import line_changes, lines_of
 from projects.models import Blob, Finding, InboxItem
 from projects.models.history import digest_of
+from projects.standards.recognising import only_follows_standards
 
 _SHARP_SHARE = 50  # Per cent.
 _SHARP_BYTES = 200  # Half of a two-line file is no alarm.
@@ -26,6 +27,8 @@ class Risk(NamedTuple):
     shrank_by: int
     reach: str
     editable: bool
+    # Set where it only carries out a standard: the digest of that text, or empty for a file that is gone.
+    approved: str | None = None
 
 
 def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
@@ -58,6 +61,7 @@ def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
     # Deleting a topic gives the index a dead link. With one changed file, there is no doubt of the cause.
     return {
         name: _risk(
+            seen.checkout.project_id,
             then.get(name),
             now.get(name),
             frozenset(fingerprint for fingerprint, place in new.items() if place == name or len(paths) == 1),
@@ -70,7 +74,7 @@ def _documents(seen: Look) -> dict[str, Document]:
     return {printable(seen.history_name(document.path)): document for document in seen.survey.own_texts}
 
 
-def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[str]) -> Risk:
+def _risk(project_id: int, then: Document | None, now: Document | None, fingerprints: frozenset[str]) -> Risk:
     old, new = (lines_of(document.written_text) if document else [] for document in (then, now))
     edits = list(line_changes(old, new))
     added, removed = [edit.new for edit in edits if edit.new], [edit.old for edit in edits if edit.old]
@@ -86,6 +90,9 @@ def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[s
     before, after = (len(document.written_text.encode()) if document else 0 for document in (then, now))
     shrank_by = 100 * (before - after) // before if before - after >= _SHARP_BYTES else 0
     latest, cut = now or then, now.cuts[0][1] if now and now.cuts else None
+    is_harmless = not (fingerprints or pushed or any(each and each.encoding for each in (then, now)))
+    texts = (each.text if each else None for each in (then, now))
+    is_approved = is_harmless and only_follows_standards(project_id, *texts)
     return Risk(
         fingerprints,
         hides_text=any(find_hidden("".join(f"\n{new[number - 1]}" for number in added))),
@@ -94,6 +101,7 @@ def _risk(then: Document | None, now: Document | None, fingerprints: frozenset[s
         shrank_by=shrank_by if shrank_by >= _SHARP_SHARE else 0,
         reach=next((str(reach) for reach in Reach if reach in reaches), ""),
         editable=bool(latest and not latest.locked_reason and not (now and now.encoding)),
+        approved=(digest_of(now.file.data) if now and now.file else "") if is_approved else None,
     )
 
 

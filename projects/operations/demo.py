@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils import timezone
 
 from memoryhub.demo import Demo, laptop, later, server, write_demo
@@ -107,12 +108,16 @@ def _sync_laptop(demo: Demo, owner: User) -> None:
 
 
 def _roll_out(demo: Demo, author: User) -> None:
-    """One standard that is rolled out, and one whose plan waits for an answer."""
-    own = Checkout.objects.filter(path__startswith=os.path.dirname(demo.workspaces) + "/")
+    """One standard is rolled out, and another's plan waits to be applied."""
+    own = Checkout.objects.filter(
+        Q(path__startswith=f"{demo.workspaces}/")
+        | Q(machine=laptop.NAME)
+        | Q(origin__url=demo.repository_url)
+    )
     for name, text, names, is_applied in team_standards.STANDARDS:
-        projects = [checkout.project for checkout in own if checkout.name in names]
-        if Standard.objects.filter(name=name).exists():
+        if Standard.objects.filter(name=name).exists():  # It is the team's own.
             continue
+        projects = [checkout.project for checkout in own if checkout.name in names]
         rollout = rollouts.plan(standards.save(name, text, (), projects, author))
         batch.finish(rollout.standard_id)
         if is_applied:

@@ -74,7 +74,8 @@ class Checker:
         return rows or [Coverage(state=State.NO_AGENT)]
 
     def _row(self, gets: Gets, runtimes: tuple[str, ...], coming: Gets | None) -> Coverage:
-        reader, state, detail = gets.reader, State[gets.state.name], gets.detail
+        reader, detail = gets.reader, gets.detail
+        state: Coverage.State = Coverage.State[gets.state.name]
         edit = None
         if state is not State.LOADED and coming and coming.state is reach.State.LOADED:
             edit = self._edit_of(coming.path)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from projects.index import scanning
-from projects.models import Checkout, PendingEdit, Proposal, RolloutItem
+from projects.models import Checkout, InboxItem, PendingEdit, Proposal, RolloutItem
 from projects.operations import rollouts
 from projects.people import accounts
 from tests.projects.machines.laptop import Laptop
@@ -152,3 +152,19 @@ def test_a_plan_stores_no_secret_and_a_new_project_is_covered(world):
     assert "Pay with" in str(item.shown) and secret[12:] not in str(item.shown)
     later = world.scanned("later", files={"GEMINI.md": "a\n"})
     assert states(standard, later.checkout) == {"Gemini": "missing"} and Checkout.objects.count() == 2
+
+
+def test_the_inbox_gets_what_others_do_to_a_block_and_not_the_batch(world):
+    own, other = world.project("own", files={"CLAUDE.md": "a\n"}), world.project(store={"MEMORY.md": HEADER})
+    world.scan()
+    rolled_out(added())
+    rolled_out(standard := added(text="- Never rewrite main."))
+    assert not InboxItem.objects.exists()
+    path = own.root / "CLAUDE.md"
+    good = path.read_text()
+    for text in (good.replace("Never", "Do"), "a\n", f"{good}- more\n"):
+        path.write_text(text)
+        scanning.check_known()
+        assert InboxItem.objects.get().checkout == own.checkout
+    withdrawn(standard)
+    assert InboxItem.objects.get().checkout == own.checkout and not (other.root / "AGENTS.md").exists()
