@@ -4,7 +4,9 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from heapq import nsmallest
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memoryhub.curation.importing import is_personal
@@ -13,7 +15,7 @@ from memoryhub.markdown.blocks import spans_of_blocks
 from memoryhub.markdown.likeness import gist_of
 from memoryhub.markdown.outline import outline_of
 from memoryhub.markdown.pieces import Piece, is_item, plain
-from memoryhub.markdown.related import Related, may_relate, related_among
+from memoryhub.markdown.related import Related, is_in_series, may_relate, related_among, stems_in
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document, Reach, Survey
 from memoryhub.runtimes.unmodelled_places import AGENTS_FILE
@@ -21,9 +23,10 @@ from memoryhub.runtimes.unmodelled_places import AGENTS_FILE
 # These bound the work on huge files. The files that always load come first.
 MOST_PAIRS = 20
 _MOST_ENTRIES = 2000
+_MOST_WEIGHED = 500
 _MOST_PER_FILE = 100_000  # Characters.
 _MOST_IN_ALL = 300_000
-LONGEST_ENTRY = 600
+_LONGEST_ENTRY = 600
 
 _LEFT_OUT = (Kind.RECAPS, Kind.TEMPLATE, Kind.OTHER)
 _NO_FACT = re.compile(r"[|<@#]|```|~~~|!\[")  # A table, a comment, an import, code or a picture.
@@ -34,7 +37,11 @@ _NUMBER = re.compile(r"\d+")
 _FULL_STOPS = (".", "。")
 _SHORT = 100
 _VERY_CLOSE = 0.7
-_SERIES = 3  # An entry with this many neighbours is one of a series, such as a line for each service.
+_SAME_WORDS = 0.99  # Apart from numbers, and small words such as "not".
+
+
+# A save changes one file, and the others need not be read again.
+_outline_of = lru_cache(maxsize=32)(outline_of)
 
 
 class Entry(NamedTuple):
@@ -57,10 +64,10 @@ def entries_in(document: Document, most: int | None = None) -> Iterator[Entry]:
     """Those that say something by themselves, and are no part of a team standard."""
     text = document.text[:most]
     blocks = spans_of_blocks(document.text)
-    for each in outline_of(text):
+    for each in _outline_of(text) if len(text) <= _MOST_PER_FILE else outline_of(text):
         piece, words = each.piece, each.piece.text.strip()
         is_whole = piece.end < len(text) or len(text) == len(document.text)
-        if each.is_heading or each.opens or not is_whole or len(words) > LONGEST_ENTRY:
+        if each.is_heading or each.opens or not is_whole or len(words) > _LONGEST_ENTRY:
             continue
         is_managed = any(start < piece.end and piece.start < end for start, end in blocks)
         if not is_managed and not _NO_FACT.match(words) and "```" not in words:
@@ -73,13 +80,10 @@ def pairs_in(survey: Survey) -> list[Pair]:
     if not may_relate([document.text[:most] for document, most in shares]):
         return []
     entries = islice((entry for share in shares for entry in entries_in(*share)), _MOST_ENTRIES)
-    by_gist = defaultdict(list)
-    for entry in entries:
-        by_gist[gist_of(entry.text)].append(entry)
-    groups = [group for gist, group in by_gist.items() if gist]
+    groups = _grouped(list(entries))
     repeats = [pair for group in groups if len(group) > 1 for pair in _repeats(survey, group)]
     repeats.sort(key=lambda pair: not pair.is_same)
-    return [*repeats, *_neighbours(groups)][:MOST_PAIRS]
+    return list(islice(chain(repeats, _neighbours(groups)), MOST_PAIRS))
 
 
 def who_would_miss(survey: Survey, removed: Entry, kept: Entry) -> list[str]:
@@ -119,6 +123,16 @@ def _shares(survey: Survey) -> Iterator[tuple[Document, int]]:
             left -= min(len(document.text), _MOST_PER_FILE)
 
 
+def _grouped(entries: list[Entry]) -> list[list[Entry]]:
+    """Those that say the same, together. Most have words of their own, and need no closer look."""
+    stems = [stems_in(entry.text) for entry in entries]
+    counts, groups = Counter(stems), defaultdict(list)
+    for entry, own in zip(entries, stems, strict=True):
+        if own:
+            groups[own, gist_of(entry.text) if counts[own] > 1 else ()].append(entry)
+    return list(groups.values())
+
+
 def _repeats(survey: Survey, group: list[Entry]) -> Iterator[Pair]:
     """A repeat is there on purpose if each has readers of its own, or its author filed it twice."""
     firsts: list[Entry] = []
@@ -143,25 +157,28 @@ def _repeats(survey: Survey, group: list[Entry]) -> Iterator[Pair]:
 
 def _neighbours(groups: list[list[Entry]]) -> Iterator[Pair]:
     """Each entry is in one pair at most. Of those that say the same, the first stands for all."""
-    found = list(related_among([group[0].text for group in groups]))
-    neighbours = Counter(index for each in found for index in each[:2])
+    texts = [group[0].text for group in groups]
     taken: set[int] = set()
-    for each in sorted(found, key=lambda each: (-each.closeness, each)):
-        ours, theirs = groups[each.first], groups[each.second]
-        is_in_series = min(neighbours[each.first], neighbours[each.second]) >= _SERIES
-        if taken.isdisjoint(each[:2]) and _is_worth_reading(ours[0], theirs[0], each, is_in_series):
+    for each in nsmallest(_MOST_WEIGHED, related_among(texts), key=lambda each: (-each.closeness, each)):
+        a, b = groups[each.first][0], groups[each.second][0]
+        if not taken.isdisjoint(each[:2]) or not _is_worth_reading(a, b, each):
+            continue
+        # In a series, only two lines about one thing stand out.
+        if each.closeness >= _SAME_WORDS or not (is_in_series(a.text, texts) or is_in_series(b.text, texts)):
             taken.update(each[:2])
-            yield Pair(ours[0], theirs[0], is_same=False)
+            yield Pair(a, b, is_same=False)
 
 
-def _is_worth_reading(a: Entry, b: Entry, related: Related, is_in_series: bool) -> bool:
+def _is_worth_reading(a: Entry, b: Entry, related: Related) -> bool:
     is_very_close = related.closeness >= _VERY_CLOSE
     if _are_for_other_folders(a.document, b.document) or _points_to(a, b) or _points_to(b, a):
         return False
-    if is_in_series or _LOOKUP.match(a.text) or _LOOKUP.match(b.text):
-        return related.is_reworded and related.closeness >= (0.9 if is_in_series else _VERY_CLOSE)
     # Whoever wrote a section of instructions saw its entries together. Agents add theirs one at a time.
     is_written_together = a.document is b.document and a.document.kind not in (Kind.INDEX, Kind.TOPIC)
+    if is_written_together and a.context != b.context and a.text[0].isdigit() and b.text[0].isdigit():
+        return False  # Two procedures may share a step.
+    if _LOOKUP.match(a.text) or _LOOKUP.match(b.text):
+        return related.is_reworded and is_very_close
     return not is_written_together or is_very_close or related.is_reworded or _are_short_claims(a, b)
 
 

@@ -13,24 +13,27 @@ from itertools import chain, combinations
 from math import fsum, sqrt
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
 from memoryhub.markdown.likeness import UNSPACED
 
-_RARE = 8  # The most entries that a rare word is in. It also bounds how many pairs are compared.
+_RARE = 6  # The most entries that a rare word is in. It also bounds how many pairs are compared.
 _CLOSE = 0.35
 _REWORDED = 80  # Percent of their letters.
+_ONE_PATTERN = 70
+_SERIES = 4
 _STEM_LENGTH = 6  # Cutting words short makes most endings alike, in any language.
 _SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _RUN = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}]+")
+_ENDING = re.compile(r"(?<=...)(?:(?<=n)ning|(?<=p)ping|(?<=t)ting|ing|ed|es|e|s)$")
 _IS_UNSPACED = re.compile(rf"[{UNSPACED}]").match
 _SHOWN_WORD = re.compile(rf"[^\W{UNSPACED}]+(?:['’.-][^\W{UNSPACED}]+)*|\S")
 _COMMON = frozenset(
     """a about after all also always an and any are as at be been before but by can do does don each every for
-    from has have if in into is it its just may must need needs never no not of on only or our out should so
-    than that the their them then there these they this through to up use used uses using via was we were what
-    when where which while will with without you your""".split()  # noqa: SIM905
+    from has have if in into is it its just may must need needs never no not of on only or our out please should
+    so than that the their them then there these they this through to too up use used uses using via was we
+    were what when where which while will with without you your""".split()  # noqa: SIM905
 )
 
 
@@ -53,9 +56,15 @@ def may_relate(whole_texts: Sequence[str]) -> bool:
     return any(1 < count <= _RARE for count in counts.values())
 
 
+@lru_cache(maxsize=4096)
+def stems_in(text: str) -> frozenset[str]:
+    """The words that say what it is about, without their endings."""
+    return frozenset(chain.from_iterable(map(_stems_of, _words(text))))
+
+
 def related_among(texts: Sequence[str]) -> Iterator[Related]:
     """Each two that share a rare word, and enough else to be worth a closer look."""
-    stems = [frozenset(chain.from_iterable(map(_stems_of, _words(text)))) for text in texts]
+    stems = list(map(stems_in, texts))
     holders = defaultdict(list)
     for index, own in enumerate(stems):
         for stem in own:
@@ -70,6 +79,11 @@ def related_among(texts: Sequence[str]) -> Iterator[Related]:
             is_reworded = fuzz.ratio(texts[first].lower(), texts[second].lower()) >= _REWORDED
             if len(shared) > 1 or is_reworded:
                 yield Related(first, second, closeness, is_reworded)
+
+
+def is_in_series(text: str, texts: Sequence[str]) -> bool:
+    """Whether several of `texts` follow its pattern, as a line for each table or each service does."""
+    return len(process.extract(text, texts, scorer=fuzz.ratio, score_cutoff=_ONE_PATTERN)) >= _SERIES
 
 
 def marked(a: str, b: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
@@ -109,5 +123,5 @@ def _stems_of(word: bytes) -> tuple[str, ...]:
         if _IS_UNSPACED(run):
             stems += (run[at : at + 2] for at in range(len(run) - 1))
         elif len(run) > 1 and run not in _COMMON and not run.isdigit():
-            stems.append(re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", run)[:_STEM_LENGTH])
+            stems.append(_ENDING.sub("", run)[:_STEM_LENGTH])
     return tuple(stems)

@@ -24,6 +24,8 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from memoryhub.markdown.blocks import spans_of_blocks
+from memoryhub.markdown.outline import outline_of
+from memoryhub.markdown.pieces import plain
 from projects.checkouts import pending
 from projects.checkouts.looking import Look, OutOfReach
 from projects.cleanup.reading import IN_STANDARD, mark_of
@@ -161,7 +163,18 @@ def _for_finding(look: Look, finding: Finding) -> Plan:
     if finding.state in (Finding.State.WAIVED, Finding.State.OFF):
         raise HubError("Its finding has been waived or switched off since.")
     repair, plan = repairing.fix_for(look, finding.fingerprint)
-    return replace(plan, warnings=(repair.caution,) if repair.caution else ())
+    warnings = [repair.caution] if repair.caution else []
+    if finding.rule == Chore.Kind.DUPLICATE:
+        _, before, after = plan.changes[0]
+        for context in sorted({context for context, _ in _meanings(before) - _meanings(after) if context}):
+            where = look.mask(" › ".join(context))
+            warnings.append(f"The entry that stays is not under “{where}”, so it may mean something else.")
+    return replace(plan, warnings=tuple(warnings))
+
+
+def _meanings(data: bytes | None) -> set[tuple[tuple[str, ...], str]]:
+    entries = (each for each in outline_of(decode(data or b"")) if not each.is_heading)
+    return {(each.context, plain(each.piece)) for each in entries}
 
 
 def _for_pair(look: Look, fix: Fix) -> Plan:

@@ -80,6 +80,11 @@ def test_a_fix_that_would_now_change_other_lines_is_refused(world, editor):
     assert shop.index.read_text() == ONCE + "- Use  Bun\n"
 
 
+def test_a_duplicate_under_another_heading_comes_with_a_warning(world, editor):
+    world.scanned(store={"MEMORY.md": "## Staging\n\n- port 5432\n\n## Live\n\n- port 5432\n"})
+    assert "The entry that stays is not under “Live”" in words(preview(editor, *queued(editor)))
+
+
 def test_rows_that_overlap_never_delete_the_last_copy(world, editor):
     text = "- Run the linter first\n- Always run the linter first.\n- Run the linter first\n"
     shop = world.scanned(store={"MEMORY.md": text}, files={"AGENTS.md": "- Run linter first\n"})

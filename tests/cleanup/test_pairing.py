@@ -68,8 +68,16 @@ def test_the_same_words_under_other_headings_are_not_the_same(world):
     assert not Chore.objects.get().is_same
 
 
+def test_of_a_series_only_two_lines_about_one_thing_are_paired(world):
+    names = ("orders", "refunds", "parcels", "vouchers", "reviews")
+    lines = [f"The {name} table is kept for {n + 2} years." for n, name in enumerate(names)]
+    later = "The parcels table is kept for 9 years."
+    world.scanned(store={"MEMORY.md": "".join(f"- {line}\n" for line in (*lines, later))})
+    assert pairs() == [(lines[2], later)]
+
+
 def test_a_huge_file_gives_a_bounded_number_of_pairs(world):
-    text = "".join(f"- Job a{n}x feeds q{n}z hourly\n- Job a{n}x feeds q{n}z daily\n" for n in range(20_000))
+    text = "".join(f"- Job a{n}x runs {times} times\n" for n in range(20_000) for times in (2, 3))
     world.scanned(files={"CLAUDE.md": text})
     assert len(pairs()) == MOST_PAIRS
 

@@ -105,12 +105,12 @@ def _draw(request: HttpRequest, rows: Sequence[ChoreRow], template: str, **more:
     return render(request, template, context | {"rows": rows, "is_batch": True})
 
 
-def _rows(request: HttpRequest, fixes: Sequence[Fix], failure: str) -> list[ChoreRow]:
+def _rows(request: HttpRequest, fixes: Sequence[Fix], level: str, failure: str) -> list[ChoreRow]:
     rows = rows_of(request, [fix.chore for fix in fixes])
     for row, fix in zip(rows, fixes, strict=True):
         row.merged_text = fix.merged_text if fix.choice == tidying.MERGE else None
         if fix.error and not fix.step:
-            row.level, row.message = "error", f"{failure} {fix.error}"
+            row.level, row.message = level, f"{failure} {fix.error}"
     return rows
 
 
@@ -121,7 +121,7 @@ def preview(request: HttpRequest) -> HttpResponse:
     if not fixes:
         return _nothing_to_do(request, gone)
     tidying.preview(fix for fix in fixes if not fix.error)
-    rows = _rows(request, fixes, "This is left as it is.")
+    rows = _rows(request, fixes, "error" if len(fixes) == 1 else "info", "This is left as it is.")
     for row, fix in zip(rows, fixes, strict=True):
         if fix.is_covered:
             row.level, row.message = "info", "The fix of another row takes care of this one too."
@@ -133,6 +133,7 @@ def preview(request: HttpRequest) -> HttpResponse:
             ]
             lost = dropped(before, after, plan.drafts, "would stop loading")
             row.warnings = [*plan.warnings, *displaced(before, after, plan.drafts), *lost]
+    rows.sort(key=lambda row: not row.shown)
     ready = sum(bool(row.shown) for row in rows)
     fixable = ready + sum(fix.is_covered for fix in fixes)
     return _draw(request, rows, "cleanup/preview.html", ready=ready, fixable=fixable, gone=gone)
@@ -144,7 +145,7 @@ def apply(request: HttpRequest) -> HttpResponse:
     if not fixes:
         return _nothing_to_do(request, gone)
     tidying.apply((fix for fix in fixes if not fix.error), access.user_of(request))
-    rows = _rows(request, fixes, "Not fixed.")
+    rows = _rows(request, fixes, "error", "Not fixed.")
     for row, fix in zip(rows, fixes, strict=True):
         if fix.step and fix.plan and (look := fix.before):
             row.step, row.is_settled, waits = fix.step, True, look.backend.pending_note
