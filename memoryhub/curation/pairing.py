@@ -179,17 +179,21 @@ def _is_worth_reading(a: Entry, b: Entry, related: Related) -> bool:
         return False  # Two procedures may share a step.
     if _LOOKUP.match(a.text) or _LOOKUP.match(b.text):
         return related.is_reworded and is_very_close
-    return not is_written_together or is_very_close or related.is_reworded or _are_short_claims(a, b)
-
-
-def _are_short_claims(a: Entry, b: Entry) -> bool:
-    """Sentences, or notes that differ in what they rule out or in a number. Other notes are mostly lists."""
-    ours, theirs = (plain(entry.piece) for entry in (a, b))
-    numbers = [set(_NUMBER.findall(text)) for text in (ours, theirs)]
-    differ = bool(_RULES_OUT.search(ours)) != bool(_RULES_OUT.search(theirs))
-    differ |= all(numbers) and numbers[0] != numbers[1]
+    if not related.is_slight and (not is_written_together or is_very_close or related.is_reworded):
+        return True
+    ours, theirs = plain(a.piece), plain(b.piece)
+    # Short notes that are no sentences are mostly the items of a list.
     are_sentences = ours.endswith(_FULL_STOPS) and theirs.endswith(_FULL_STOPS)
-    return max(len(ours), len(theirs)) <= _SHORT and (are_sentences or differ)
+    is_short = max(len(ours), len(theirs)) <= _SHORT
+    return is_short and (_differ_sharply(ours, theirs) or (are_sentences and not related.is_slight))
+
+
+def _differ_sharply(a: str, b: str) -> bool:
+    """One rules something out and the other does not, or they give other numbers."""
+    ours, theirs = set(_NUMBER.findall(a)), set(_NUMBER.findall(b))
+    return bool(_RULES_OUT.search(a)) != bool(_RULES_OUT.search(b)) or bool(
+        ours and theirs and ours != theirs
+    )
 
 
 def _are_for_other_folders(a: Document, b: Document) -> bool:

@@ -19,7 +19,7 @@ from rapidfuzz.distance import Indel
 from memoryhub.markdown.likeness import UNSPACED
 
 _RARE = 6  # The most entries that a rare word is in. It also bounds how many pairs are compared.
-_CLOSE = 0.35
+_CLOSE = 0.33
 _REWORDED = 80  # Percent of their letters.
 _ONE_PATTERN = 70
 _SERIES = 4
@@ -42,6 +42,7 @@ class Related(NamedTuple):
     second: int
     closeness: float  # From 0 to 1.
     is_reworded: bool  # One is the other with a few words changed.
+    is_slight: bool  # They share one word, which no other entry has.
 
 
 def may_relate(whole_texts: Sequence[str]) -> bool:
@@ -77,8 +78,9 @@ def related_among(texts: Sequence[str]) -> Iterator[Related]:
         closeness = fsum(map(weight, shared)) / sqrt(weights[first] * weights[second])
         if closeness >= _CLOSE:
             is_reworded = fuzz.ratio(texts[first].lower(), texts[second].lower()) >= _REWORDED
-            if len(shared) > 1 or is_reworded:
-                yield Related(first, second, closeness, is_reworded)
+            is_slight = len(shared) == 1 and not is_reworded
+            if not is_slight or len(holders[min(shared)]) == 2:
+                yield Related(first, second, closeness, is_reworded, is_slight)
 
 
 def is_in_series(text: str, texts: Sequence[str]) -> bool:
