@@ -157,6 +157,7 @@ def test_only_an_admin_makes_a_standard(world, repository, lead, editor):
     address = urlsplit(lead.post(url, fields)["Location"])
     assert address.path == "/standards/new/"
     assert parse_qs(address.query) == {"text": ["- Use pnpm & not npm"], "project": [hub.key]}
+    assert "- Use pnpm &amp; not npm" in lead.get(address.geturl()).text
     assert editor.post(url, fields).status_code == 403
     assert "team standard" not in words(promotion(editor, hub, "pnpm"))
 
