@@ -14,6 +14,7 @@ from memoryhub.curation.settling import Settlement, settlement, words_of
 from memoryhub.files.paths import printable
 from memoryhub.files.text import BOM, line_at
 from memoryhub.markdown.blocks import spans_of_blocks
+from memoryhub.runtimes.prompt import Cut
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts.looking import Look
 from projects.models import Chore
@@ -81,10 +82,9 @@ class _Reader:
         chore.key = _keyed(finding.fingerprint, "".join(written[line - 1 : line]).strip().removeprefix(BOM))
         chore.obstacle = self._obstacle([document])
         if finding.rule == Chore.Kind.CUT:
-            lost = next((cut.lines for _, cut in document.cuts if cut.line == line), range(0))
-            shown = islice((n for n in lost if n <= len(masked) and masked[n - 1].strip()), _LOST_LINES_SHOWN)
-            chore.excerpts = [[n, printable(Truncator(masked[n - 1].rstrip()).chars(_WIDTH))] for n in shown]
-            chore.position = _STEP - min(len(lost) + 1, _STEP)
+            cut = next((cut for _, cut in document.cuts if cut.line == line), None)
+            chore.excerpts = _first_lost(cut, written, masked) if cut else []
+            chore.position = -cut.lost_lines if cut else 0
         elif any(line in standard for standard in self._standards_in(document)):
             chore.obstacle = IN_STANDARD
         return chore
@@ -166,6 +166,18 @@ class _Reader:
                 for start, end in spans_of_blocks(text)
             ]
         return self._standards[document.path]
+
+
+def _first_lost(cut: Cut, written: list[str], masked: list[str]) -> list[list[int | str]]:
+    """With their numbers. Where a cut takes the end of a line, that is what is shown of it."""
+    shown: list[list[int | str]] = []
+    numbers = (n for n in cut.lines if n <= len(masked) and masked[n - 1].strip())
+    for number in islice(numbers, _LOST_LINES_SHOWN):
+        text = masked[number - 1]
+        if number == cut.line and cut.column and text == written[number - 1]:  # A mask moves the columns.
+            text = f"…{text[cut.column :]}"
+        shown.append([number, printable(Truncator(text[: 2 * _WIDTH].rstrip()).chars(_WIDTH))])
+    return shown
 
 
 def _keeping(settled: Settlement) -> str:

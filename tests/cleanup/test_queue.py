@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from projects import findings
 from projects.models import Checkout, Chore, Finding, Grant, Role
 from tests.cleanup.pages import IN_PLACE, QUEUE, decide, fix, preview, queued
-from tests.world import HEADER, entries, field, form_fields, made_up_secret, words, write
+from tests.world import HEADER, entries, field, form_fields, made_up_secret, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 TWICE = "- use bun\n- use bun\n"
@@ -33,6 +33,13 @@ def test_rows_come_worst_first_across_projects_and_can_be_filtered(world, viewer
     assert kinds(viewer, "?project=shop") == ["truncated-memory"]
     assert "The loss begins with: 201- service 198 listens" in words(viewer.get(QUEUE))
     assert "No row matches" in words(viewer.get(f"{QUEUE}?kind=expired-entry"))
+
+
+def test_of_a_line_that_a_cut_splits_the_lost_end_is_shown(world, viewer):
+    world.scanned(
+        files={"app.yaml": manifest(), ".digitorn.md": "Be brief. " * 400 + "Never refund twice.\n"}
+    )
+    assert "The loss begins with: 1…Never refund twice." in words(viewer.get(QUEUE))
 
 
 def test_pages_run_on_from_findings_to_pairs(world, viewer):
