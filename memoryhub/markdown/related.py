@@ -31,9 +31,9 @@ _IS_UNSPACED = re.compile(rf"[{UNSPACED}]").match
 _SHOWN_WORD = re.compile(rf"[^\W{UNSPACED}]+(?:['’.-][^\W{UNSPACED}]+)*|\S")
 _COMMON = frozenset(
     """a about after all also always an and any are as at be been before but by can do does don each every for
-    from has have if in into is it its just may must need needs never no not of on only or our out please should
-    so than that the their them then there these they this through to too up use used uses using via was we
-    were what when where which while will with without you your""".split()  # noqa: SIM905
+    from has have if in into is it its just may must need needs never no not of on only or our out please
+    should so than that the their them then there these they this through to too up use used uses using via
+    was we were what when where which while will with without you your""".split()  # noqa: SIM905
 )
 
 
