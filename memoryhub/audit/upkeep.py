@@ -71,8 +71,13 @@ class Note(FileText):
         """Under a heading that is a date, or one such as "Changelog"."""
         return any(map(_heads_a_log, self.headings(at)))
 
+    @cached_property
+    def _lined(self) -> str:
+        """A lone CR ends an entry too."""
+        return re.sub(r"\r(?!\n)", "\n", self.text)
+
     def line_around(self, at: int) -> Span:
-        return self.text.rfind("\n", 0, at) + 1, self.text.find("\n", at) + 1 or len(self.text)
+        return self._lined.rfind("\n", 0, at) + 1, self._lined.find("\n", at) + 1 or len(self.text)
 
     def statement(self, at: int) -> Span:
         """The innermost list item or the paragraph, without its sublist. Elsewhere, the line."""

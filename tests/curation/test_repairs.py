@@ -26,6 +26,7 @@ ROWS = [
     ("remove-expired", INDEX, "# A\n\nMerge nothing\nuntil 2024-03-01.\n\nB.\n", "# A\n\nB.\n"),
     ("remove-expired", INDEX, "| a |\n|---|\n| Off until 2024-03-01 |\n| b |\n", "| a |\n|---|\n| b |\n"),
     ("remove-expired", INDEX, "1. Merge nothing until 2024-03-01. Ask first.\n2. B\n", "2. B\n"),
+    ("remove-expired", INDEX, "- a\r- Freeze until 2024-03-01\r- b\r", "- a\r- b\r"),
     ("remove-pointer", INDEX, "- a (see a.md).\r\n- b (see a.md)\n", "- a.\r\n- b\n"),
     (
         "remove-pointer",
