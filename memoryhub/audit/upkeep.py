@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memoryhub.audit.dates import dates_in
 from memoryhub.audit.hit import Span
-from memoryhub.audit.passages import FileText
+from memoryhub.audit.passages import FileText, Lines
 from memoryhub.files.text import BOM
 from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.outline import Filed, outline_of
@@ -72,12 +72,16 @@ class Note(FileText):
         return any(map(_heads_a_log, self.headings(at)))
 
     @cached_property
-    def _lined(self) -> str:
+    def _lines(self) -> Lines:
         """A lone CR ends an entry too."""
-        return re.sub(r"\r(?!\n)", "\n", self.text)
+        return Lines(re.sub(r"\r(?!\n)", "\n", self.text))
 
     def line_around(self, at: int) -> Span:
-        return self._lined.rfind("\n", 0, at) + 1, self._lined.find("\n", at) + 1 or len(self.text)
+        text = self._lines.text
+        return text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
+
+    def masked_around(self, at: int) -> str:
+        return self._lines.masked(self._lines.position(at)[0])
 
     def statement(self, at: int) -> Span:
         """The innermost list item or the paragraph, without its sublist. Elsewhere, the line."""

@@ -90,7 +90,7 @@ def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Refere
         place.line,
         message,
         "Put in the new name." if removal.renamed_to else "Say what holds now, or delete the entry.",
-        f"{reference.kind} {reference.name}\n{_gist(note, place.line)}",
+        f"{reference.kind} {reference.name}\n{_gist(note, mention.span[0])}",
         place.reach,
         place.readers,
         repair=repair,
@@ -100,9 +100,9 @@ def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Refere
     )
 
 
-def _gist(note: Note, line: int | None) -> str:
+def _gist(note: Note, at: int) -> str:
     """A line for a fingerprint, without what the repair of another finding there would change."""
-    text = note.masked(line or 1)[:FARTHEST].removeprefix(BOM)
+    text = note.masked_around(at)[:FARTHEST].removeprefix(BOM)
     return without_paths(_POINTER.sub("", text))[: FARTHEST // 2]
 
 
@@ -129,7 +129,7 @@ def expired_entry(survey: Survey) -> Iterator[Hit]:
                 place.line,
                 f"This holds only until {written}, which has passed. An agent may still follow it.",
                 "Delete it, or say what holds now.",
-                f"{written}\n{_gist(note, place.line)}",
+                f"{written}\n{_gist(note, at)}",
                 place.reach,
                 place.readers,
                 repair="remove-expired" if entry else "",
