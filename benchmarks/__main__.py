@@ -14,7 +14,7 @@ from benchmarks.fleet import write_fleet
 from benchmarks.remotes import FILES, REMOTES
 from memoryhub.audit.pool import usable_cores
 
-PARTS = ("audit", "site", "growth", "remotes")
+PARTS = ("audit", "site", "upkeep", "growth", "remotes")
 
 
 def fleet_in(folder: Path, count: int) -> Path:
@@ -58,7 +58,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="memoryhub-bench-") as scratch:
         fleets = partial(fleet_in, options.fleets or Path(scratch))
         for part in options.parts or PARTS:
-            extra = {"postgres_url": options.postgres} if part in ("site", "remotes") else {}
+            extra = {"postgres_url": options.postgres} if part in ("site", "upkeep", "remotes") else {}
             extra |= {"remotes": options.remotes, "files": options.files} if part == "remotes" else {}
             for work, measured, target, met in import_module(f"benchmarks.{part}").run(fleets, **extra):
                 print(f"| {work} | {measured} | {target} | {'Yes' if met else 'No'} |", flush=True)

@@ -6,7 +6,7 @@ import re
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from math import ceil
 from pathlib import Path
@@ -53,9 +53,9 @@ def run(fleets: Callable[[int], Path], postgres_url: str | None = None) -> Itera
             again <= first / 5,
         )
         for hub in (small, large):
-            stack.enter_context(_in_use(hub))
+            stack.enter_context(in_use(hub))
         with small.serving() as small_address, large.serving() as large_address:
-            yield from _pages(small_address, large_address)
+            yield from timed_pages(small_address, large_address, PAGES, USERS)
             browser = Browser(large_address, "admin")
             yield _live_preview(browser, _indexes(large)[0])
             yield _outside_edits(browser, _indexes(large))
@@ -79,7 +79,7 @@ def _appended(path: Path, text: str) -> Iterator[None]:
 
 
 @contextmanager
-def _in_use(hub: Hub) -> Iterator[None]:
+def in_use(hub: Hub) -> Iterator[None]:
     """Fill the inbox and the audit, so that both fleets draw full pages, and give a viewer half the fleet."""
     indexes = _indexes(hub)
     step = ceil(len(indexes) / _MOST_CHANGED)
@@ -102,20 +102,22 @@ def p95_of(times: list[float]) -> float:
     return sorted(times)[ceil(len(times) * 0.95) - 1]
 
 
-def _pages(small: str, large: str) -> Iterator[Result]:
+def timed_pages(
+    small: str, large: str, pages: Mapping[str, tuple[str, str]], users: Sequence[str]
+) -> Iterator[Result]:
     """Pages, users and hubs take turns, so that the scanners and any other noise fall on all alike."""
-    browsers = {(user, address): Browser(address, user) for user in USERS for address in (small, large)}
+    browsers = {(user, address): Browser(address, user) for user in users for address in (small, large)}
     times: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for _ in range(1 + ROUNDS):
-        for name, (path, proof) in PAGES.items():
+        for name, (path, proof) in pages.items():
             for (user, address), browser in browsers.items():
                 started = time.perf_counter()
                 page = browser.get(path)
                 times[name, user, address].append(milliseconds_since(started))
                 if proof not in page:
                     raise RuntimeError(f"{path} shows the {user} nothing.")
-    for name in PAGES:
-        for user in USERS:
+    for name in pages:
+        for user in users:
             few, many = (p95_of(times[name, user, address][1:]) for address in (small, large))
             yield (
                 f"{name}, as {user}, {LARGE:,}",

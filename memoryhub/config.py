@@ -12,6 +12,8 @@ from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.typed_paths import NO_HOME, needs_home, real_spelling, user_home
 
+SQLITE_FILE = "memoryhub.sqlite3"
+
 
 class BadSetting(HubError):
     pass
@@ -30,6 +32,13 @@ def data_dir() -> Path:
         if (usual := user_data_path("memoryhub")).is_absolute() or user_home() != NO_HOME:
             return Path(real_spelling(str(usual)))
     return Path(NO_HOME, "memoryhub")  # Enough for a command that only keeps out of it.
+
+
+def has_hub() -> bool:
+    """Whether there is a database already. Asking it anything would create one."""
+    return bool(os.environ.get("MEMORYHUB_DATABASE_URL", "").strip()) or os.path.exists(
+        data_dir() / SQLITE_FILE
+    )
 
 
 def bounds(home: Path, allowed: tuple[str, ...] = ()) -> Bounds:

@@ -83,7 +83,7 @@ DATABASES = {
     "default": _POSTGRES
     or {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "memoryhub.sqlite3",
+        "NAME": DATA_DIR / config.SQLITE_FILE,
         "CONN_MAX_AGE": None,
         # Writers queue at BEGIN instead of failing midway, and an erased secret leaves no free page.
         "OPTIONS": {

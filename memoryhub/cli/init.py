@@ -1,4 +1,4 @@
-"""Onboarding on the command line. It needs a database only to read a team's starter."""
+"""Onboarding on the command line. It needs no database, and reads a team's starter and standards from one."""
 
 import sys
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ from memoryhub.curation.onboarding.prospect import SHARED, Prospect, workspaces_
 from memoryhub.curation.onboarding.sections import Section
 from memoryhub.curation.onboarding.wording import amount
 from memoryhub.curation.plan import Change
+from memoryhub.curation.standards import Wording
 from memoryhub.files.confined import Bounds
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import is_within
@@ -63,6 +64,7 @@ from memoryhub.runtimes.workspace import FIRST_RUNTIMES, KEYED_AREA
     help="Copy into an app's new memory: a section's id or title, a file's name, or all. Repeatable.",
 )
 @click.option("--no-facts", is_flag=True, help="Leave out the commands and layout that the repository shows.")
+@click.option("--no-standards", is_flag=True, help="Leave out the standards of this machine's hub.")
 @click.option(
     "--move-claude-md",
     is_flag=True,
@@ -82,6 +84,7 @@ def command(
     from_project: str | None,
     bring: tuple[str, ...],
     no_facts: bool,
+    no_standards: bool,
     move_claude_md: bool,
     pizzapi_homes: tuple[str, ...],
     allowed: tuple[str, ...],
@@ -116,11 +119,12 @@ def command(
     if not prospects:
         raise Failure(f"There is nothing to onboard in {', '.join(paths)}.")
     _require_known(prospects, apps, bring)
-    proposals = []
+    proposals, standards = [], {} if no_standards else _standards_for(prospects)
     with progress_bar() as report:
         for done, prospect in enumerate(prospects):
             report("Planning", done, len(prospects))
-            proposals.append(propose(prospect, _narrowed(choices, prospect, apps, bring)))
+            own = replace(choices, standards=standards.get(prospect.root, ()))
+            proposals.append(propose(prospect, _narrowed(own, prospect, apps, bring)))
     for proposal in proposals:
         _show(proposal, with_prompts=dry_run or not yes, with_offer=not bring)
     if not runtimes:
@@ -153,6 +157,22 @@ def _named(name: str | None) -> starters.Starter:
             f"No starter is named {name!r}. Choose from: {', '.join([*starters.BUILT_IN, *texts])}."
         )
     return starters.from_text(name, texts[name])
+
+
+def _standards_for(prospects: list[Prospect]) -> dict[str, list[Wording]]:
+    """By root. Onboarding works without the hub, so one that cannot be asked is only reported."""
+    if not config.has_hub():
+        return {}
+    from memoryhub.cli.database import database
+
+    try:
+        with database():
+            from projects import standards
+
+            return {each.root: standards.for_workspace(each.workspace.key) for each in prospects}
+    except (Failure, HubError, OSError) as error:
+        _say(f"The team's standards are left out. {error}", err=True)
+        return {}
 
 
 def _from_project(folder: str, homes: list[str], bounds: Bounds) -> starters.Starter:

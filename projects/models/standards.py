@@ -146,3 +146,8 @@ class RolloutItem(models.Model):
     def is_undone(self) -> bool:
         """It has a change that was not made, or not yet."""
         return self.state in (self.State.READY, self.State.ASKS)
+
+    @property
+    def files_above(self) -> list[object]:
+        """The edits that a page has shown before it asks."""
+        return [] if self.is_allowed else self.shown.get("files", [])

@@ -103,8 +103,9 @@ def _sync_laptop(demo: Demo, owner: User) -> None:
     work, home = (os.path.join(demo.laptop, part) for part in (WORK, HOME))
     choice = Choice([work], [home], False, Receipts(os.path.join(demo.laptop, "receipts")), Bounds())
     Session(choice, lambda step, done, total: None).exchange(post)
+    author = accounts.shell_account()  # The edit of any other disabled account would be withheld.
     index = editing.target(fresh_look(Checkout.objects.get(machine=machine.name)), "store/MEMORY.md")
-    index.write((index.data or b"") + laptop.PENDING_ENTRY.encode(), index.data, Edit(owner))
+    index.write((index.data or b"") + laptop.PENDING_ENTRY.encode(), index.data, Edit(author))
 
 
 def _roll_out(demo: Demo, author: User) -> None:

@@ -13,14 +13,12 @@ from memoryhub.curation.onboarding import starters
 from memoryhub.curation.onboarding.creating import create
 from memoryhub.curation.onboarding.planning import Proposal
 from memoryhub.curation.onboarding.prospect import Prospect, workspaces_in
-from memoryhub.curation.standards import Wording
 from memoryhub.files import git
 from memoryhub.files.errors import HubError
 from memoryhub.files.git import addresses
 from memoryhub.files.paths import is_within, printable
 from memoryhub.files.source import Disk
 from memoryhub.runtimes.adapter import Given
-from projects import standards
 from projects.checkouts import folders, history
 from projects.checkouts.folders import Registered
 from projects.checkouts.looking import Look, look
@@ -116,13 +114,6 @@ def starter_for(value: str, checkouts: QuerySet[Checkout]) -> starters.Starter:
     if kind == "project" and (checkout := checkouts.filter(pk=pk).first()):
         return starters.from_project(look(checkout).survey)
     raise HubError("That starter does not exist any more. Choose another.")
-
-
-def standards_for(found: Found, prospect: Prospect) -> list[Wording]:
-    known = Checkout.objects.on_disk().filter(key=prospect.workspace.key)
-    checkout = found.repository.checkout if found.repository else known.first()
-    applying = standards.applying_to(checkout.project_id if checkout else None)
-    return [standards.wording_of(standard) for standard in applying.prefetch_related("versions")]
 
 
 def preview_look(found: Found, proposal: Proposal) -> Look:

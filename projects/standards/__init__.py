@@ -63,6 +63,12 @@ def applying_to(project_id: int | None) -> QuerySet[Standard]:
     return Standard.objects.filter(Q(is_for_all=True) | Q(pk__in=chosen), withdrawn_at=None)
 
 
+def for_workspace(key: str) -> list[Wording]:
+    """Those that apply to a folder on this machine or to a git remote, whether or not it is a project yet."""
+    known = Checkout.objects.filter(machine="", key=key).values_list("project", flat=True)
+    return [wording_of(standard) for standard in applying_to(known.first()).prefetch_related("versions")]
+
+
 @transaction.atomic
 def save(
     name: str,

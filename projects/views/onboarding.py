@@ -21,6 +21,7 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from memoryhub.runtimes.registry import RUNTIMES
+from projects import standards
 from projects.operations import onboarding
 from projects.operations.onboarding import Found, Outcome
 from projects.people import access
@@ -159,10 +160,8 @@ def _proposals(request: HttpRequest, found: Found, picked: Picked) -> list[Propo
         manifests = [p.manifest_path or "" for p in prospect.places if _app_value(prospect, p) in apps]
         ids = [s.id for s in prospect.sections if _value(prospect, s.id) in sections] if sections else []
         moves = prospect.workspace.key in picked["move"]
-        standards = onboarding.standards_for(found, prospect)
-        choices = Choices(
-            starter, runtimes, manifests, ids, bool(picked["facts"]), moves, standards=standards
-        )
+        rules = standards.for_workspace(prospect.workspace.key)
+        choices = Choices(starter, runtimes, manifests, ids, bool(picked["facts"]), moves, standards=rules)
         proposals.append(propose(prospect, choices))
     return proposals
 

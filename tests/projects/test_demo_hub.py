@@ -21,7 +21,7 @@ def test_the_demo_shows_each_feature_and_is_loaded_once(world, lead):
     statuses = set(AppSummary.objects.values_list("review_status", flat=True))
     assert statuses == {"approved", "waiting", "drifted", "never-reviewed"}
     assert Finding.objects.filter(state="waived").count() == 1
-    assert "1 drifted 1 proposed" in words(lead.get("/standards/safe-push/"))
+    assert "3 drifted 1 proposed" in words(lead.get("/standards/safe-push/"))
     assert "Needs your answer" in words(lead.get("/standards/customer-data/plan/"))
     machines = words(lead.get("/machines/"))
     assert all(text in machines for text in ("demo-laptop", "1 edit not applied", "shop/mobile-app"))

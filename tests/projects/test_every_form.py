@@ -34,6 +34,7 @@ from projects.models import (
 from projects.operations import remotes
 from projects.people import accounts, tokens
 from projects.web import repeats
+from tests.projects.lessons.pages import ids
 from tests.projects.machines.laptop import Laptop, save
 from tests.projects.test_every_route import ROUTES
 from tests.remotes.origin import Origin, added
@@ -220,6 +221,16 @@ def invitation(hub):
     return people.invite(hub.admin, Role.VIEWER, None)
 
 
+def promote_lessons(hub):
+    form = hub.button(f"{hub.at}lessons/promote/", wording="- Use tabs.")
+    return hub.confirming(form, wording="- Use tabs.", apply="")
+
+
+def seed_store(hub):
+    [entry] = ids(hub.client, hub.shop, "restart")
+    return hub.form(f"{hub.at}lessons/seed/?entry={entry}&target={hub.shop.checkout.pk}-gemini", apply="")
+
+
 def standard_plan(hub, action):
     fleet.planned(fleet.added())
     return hub.form("/standards/safe-push/plan/", action=action)
@@ -287,6 +298,8 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     "starters": lambda hub: hub.form("/onboard/starters/", name="Ours", text="- a rule\n"),
     "starter": lambda hub: hub.form(f"/onboard/starters/{starter()}/", name="Ours", text="- another\n"),
     "delete-starter": lambda hub: hub.button(f"/onboard/starters/{starter()}/delete/"),
+    "promote-lessons": promote_lessons,
+    "seed-store": seed_store,
     "new-standard": lambda hub: hub.form("/standards/new/", name="tabs", text="Use tabs.", scope="all"),
     "edit-standard": lambda hub: hub.form(f"/standards/{fleet.added()}/edit/", text="Use tabs.", scope="all"),
     "delete-standard": lambda hub: hub.button(

@@ -98,6 +98,8 @@ ROUTES = {
     "api:gate": route(post=VIEWER),
     "api:request-review": route(post=EDITOR),
     "policy": route(get=VIEWER, post=ADMIN),
+    "lessons": route(get=VIEWER),
+    **each("promote-lessons seed-store", route(get=EDITOR, post=EDITOR)),
     # Standards.
     "standards": route(get=OUTSIDER),
     "standard": route(get=VIEWER),

@@ -75,3 +75,12 @@ def test_bad_input_names_its_cause(world):
     ]:
         done = standard(world, *arguments)
         assert done.returncode == 2 and cause in done.stderr
+
+
+def test_init_includes_the_standards_of_the_hub_and_makes_no_hub(world):
+    first, second, third = (world.project(name, files={"app.yaml": manifest()}) for name in "abc")
+    assert run(world, "init", "--yes", first.root).returncode == 0 and list(world.data.iterdir()) == []
+    standard(world, "add", "safe-push", "--text", RULE)
+    run(world, "init", "--yes", second.root)
+    run(world, "init", "--yes", "--no-standards", third.root)
+    assert [RULE in (each.root / ".digitorn.md").read_text() for each in (second, third)] == [True, False]

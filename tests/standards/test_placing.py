@@ -111,7 +111,7 @@ def test_the_fewest_edits_load_it_once_and_withdrawing_restores_all(world, files
         files_in(world.code, world.home),
         set(project.checkout.findings.values_list("fingerprint")),
     )
-    standard = added(runtimes=runtimes)
+    names, standard = set(project.root.iterdir()), added(runtimes=runtimes)
     rollout = planned(standard)
     assert set(states(standard).values()) == {"missing"} and files_in(world.code, world.home) == before
 
@@ -125,6 +125,7 @@ def test_the_fewest_edits_load_it_once_and_withdrawing_restores_all(world, files
 
     withdrawn(standard)
     assert files_in(world.code, world.home) == before and states(standard) == {}
+    assert set(project.root.iterdir()) == names
 
 
 def test_a_link_is_edited_once_and_stays_a_link(world):

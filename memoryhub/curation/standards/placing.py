@@ -73,7 +73,7 @@ class _Placer:
     def __init__(self, ground: Ground, wording: Wording, may_push: bool) -> None:
         self._ground, self._wording, self._may_push = ground, wording, may_push
         self._now = ground.survey
-        self._obstacles: dict[ReaderId, list[str]] = {}
+        self._obstacles: dict[ReaderId, str] = {}  # What spoiled the best file for each.
         self._too_full: set[ReaderId] = set()
         self._stuck: list[str] = []
         self.edits: dict[str, Edited] = {}
@@ -213,8 +213,8 @@ class _Placer:
         )
 
     def why_not(self, reader: Reader) -> str:
-        if reasons := self._obstacles.get(reader.id):
-            return " ".join(list(dict.fromkeys(reasons))[:2])
+        if reason := self._obstacles.get(reader.id):
+            return reason
         places = [each for each in reader.candidates if each.role in (Role.MEMORY, Role.CONTEXT)]
         if not places:
             return "Its memory is off." if reader.manifest_path else "It loads no file of this project."
@@ -238,7 +238,7 @@ class _Placer:
 
     def _note(self, spot: Spot, reason: str) -> None:
         for reader in spot.lookers:
-            self._obstacles.setdefault(reader, []).append(reason)
+            self._obstacles.setdefault(reader, reason)
 
     def _gets(self, survey: Survey) -> list[Gets]:
         return reach.gets(survey, list(filter(self._ground.is_chosen, survey.readers)), self._wording)

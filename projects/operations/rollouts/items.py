@@ -1,11 +1,14 @@
 """Planning and applying one checkout's part of a plan. Either can be killed, and done again."""
 
+import os
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
 
 from memoryhub.curation.standards import reach
 from memoryhub.files.errors import Conflict, HubError
+from memoryhub.files.paths import ancestors, is_within
 from projects import standards
 from projects.checkouts import pending, proposing
 from projects.checkouts.history import Edit
@@ -56,6 +59,8 @@ def applied(look: Look, rollout: Rollout, item: RolloutItem) -> dict[str, Any]:
             if not attempts_left:
                 raise
             look = fresh_look(look.checkout, look.folders)
+    if not look.backend.writes_to_database:
+        _remove_empty_folders(look, [change.path for change in now.placement.changes if change.after is None])
     look.checkout.mark_stale()
     fresh_look(look.checkout, look.folders)
     if not agreed["files"]:  # All that it could do would push text out, and nobody allowed that.
@@ -66,6 +71,16 @@ def applied(look: Look, rollout: Rollout, item: RolloutItem) -> dict[str, Any]:
     return {"state": state, "shown": shown | {"files": shown["files"] or agreed["files"]}} | (
         {"asked": {}} if item.is_allowed else {}
     )
+
+
+def _remove_empty_folders(look: Look, deleted: list[str]) -> None:
+    """One such as `.claude` would make its agent seem to be in use for good."""
+    root = look.workspace.root or ""
+    for path in (look.survey.source.resolve(each) for each in deleted if not look.is_in_store(each)):
+        with suppress(OSError):
+            for folder in ancestors(os.path.dirname(path)):
+                if folder != root and is_within(folder, root):
+                    os.rmdir(folder)
 
 
 def _withdraws_proposal(look: Look, rollout: Rollout, now: Outline) -> bool:
