@@ -86,9 +86,9 @@ def _sieve() -> Sieve:
 def deadlines_of(survey: Survey) -> Iterator[Deadline]:
     """One for each statement, whether or not its day has passed."""
     for document in survey.own_texts:
-        if _sieve().passing(document.written_text) and not is_log(
-            document, survey.workspace.short(document.path)
-        ):
+        text = document.written_text
+        may_have_one = any(year.search(text) for year in _YEARS) and _sieve().passing(text)
+        if may_have_one and not is_log(document, survey.workspace.short(document.path)):
             yield from _deadlines_in(Note(document))
 
 

@@ -67,6 +67,11 @@ class Recording:
             real = self._reals[path] = self.inner.resolve(path)
         return real
 
+    def add_stamps(self, stamps: Mapping[str, str]) -> None:
+        """Of another recording, on which something that is worked out from this one rests too."""
+        for path, stamp in stamps.items():
+            self.stamps.setdefault(path, stamp)
+
     def _stamped(self, path: str) -> Stat | _Refusal:
         """Comes before any other question about a path, so that no answer is older than its stamp."""
         found = self._stats.get(path)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Protocol
 
 from memoryhub.files.aliased import Aliased
 from memoryhub.files.confined import Confined
 from memoryhub.files.errors import HubError, Problem, Unreadable
 from memoryhub.files.git import shared_git_folder
-from memoryhub.files.git.head import Watched, watch_head
+from memoryhub.files.git.head import watch_head
 from memoryhub.files.git.removals import Removals
 from memoryhub.files.git.repository import Repository
 from memoryhub.files.git.running import GitError
@@ -61,7 +61,10 @@ def past_of(source: Source, root: str) -> Past | None:
     if isinstance(inner, Tree):
         return TreePast(inner) if inner.root == root else None
     if isinstance(inner, Disk):
-        return _DiskPast(source, root, recording or Recording(inner))
+        recording, head = recording or Recording(inner), watch_head(root)
+        if head.may_have_commits:
+            return _DiskPast(source, root, recording, head.stamps)
+        recording.add_stamps(head.stamps)
     return getattr(inner, "past", None)
 
 
@@ -105,24 +108,14 @@ class TreePast:
 class _DiskPast:
     """It adds to the survey's stamps whatever could change its answers."""
 
-    def __init__(self, source: Source, root: str, recording: Recording) -> None:
+    def __init__(self, source: Source, root: str, recording: Recording, head: dict[str, str]) -> None:
         self._root = root
         self._recording = recording
+        self._head = head
         self._root_files = _RootFiles(source, root)
 
-    @cached_property
-    def _head(self) -> Watched:
-        head = watch_head(self._root)
-        self._watch(head.stamps)
-        return head
-
-    def _watch(self, stamps: Mapping[str, str]) -> None:
-        for path, stamp in stamps.items():
-            self._recording.stamps.setdefault(path, stamp)
-
     def may_lack(self, reference: Reference) -> bool:
-        if not self._head.may_have_commits:
-            return False
+        self._recording.add_stamps(self._head)
         if reference.kind is not Named.PATH:
             return not self._root_files.may_run(reference)
         # Not stamped, or every edit of a file that a note names would index the project again.
@@ -131,8 +124,8 @@ class _DiskPast:
     def removals(self, references: Collection[Reference]) -> Mapping[Reference, Removal]:
         depth = Recording(Disk())
         stat_or_none(depth, os.path.join(shared_git_folder(Disk(), self._root), "shallow"))
-        self._watch(depth.stamps)
-        stamps = self._head.stamps | depth.stamps
+        self._recording.add_stamps(depth.stamps)
+        stamps = self._head | depth.stamps
         answers = _answers_at(self._root, frozenset(stamps.items())) if are_settled(stamps) else {}
         if new := [reference for reference in references if reference not in answers]:
             found: Mapping[Reference, Removal] = {}
