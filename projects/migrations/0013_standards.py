@@ -158,6 +158,7 @@ class Migration(migrations.Migration):
                 (
                     "checkout",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="coverage",
                         to="projects.checkout",
@@ -183,7 +184,10 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state")],
+                "indexes": [
+                    models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state"),
+                    models.Index(fields=["checkout", "standard"], name="coverage_by_checkout"),
+                ],
             },
         ),
         migrations.CreateModel(

@@ -62,7 +62,7 @@ class Coverage(models.Model):
         NO_AGENT = 8, "No agent"
 
     standard = models.ForeignKey(Standard, on_delete=models.CASCADE, related_name="coverage", db_index=False)
-    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="coverage")
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="coverage", db_index=False)
     runtime = models.CharField(max_length=32, blank=True)
     manifest = models.CharField(max_length=4096, blank=True)
     reader = models.TextField(blank=True)  # Masked, as are the next two.
@@ -72,10 +72,26 @@ class Coverage(models.Model):
     edit = models.ForeignKey(PendingEdit, null=True, on_delete=models.SET_NULL, related_name="+")
 
     class Meta:
-        indexes = [models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state")]
+        indexes = [
+            # Each alone answers one of the counts on a standard's page.
+            models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state"),
+            models.Index(fields=["checkout", "standard"], name="coverage_by_checkout"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.reader}: {self.get_state_display()}"
+
+    @property
+    def shown(self) -> "Coverage.State":
+        """Its state as of now: since it was stored, an edit may have been refused, or a folder gone."""
+        if self.edit and self.edit.state == PendingEdit.State.WAITING:
+            return self.State.PROPOSED
+        is_unseen = self.checkout.problem or self.checkout.state == Checkout.State.UNREACHABLE
+        return (
+            self.State.UNREACHABLE
+            if is_unseen and self.state == self.State.LOADED
+            else self.State(self.state)
+        )
 
 
 class Rollout(models.Model):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, SmallIntegerField, When
+from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryhub.curation.standards import Ground, reach
 from memoryhub.curation.standards.placing import why_unreachable
@@ -17,7 +17,6 @@ from projects import standards
 from projects.checkouts import pending
 from projects.checkouts.looking import Look
 from projects.models import Checkout, Coverage, PendingEdit, Standard
-from projects.people import access
 from projects.standards.grounds import awaited, ground_of
 
 State = Coverage.State
@@ -160,19 +159,3 @@ def unchecked(standard: Standard, among: QuerySet[Checkout] | None = None) -> Qu
         return Checkout.objects.none()
     rows = Coverage.objects.filter(standard=standard, checkout=OuterRef("pk"))
     return standards.checkouts_of(standard, among).filter(~Exists(rows))
-
-
-def rows_of(standard: Standard, checkouts: QuerySet[Checkout]) -> QuerySet[Any]:
-    return with_shown(standard.coverage.filter(access.within(standards.working(checkouts))))
-
-
-def with_shown(rows: QuerySet[Coverage]) -> QuerySet[Any]:
-    """`shown` is a row's state as of now: an edit may have been refused, or a folder may be gone."""
-    is_unseen = Q(checkout__state=Checkout.State.UNREACHABLE) | ~Q(checkout__problem="")
-    shown = Case(
-        When(is_unseen & Q(state=State.LOADED), then=State.UNREACHABLE),
-        When(edit__state=PendingEdit.State.WAITING, then=State.PROPOSED),
-        default=F("state"),
-        output_field=SmallIntegerField(),
-    )
-    return rows.annotate(shown=shown)

@@ -19,9 +19,8 @@ def readers_now(standard: Standard, only: Collection[Checkout] = ()) -> Iterator
         except OutOfReach as error:
             rows = coverage.out_of_reach(standard, checkout, str(error)).rows
         for row in rows:
-            state = State.PROPOSED if row.edit else State(row.state)
-            if state is State.LOADED and (problem := checkout.backend.problem):
-                state, row.detail = State.UNREACHABLE, problem
+            if (state := row.shown) != row.state:
+                row.detail = checkout.backend.pending_note if row.edit else checkout.problem
             if state is not State.NO_AGENT:
                 yield {
                     "project": checkout.key,

@@ -21,7 +21,7 @@ from projects.index.indexing import fresh_look
 from projects.models import AppSummary, Checkout, Folder, Machine, Remote, Revision, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
 from projects.people import access, activity
-from projects.standards.counting import states_in
+from projects.standards.table import states_in
 from projects.web.common import PAGE_SIZE, download, open_project, query, wants_fragment
 from projects.web.family_panel import family_context
 from projects.web.forms import Yes, cleaned

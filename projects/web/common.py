@@ -12,6 +12,7 @@ from memoryhub.files.write import Written
 from memoryhub.runtimes.keys import safe_name
 from projects.checkouts.history import Edit
 from projects.checkouts.looking import Look
+from projects.database.parts import Parts
 from projects.edits import bases
 from projects.index.indexing import fresh_look
 from projects.models import Role
@@ -44,12 +45,12 @@ def query(request: HttpRequest, name: str) -> str:
     return request.GET.get(name, "").replace("\0", "").strip()[:500]
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any, Any], size: int = PAGE_SIZE) -> "Page[Any]":
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: QuerySet[Any, Any] | Parts, size: int = PAGE_SIZE) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))  # type: ignore[arg-type]
 
 
 def page_by_ids(
-    request: HttpRequest, ids: QuerySet[Any, int], rows: QuerySet[Any], size: int = PAGE_SIZE
+    request: HttpRequest, ids: QuerySet[Any, int] | Parts, rows: QuerySet[Any], size: int = PAGE_SIZE
 ) -> "Page[Any]":
     """Only the ids are sorted, and only the page's own rows are joined and loaded."""
     page: Page[Any] = page_of(request, ids, size)

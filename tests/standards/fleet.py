@@ -1,11 +1,13 @@
 """Rolling standards out in the test's own process."""
 
+from collections import Counter
+
 from projects import standards
 from projects.models import Checkout, Coverage
 from projects.operations import rollouts
 from projects.operations.rollouts import batch
 from projects.people import accounts
-from projects.standards import coverage
+from projects.standards.table import CoverageTable
 
 RULE = "- Never force-push to main."
 
@@ -42,8 +44,10 @@ def withdrawn(standard):
 def states(standard, checkout=None):
     """By reader, or by file for a block that is left over."""
     among = Checkout.objects.filter(pk=checkout.pk) if checkout else Checkout.objects.all()
-    rows = coverage.rows_of(standard, among)
-    return {row.reader or row.name: Coverage.State(row.shown).name.lower() for row in rows}
+    table = CoverageTable(standard, among)
+    rows = Coverage.objects.filter(pk__in=table.ids()[0:1000])
+    assert Counter(row.shown for row in rows) == table.by_state
+    return {row.reader or row.name: row.shown.name.lower() for row in rows}
 
 
 def files_in(*folders):

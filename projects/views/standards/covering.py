@@ -10,7 +10,7 @@ from projects import standards
 from projects.checkouts.families import matching
 from projects.models import Checkout, Coverage, Rollout, Standard
 from projects.people import access
-from projects.standards import counting, coverage
+from projects.standards.table import CoverageTable, for_showing
 from projects.web.common import page_by_ids, page_of, query
 
 _LISTED = 20
@@ -37,19 +37,16 @@ def standard_list(request: HttpRequest) -> HttpResponse:
 def standard_page(request: HttpRequest, standard: str) -> HttpResponse:
     checkouts = access.current_checkouts(request)
     shown = get_object_or_404(_visible(request, checkouts), name=standard)
-    context: dict[str, Any] = {"standard": shown, "counts": counting.counts_of(shown, checkouts)}
+    table = CoverageTable(shown, checkouts)
+    context: dict[str, Any] = {"standard": shown, "counts": table}
     if query(request, "part") == "counts":  # Each row of the list asks, so a large fleet does not hold it up.
         return render(request, "standards/_counts.html", context)
-    rows = coverage.rows_of(shown, checkouts.filter(*map(matching, query(request, "q").split())))
+    if words := query(request, "q").split():
+        table = CoverageTable(shown, checkouts.filter(*map(matching, words)))
     wanted = query(request, "state")
-    if state := next((each for each in Coverage.State if each.name.lower() == wanted), None):
-        rows = rows.filter(shown=state)
-    else:
-        rows = rows.exclude(state=Coverage.State.NO_AGENT)
-    ids = rows.order_by("shown", "checkout__key", "pk").values_list("pk", flat=True)
-    whole = coverage.with_shown(Coverage.objects.select_related("checkout"))
+    ids = table.ids(next((each for each in Coverage.State if each.name.lower() == wanted), None))
     context |= {
-        "page": page_by_ids(request, ids, whole.defer("checkout__found_files", "checkout__other_stores")),
+        "page": page_by_ids(request, ids, for_showing(Coverage.objects.all())),
         "wanted": wanted,
         "versions": list(shown.versions.order_by("-number")),
         "rollout": Rollout.objects.filter(standard=shown).first(),

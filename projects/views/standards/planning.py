@@ -17,7 +17,7 @@ from projects.operations.remotes.schedule import is_stalled
 from projects.operations.rollouts import Tally
 from projects.operations.rollouts.outlining import outline
 from projects.people import access
-from projects.standards import counting
+from projects.standards.table import CoverageTable
 from projects.web import presenting
 from projects.web.common import page_by_ids, query, wants_fragment
 from projects.web.forms import DAMAGED, Line, Numbers, cleaned
@@ -59,7 +59,7 @@ def plan(request: HttpRequest, standard: str) -> HttpResponse:
         "wanted": wanted,
     }
     if rollout.state == Rollout.State.ENDED:
-        context["counts"] = counting.counts_of(shown, access.current_checkouts(request))
+        context["counts"] = CoverageTable(shown, access.current_checkouts(request))
     return render(request, "standards/plan.html", context)
 
 

@@ -7,11 +7,12 @@ from django.template.defaultfilters import pluralize
 from django.utils.safestring import SafeString
 
 from memoryhub.runtimes.prompt import Cut
-from projects.web.presenting import Row
+from projects.web.presenting import Row, rows_of
 from projects.web.templatetags.hub import icon, visible
 from projects.web.templatetags.markup import NOTHING, joined, markup
 
 register = template.Library()
+register.filter("diff_rows", rows_of)  # For the lines of a diff that was stored.
 _NUMBER, _NO_NUMBER = '<span class="number">%d</span>', '<span class="number"></span>'
 _TEXT = {"added": "<ins>{}</ins>", "removed": "<del>{}</del>"}
 
