@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memoryhub.audit.dates import dates_in
 from memoryhub.audit.hit import Span
-from memoryhub.audit.passages import FileText
+from memoryhub.audit.passages import FileText, Lines
 from memoryhub.files.text import BOM
 from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.outline import Filed, outline_of
@@ -17,7 +17,7 @@ _LOG_NAME = re.compile(
     r"""(?:^|[\W_])(?:20\d\d[-_.]?[01]\d(?:[-_.]?[0-3]\d)?|change[-_]?log|journal|diary|recaps?|post[-_]?mortems?)
         (?:$|[\W_])
       | (?:^|/)(?:progress|history|changes|(?:\w+[-_])?log|(?:work|dev|decision)log)\.\w+$
-      | (?:^|/)(?:archived?|rollout_summaries)/""",
+      | (?:^|/)(?:archived?|completed|done|issues|plans|reports|sessions|handoffs|rollout_summaries)/""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LOG_HEADING = re.compile(
@@ -26,11 +26,13 @@ _LOG_HEADING = re.compile(
         |recaps?|timeline|post-?mortems?|release\ notes)\W*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_KEPT_CURRENT = re.compile(r"\b(?:updated|as of|current|verified|reviewed)\b", re.IGNORECASE)
 _ITEM = re.compile(rf"{BOM}?([ \t]*)(?:[-*+]|\d{{1,9}}[.)])[ \t]")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*_)\"]*\s+(?=[A-Z`*\[])")
 _ROW = re.compile(r"[ \t]*\|")
 _RULER = re.compile(r"[ \t|:]*-[-|: \t]*\r?$", re.MULTILINE)
 FARTHEST = 2000  # Characters that are read on either side of a place.
+MOST_PLACES = 2000  # That a rule looks at closely, in one file.
 
 
 def is_log(document: Document, short_name: str) -> bool:
@@ -69,8 +71,17 @@ class Note(FileText):
         """Under a heading that is a date, or one such as "Changelog"."""
         return any(map(_heads_a_log, self.headings(at)))
 
+    @cached_property
+    def _lines(self) -> Lines:
+        """A lone CR ends an entry too."""
+        return Lines(re.sub(r"\r(?!\n)", "\n", self.text))
+
     def line_around(self, at: int) -> Span:
-        return self.text.rfind("\n", 0, at) + 1, self.text.find("\n", at) + 1 or len(self.text)
+        text = self._lines.text
+        return text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
+
+    def masked_around(self, at: int) -> str:
+        return self._lines.masked(self._lines.position(at)[0])
 
     def statement(self, at: int) -> Span:
         """The innermost list item or the paragraph, without its sublist. Elsewhere, the line."""
@@ -95,7 +106,10 @@ class Note(FileText):
     def sentence(self, at: int) -> Span:
         start, end = self.statement(at)
         start, end = max(start, at - FARTHEST), min(end, at + FARTHEST)
-        ends = [match.end() for match in _SENTENCE_END.finditer(self.text, start, end)]
+        item = _ITEM.match(self.text, start)  # The dot of "1." ends no sentence.
+        ends = [
+            match.end() for match in _SENTENCE_END.finditer(self.text, item.end() if item else start, end)
+        ]
         return max([start, *(e for e in ends if e <= at)]), min([end, *(e for e in ends if e > at)])
 
     def entry(self, at: int) -> Span | None:
@@ -103,6 +117,8 @@ class Note(FileText):
         filed = self._filed(at)
         start, end = self.statement(at)
         if not self.can_change(at) or not filed or filed.is_heading or self.is_fenced(at):
+            return None
+        if self.sentence(at)[0] != start:  # The entry is about something else.
             return None
         if _ROW.match(self.text, start):
             return None if _RULER.match(self.text, end) else (start, end)
@@ -134,7 +150,8 @@ class Note(FileText):
 
 
 def _heads_a_log(heading: str) -> bool:
-    return _LOG_HEADING.fullmatch(heading) is not None or any(date.has_day for date in dates_in(heading))
+    is_dated = any(date.has_day for date in dates_in(heading)) and not _KEPT_CURRENT.search(heading)
+    return is_dated or _LOG_HEADING.fullmatch(heading) is not None
 
 
 def _has_lines(paragraph: Filed) -> bool:

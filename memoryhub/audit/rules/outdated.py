@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
+from functools import cache
+from itertools import islice
 
 from memoryhub.audit.deadlines import deadlines_of
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit, Span
 from memoryhub.audit.references import Mention, is_taken_to_exist, mentions_in, without_paths
-from memoryhub.audit.upkeep import Note, is_log
+from memoryhub.audit.upkeep import FARTHEST, MOST_PLACES, Note, is_log
 from memoryhub.files.git.past import Past, past_of
 from memoryhub.files.paths import is_within
 from memoryhub.files.references import Named, Reference, Removal
@@ -35,16 +37,14 @@ def stale_reference(survey: Survey) -> Iterator[Hit]:
 
 def doubtful_mentions(survey: Survey, past: Past) -> Iterator[tuple[Note, Mention]]:
     """Of things that the text takes to exist, and that may not."""
-    lacks: dict[Reference, bool] = {}
+    may_lack, roots = cache(past.may_lack), _roots_of(survey)
     for document in survey.own_texts:
         if (folder := _folder_of(survey, document)) is None:
             continue
-        note = Note(document)
-        for mention in mentions_in(note.text, folder, _roots_of(survey)):
-            if mention.reference not in lacks:
-                lacks[mention.reference] = past.may_lack(mention.reference)
-            if lacks[mention.reference] and is_taken_to_exist(note, mention):
-                yield note, mention
+        mentions = list(islice(mentions_in(document.written_text, folder, roots, may_lack), MOST_PLACES))
+        if mentions and not is_log(document, survey.workspace.short(document.path)):
+            note = Note(document)
+            yield from ((note, mention) for mention in mentions if is_taken_to_exist(note, mention))
 
 
 def _roots_of(survey: Survey) -> list[str]:
@@ -52,13 +52,15 @@ def _roots_of(survey: Survey) -> list[str]:
 
 
 def _folder_of(survey: Survey, document: Document) -> str | None:
-    """From the root. None for a log, and for a file that serves other projects too."""
+    """From the root. None for a file that serves other projects too."""
     workspace = survey.workspace
-    if is_log(document, name := workspace.short(document.path)):
-        return None
     if store := workspace.store_at(document.path):
         return None if store.is_common else ""
-    return os.path.dirname(name) if is_within(document.path, workspace.root or "") else None
+    return (
+        os.path.dirname(workspace.short(document.path))
+        if is_within(document.path, workspace.root or "")
+        else None
+    )
 
 
 def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Reference, Removal]) -> Hit:
@@ -88,7 +90,7 @@ def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Refere
         place.line,
         message,
         "Put in the new name." if removal.renamed_to else "Say what holds now, or delete the entry.",
-        f"{reference.kind} {reference.name}\n{_gist(note, place.line)}",
+        f"{reference.kind} {reference.name}\n{_gist(note, mention.span[0])}",
         place.reach,
         place.readers,
         repair=repair,
@@ -98,9 +100,10 @@ def _stale(survey: Survey, note: Note, mention: Mention, removed: Mapping[Refere
     )
 
 
-def _gist(note: Note, line: int | None) -> str:
+def _gist(note: Note, at: int) -> str:
     """A line for a fingerprint, without what the repair of another finding there would change."""
-    return without_paths(_POINTER.sub("", note.masked(line or 1).removeprefix(BOM)))
+    text = note.masked_around(at)[:FARTHEST].removeprefix(BOM)
+    return without_paths(_POINTER.sub("", text))[: FARTHEST // 2]
 
 
 def _respelled(written: str, reference: Reference, removal: Removal) -> str:
@@ -126,7 +129,7 @@ def expired_entry(survey: Survey) -> Iterator[Hit]:
                 place.line,
                 f"This holds only until {written}, which has passed. An agent may still follow it.",
                 "Delete it, or say what holds now.",
-                f"{written}\n{_gist(note, place.line)}",
+                f"{written}\n{_gist(note, at)}",
                 place.reach,
                 place.readers,
                 repair="remove-expired" if entry else "",
