@@ -38,6 +38,7 @@ def run(
         question = f"Push those lines past the cut in {tally.asking:,} of the projects?"
         if may_push or (not is_confirmed and _asked(question)):
             rollouts.allow(rollout.items.all(), is_allowed=True)
+            tally = Tally(rollout)
     if tally.changing or is_withdrawal:
         question = f"Withdraw {standard}, and change" if is_withdrawal else "Change"
         if not (is_confirmed or _asked(f"{question} {tally.changing:,} of {tally.total:,} projects?")):
@@ -89,7 +90,7 @@ def _report(rollout: Rollout) -> bool:
             click.echo(visible(f"{item.checkout.title}: {item.problem}"), err=True)
     if held := rollout.items.filter(is_allowed=False).exclude(asked={}).count():
         click.echo(f"In {held:,}, it would push other text past a cut. --push-out allows that.", err=True)
-    counts = [f"{state.label}: {count:,}." for state, count in Tally(rollout).by_state.items()]
+    counts = [f"{state.label}: {count:,}." for state, count in Tally(rollout).states]
     click.echo(" ".join(counts) or "It applies to no project.")
     return is_whole
 

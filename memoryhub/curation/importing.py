@@ -8,6 +8,7 @@ from memoryhub.curation.plan import Change, Plan, editable_text, newline_of
 from memoryhub.files.errors import HubError
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM
+from memoryhub.markdown.blocks import is_only_blocks
 from memoryhub.markdown.pieces import body_start
 from memoryhub.runtimes.adapter import Addition, Kind, Reader
 from memoryhub.runtimes.prompt import Fate, text_of
@@ -23,7 +24,7 @@ def shared_instructions(survey: Survey) -> Document | None:
         document
         for document in survey.documents.values()
         if os.path.dirname(document.path) == survey.workspace.root and document.text.strip()
-        if not is_flattened_link(survey, document)
+        if not (is_flattened_link(survey, document) or is_only_blocks(document.text))
     ]
     if named := next((each for each in at_root if os.path.basename(each.path) == SHARED_NAME), None):
         return named

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memoryhub.files.text import BOM
-from memoryhub.markdown.fences import fenced_spans, unclosed_fence
 
 MARK = "memoryhub:standard"
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
@@ -33,7 +32,7 @@ def block_text(name: str, version: int, text: str) -> str:
 
 
 def blocks_in(text: str) -> list[Block]:
-    """A marker in a code block is an example, and counts for nothing."""
+    """Also in a code block, since one fence that was left open above would otherwise hide a block."""
     return list(_blocks(text)) if MARK in text else []
 
 
@@ -41,13 +40,16 @@ def spans_of_blocks(text: str) -> list[tuple[int, int]]:
     return [(block.start, block.end) for block in blocks_in(text)]
 
 
+def is_only_blocks(text: str) -> bool:
+    """As in a file that was made for standards. It has no instructions that an agent could miss."""
+    edges = [0, *(edge for span in spans_of_blocks(text) for edge in span), len(text)]
+    between = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return len(edges) > 2 and not any(each.strip(f"{BOM} \t\r\n") for each in between)
+
+
 def _blocks(text: str) -> Iterator[Block]:
-    # A fence that someone has left open above a block must not hide it.
-    fenced = fenced_spans(text)[: -1 if unclosed_fence(text) else None]
     opened: Block | None = None
     for marker in _MARKER.finditer(text):
-        if any(start <= marker.start() < end for start, end in fenced):
-            continue
         alone = Block(marker["name"], *marker.span(), None, int(marker["version"] or 0), not marker["closes"])
         if opened and not alone.is_opened and opened.name == alone.name:
             yield opened._replace(end=alone.end, body=text[opened.end : alone.start])

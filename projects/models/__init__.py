@@ -14,7 +14,7 @@ from projects.models.retention import UnusedBlob
 from projects.models.reviews import Review, ReviewFile, ReviewNote, ReviewPolicy
 from projects.models.search import SearchText
 from projects.models.secrets import KnownSecret
-from projects.models.standards import Coverage, Rollout, RolloutItem, Standard, StandardVersion
+from projects.models.standards import Coverage, HeldBlock, Rollout, RolloutItem, Standard, StandardVersion
 from projects.models.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Folder",
     "Forge",
     "Grant",
+    "HeldBlock",
     "InboxItem",
     "Invitation",
     "KeyFingerprint",

@@ -46,6 +46,17 @@ class StandardVersion(models.Model):
         return f"Version {self.number}"
 
 
+class HeldBlock(models.Model):
+    """A file that had a standard's block when it was last seen, even if no agent loads it any more."""
+
+    standard = models.ForeignKey(Standard, on_delete=models.CASCADE, related_name="held")
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="held_blocks")
+    name = models.CharField(max_length=4096)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Coverage(models.Model):
     """What one reader gets of a standard. A checkout that was checked has one row at least."""
 
@@ -142,7 +153,7 @@ class RolloutItem(models.Model):
     rollout = models.ForeignKey(Rollout, on_delete=models.CASCADE, related_name="items", db_index=False)
     checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="+")
     state = models.SmallIntegerField(choices=State, default=State.UNPLANNED)
-    is_due = models.BooleanField(default=False)  # The batch has still to apply it.
+    is_due = models.BooleanField(default=False)  # It has edits that are still to be made.
     shown = models.JSONField(default=dict)  # What it does without pushing any text past a cut.
     asked = models.JSONField(default=dict)  # What it does if a person allows that.
     is_allowed = models.BooleanField(default=False)

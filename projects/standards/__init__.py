@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from memoryhub.audit.secrets import mask
 from memoryhub.curation.standards import Wording
 from memoryhub.curation.standards.checking import checked_text
 from memoryhub.files.errors import HubError
@@ -105,19 +106,23 @@ def mark_withdrawn(standard: Standard) -> None:
 def is_gone(standard: Standard) -> bool:
     """Withdrawn, and in no file that the hub knows of."""
     is_busy = Rollout.objects.filter(standard=standard, state=Rollout.State.APPLYING).exists()
-    return standard.withdrawn_at is not None and not is_busy and not standard.coverage.exists()
+    return (
+        standard.withdrawn_at is not None
+        and not is_busy
+        and not (standard.coverage.exists() or standard.held.exists())
+    )
 
 
 def _change(standard: Standard, **fields: object) -> None:
     """What was known of its readers no longer holds. Blocks are left over where it stops applying."""
     Standard.objects.filter(pk=standard.pk).update(edition=F("edition") + 1, **fields)
     standard.refresh_from_db()
-    holding = standard.coverage.exclude(name="")
+    holding = standard.held.all()
     if not standard.withdrawn_at:
         holding = holding.exclude(checkout__in=checkouts_of(standard, Checkout.objects.all()))
     left = set(holding.values_list("checkout", "name"))
     standard.coverage.all().delete()
     Coverage.objects.bulk_create(
-        Coverage(standard=standard, checkout_id=pk, name=name, state=Coverage.State.LEFT_OVER)
+        Coverage(standard=standard, checkout_id=pk, name=mask(name), state=Coverage.State.LEFT_OVER)
         for pk, name in left
     )

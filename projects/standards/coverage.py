@@ -16,7 +16,7 @@ from memoryhub.runtimes.adapter import ReaderId
 from projects import standards
 from projects.checkouts import pending
 from projects.checkouts.looking import Look
-from projects.models import Checkout, Coverage, PendingEdit, Standard
+from projects.models import Checkout, Coverage, HeldBlock, PendingEdit, Standard
 from projects.standards.grounds import awaited, ground_of
 
 State = Coverage.State
@@ -26,6 +26,7 @@ class Checked(NamedTuple):
     standard: Standard
     checkout: Checkout
     rows: list[Coverage]
+    held: list[str] | None = None  # The names of the files with its block. None if they could not be read.
 
 
 def check_all(looks: Sequence[Look]) -> list[Checked]:
@@ -53,7 +54,9 @@ class Checker:
         rows = self._readers(standard) if is_meant else self._left_over(standard)
         for row in rows:
             row.standard, row.checkout = standard, self._look.checkout
-        return Checked(standard, self._look.checkout, rows)
+        now, staying = self._holding(standard)
+        held = {printable(self._look.workspace.name_of(path)) for path in (*now, *staying)}
+        return Checked(standard, self._look.checkout, rows, sorted(held))
 
     def _readers(self, standard: Standard) -> list[Coverage]:
         wording, checkout = standards.wording_of(standard), self._look.checkout
@@ -94,12 +97,7 @@ class Checker:
 
     def _left_over(self, standard: Standard) -> list[Coverage]:
         """A block that only waits to be written counts too, or a withdrawal would seem to be complete."""
-        wording, survey = standards.wording_of(standard), self._look.survey
-        later = self._expected(()).survey if self._awaited() else survey
-        now, staying = (
-            [each.path for each in reach.holders(seen, wording) if not each.is_borrowed]
-            for seen in (survey, later)
-        )
+        now, staying = self._holding(standard)
         return [
             Coverage(
                 state=State.LEFT_OVER,
@@ -109,6 +107,16 @@ class Checker:
             )
             for path in dict.fromkeys([*now, *staying])
         ]
+
+    def _holding(self, standard: Standard) -> tuple[list[str], list[str]]:
+        """The files with its block: now, and once the edits that wait are applied."""
+        wording = standards.wording_of(standard)
+
+        def paths(ground: Ground) -> list[str]:
+            return [each.path for each in reach.holders(ground.survey, wording) if not each.is_borrowed]
+
+        now = paths(self._ground(wording.runtimes))
+        return now, paths(self._expected(wording.runtimes)) if self._awaited() else now
 
     def _find_unreachable(self, runtimes: tuple[str, ...]) -> dict[ReaderId, str]:
         ground: Ground = self._ground(runtimes)
@@ -139,6 +147,13 @@ def store(checks: Sequence[Checked]) -> None:
     for pk in editions:
         checked = [each.checkout.pk for each in checks if each.standard.pk == pk]
         Coverage.objects.filter(standard=pk, checkout__in=checked).delete()
+        read = [each for each in checks if each.standard.pk == pk and each.held is not None]
+        HeldBlock.objects.filter(standard=pk, checkout__in=[each.checkout for each in read]).delete()
+    HeldBlock.objects.bulk_create(
+        HeldBlock(standard=each.standard, checkout=each.checkout, name=name)
+        for each in checks
+        for name in each.held or ()
+    )
     rows = [row for each in checks for row in each.rows]
     awaited_ids = [row.edit_id for row in rows if row.edit_id]
     there = set(PendingEdit.objects.filter(pk__in=awaited_ids).values_list("pk", flat=True))

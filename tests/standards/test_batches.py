@@ -84,11 +84,24 @@ def test_withdrawing_closes_a_proposal_that_holds_nothing_else(world):
     origin = Origin(world.top / "shop.git", {"CLAUDE.md": "Be brief.\n"})
     checkout = remotes.added(origin)
     rolled_out(standard := added())
+    rolled_out(other := added("tabs", "- Use tabs."))
     refreshed(checkout)
+    withdrawn(other)
     assert len(origin.branches) == 2
     withdrawn(standard)
     refreshed(checkout)
     assert origin.branches == ["main"] and not PendingEdit.objects.exists() and states(standard) == {}
+
+
+def test_withdrawing_notices_a_merge_that_was_not_fetched_yet(world):
+    origin = Origin(world.top / "shop.git", {"CLAUDE.md": "Be brief.\n"})
+    checkout = remotes.added(origin)
+    rolled_out(standard := added())
+    refreshed(checkout)
+    origin.merge(Proposal.objects.get().branch)
+    withdrawn(standard)
+    refreshed(checkout)
+    assert origin.text("CLAUDE.md", Proposal.objects.get(ended_at=None).branch) == "Be brief.\n"
 
 
 def test_a_clone_of_a_followed_repository_is_left_to_git(world):

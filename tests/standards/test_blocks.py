@@ -63,10 +63,15 @@ def test_a_block_that_has_lost_a_marker_takes_only_its_own_lines(lost):
     assert writing.updated(whole.replace(lost, ""), TABS).text == whole
 
 
-def test_a_copy_of_the_block_goes_and_an_example_stays():
+def test_a_copy_of_the_block_goes_and_an_open_fence_hides_none():
     block = writing.at_the_end(None, TABS)
-    example = f"```\n{block}```\n"
-    assert writing.updated(f"{example}\n{block}\n{block}", TABS).text == f"{example}\n{block}"
+    assert writing.updated(f"```\n\n{block}\n{block}```\n", TABS).text == f"```\n\n{block}```\n"
+
+
+def test_a_code_block_that_someone_adds_stays_whole_beside_the_standards_own():
+    wording, theirs = Wording("build", ("Build with:\n```sh\nmake\n```",)), "Deploy:\n\n```sh\nship\n```\n"
+    edited = writing.at_the_end("a\n", wording).replace("<!-- /", f"{theirs}<!-- /")
+    assert writing.removed(edited, wording) == (f"a\n{theirs}", ())
 
 
 @pytest.mark.parametrize(

@@ -256,3 +256,61 @@ def test_projects_and_agents_that_are_no_longer_chosen_lose_the_block(world):
     assert states(standard, blog.checkout) == {"workspace/CLAUDE.md": "left_over"}
     rolled_out(standard)
     assert changed(before, files_in(world.code)) == ["GEMINI.md"] and states(standard) == {"Gemini": "loaded"}
+
+
+@pytest.mark.parametrize(
+    "files, store",
+    [
+        ({"CLAUDE.md": f"{RULE}\n  Except on Fridays.\n"}, None),
+        ({"GEMINI.md": f"<!--\n\n{RULE}\n\n-->\n"}, None),
+        ({"CLAUDE.md": f"No longer:\n```\n{RULE}\n```\n"}, None),
+        ({}, {"MEMORY.md": f"{HEADER}{RULE}\n"}),
+    ],
+)
+def test_the_same_words_do_not_count_as_a_quotation_or_in_one_persons_store(world, files, store):
+    world.scanned(files=files, store=store)
+    assert planned(standard := added()).items.get().kind == "ready"
+    assert set(states(standard).values()) == {"missing"}
+
+
+@pytest.mark.parametrize("size", range(3880, 3931, 10))
+def test_a_block_is_written_unasked_only_if_all_of_it_fits(world, size):
+    project = world.scanned(files={"app.yaml": manifest(), ".digitorn.md": FULL[:size] + "x\n"})
+    rolled_out(added())
+    assert not project.checkout.findings.filter(rule="truncated-memory").exists()
+
+
+def test_it_asks_before_it_cuts_a_session_in_a_subfolder(world):
+    files = {"AGENTS.md": "a" * 20_000 + "\n", "api/AGENTS.md": "b" * 12_730 + "\nThe last line.\n"}
+    world.scanned(files=files)
+    asked = planned(added(runtimes=["codex"])).items.get().asked
+    assert ["Codex in api/", "api/AGENTS.md", "The last line."] in asked["pushed"]
+
+
+def test_a_persons_line_counts_though_an_old_version_had_the_same(world):
+    project = world.scanned(files={"app.yaml": manifest(), ".digitorn.md": "- first\n"})
+    added(text="- Run tests.")
+    rolled_out(added())
+    path = project.root / ".digitorn.md"
+    write(path, (path.read_text() + FULL)[:3980] + "\n- Run tests.\n")
+    asked = planned(added(text=f"{RULE} Not ever.")).items.get().asked
+    assert [line for *_, line in asked["pushed"]] == ["- Run tests."]
+
+
+def test_a_block_is_withdrawn_from_a_file_that_nothing_loads_any_more(world):
+    files = {"app.yaml": manifest("project_memory: notes.md"), "notes.md": "- n\n"}
+    project = world.scanned(files=files)
+    rolled_out(standard := added())
+    write(project.root / "app.yaml", manifest('project_memory: ""'))
+    scanning.check_known()
+    withdrawn(standard)
+    assert (project.root / "notes.md").read_text() == "- n\n" and not standard.held.exists()
+
+
+def test_changing_a_standard_twice_does_not_forget_its_blocks(world):
+    shop, _ = world.project(files={"CLAUDE.md": "a\n"}), world.scanned("blog", files={"CLAUDE.md": "a\n"})
+    before = files_in(world.code)
+    rolled_out(added())
+    added(text="- Another.")
+    withdrawn(added(text="- Another.", projects=[shop.checkout.project]))
+    assert files_in(world.code) == before

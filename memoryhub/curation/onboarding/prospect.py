@@ -76,7 +76,10 @@ class Prospect:
 
     @cached_property
     def survey(self) -> Survey:
-        return survey(self._disk, self.workspace, self.bounds, self.given)
+        return self.started_in(None)
+
+    def started_in(self, folder: str | None) -> Survey:
+        return survey(self._disk, self.workspace, self.bounds, self.given, start=folder)
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -35,8 +35,8 @@ def with_standards(prospect: Prospect, standards: Iterable[Wording]) -> Included
     return included
 
 
-def _survey(prospect: Prospect, drafts: Drafts, counted: tuple[str, ...]) -> Survey:
-    survey = prospect.counting((*prospect.workspace.counted, *counted)).survey_with(drafts)
+def _survey(prospect: Prospect, drafts: Drafts, counted: tuple[str, ...], start: str | None) -> Survey:
+    survey = prospect.counting((*prospect.workspace.counted, *counted)).with_drafts(drafts).started_in(start)
     for document in survey.documents.values():
         if is_alone(survey.workspace) and survey.workspace.store_at(document.path):
             document.lock = "A repository has no store."

@@ -28,26 +28,30 @@ class Wording(NamedTuple):
 class Ground:
     """A project to work on."""
 
-    # Given drafts, and the runtimes to count as in use. A document that must not be written has a lock.
-    surveyor: Callable[[Drafts, tuple[str, ...]], Survey]
+    # Given drafts, the runtimes to count as in use, and the folder where sessions start, if not the root.
+    # A document that must not be written has a lock.
+    surveyor: Callable[[Drafts, tuple[str, ...], str | None], Survey]
     runtimes: tuple[str, ...] = ()  # As in `Wording`.
     ignored: Callable[[Collection[str]], Collection[str]] = lambda paths: ()  # Those that git leaves out.
 
     @cached_property
     def counted(self) -> tuple[str, ...]:
         """Where no agent shows that it is in use, those count that would load one of the project's files."""
-        if self.runtimes or self.surveyor({}, ()).readers:
+        if self.runtimes or self.surveyor({}, (), None).readers:
             return self.runtimes
-        supposed = self.surveyor({}, SUPPOSABLE)
+        supposed = self.surveyor({}, SUPPOSABLE, None)
         own = (d for d in supposed.texts if not supposed.workspace.store_at(d.path))
         return tuple(dict.fromkeys(reader.runtime.id for each in own for reader, _ in each.loads))
 
     @cached_property
     def survey(self) -> Survey:
-        return self.surveyor({}, self.counted)
+        return self.surveyor({}, self.counted, None)
 
     def with_drafts(self, drafts: Drafts) -> Survey:
-        return self.surveyor(drafts, self.counted) if drafts else self.survey
+        return self.surveyor(drafts, self.counted, None) if drafts else self.survey
+
+    def started_in(self, folder: str, drafts: Drafts) -> Survey:
+        return self.surveyor(drafts, self.counted, folder)
 
     def is_chosen(self, reader: Reader) -> bool:
         return not self.runtimes or reader.runtime.id in self.runtimes

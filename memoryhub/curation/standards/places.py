@@ -1,7 +1,7 @@
 """The files in which a block might reach a reader, taken from where its adapter says that it looks."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from memoryhub.curation.importing import SHARED_NAME, is_flattened_link, is_personal
@@ -32,7 +32,9 @@ class Spot(NamedTuple):
     lookers: frozenset[ReaderId]  # Those that look there.
 
 
-def spots_for(survey: Survey, readers: Iterable[Reader], ignored: Collection[str] = ()) -> list[Spot]:
+def spots_for(
+    survey: Survey, readers: Iterable[Reader], ignored_among: Callable[[Collection[str]], Collection[str]]
+) -> list[Spot]:
     """Each file once, the best first. Only a draft can show whether it would load."""
     paths: dict[str, str] = {}
     lookers: dict[str, set[ReaderId]] = {}
@@ -42,6 +44,7 @@ def spots_for(survey: Survey, readers: Iterable[Reader], ignored: Collection[str
             if real not in paths or path == real:
                 paths[real] = path
             lookers.setdefault(real, set()).add(reader.id)
+    ignored = ignored_among(paths.values())
     spots = [Spot(p, rank_of(survey, p, ignored), frozenset(lookers[real])) for real, p in paths.items()]
     return sorted(spots, key=lambda spot: spot.rank)
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from memoryhub.curation.plan import Change
-from memoryhub.curation.standards import Ground, Wording, reach, writing
+from memoryhub.curation.standards import Ground, Wording, harm, reach, writing
 from memoryhub.curation.standards.choosing import Option, cheapest
+from memoryhub.curation.standards.harm import Loss, Trial
 from memoryhub.curation.standards.places import Spot, rank_of, refusal, spots_for
-from memoryhub.curation.standards.reach import Gets, Loss, State
+from memoryhub.curation.standards.reach import Gets, State
 from memoryhub.curation.standards.writing import Edited
 from memoryhub.markdown.blocks import blocks_in
 from memoryhub.markdown.fences import unclosed_fence
@@ -26,7 +27,7 @@ class Placement(NamedTuple):
     gets: list[Gets]  # Afterwards. Empty for a withdrawal.
     pushed: list[Loss]
     dropped: list[str]  # As in `Edited`.
-    stuck: list[str]  # Why a block that should change or go cannot.
+    stuck: list[str]  # Why a block that should go cannot.
     bystanders: list[str]  # The names of the readers that get it without being chosen.
 
     @property
@@ -45,10 +46,10 @@ def place(ground: Ground, wording: Wording, *, may_push: bool = False) -> Placem
 
 def withdraw(ground: Ground, wording: Wording) -> Placement:
     placer = _Placer(ground, wording, may_push=True)
-    for document in placer.editable_holders():
-        placer.edits[document.path] = writing.removed(document.text, wording)
-    placer.accept({})
-    return placer.result()._replace(gets=[], bystanders=[])
+    own = (each for each in reach.holders(ground.survey, wording) if not each.is_borrowed)
+    refusals = [(document, refusal(ground.survey, document)) for document in own]
+    placer.accept({each.path: writing.removed(each.text, wording) for each, why in refusals if not why})
+    return placer.result()._replace(gets=[], bystanders=[], stuck=[why for _, why in refusals if why])
 
 
 def why_unreachable(ground: Ground, readers: list[Reader]) -> dict[ReaderId, str]:
@@ -75,29 +76,22 @@ class _Placer:
         self._now = ground.survey
         self._obstacles: dict[ReaderId, str] = {}  # What spoiled the best file for each.
         self._too_full: set[ReaderId] = set()
-        self._stuck: list[str] = []
-        self.edits: dict[str, Edited] = {}
-
-    def editable_holders(self) -> Iterator[Document]:
-        for document in reach.holders(self._now, self._wording):
-            if not (reason := refusal(self._now, document)):
-                yield document
-            elif not document.is_borrowed:  # Its owner sees to that.
-                self._stuck.append(reason)
+        self._edits: dict[str, Edited] = {}
 
     def update(self) -> None:
         """Bring the blocks that are there to the latest version."""
-        for document in list(self.editable_holders()):
+        for document in reach.holders(self._now, self._wording):
+            if refusal(self._now, document):
+                continue
             edited = writing.updated(document.text, self._wording)
             if self._is_only_for_others(document):
                 self.accept({document.path: writing.removed(document.text, self._wording)})
             elif edited.text != document.text:
                 after = self._with({document.path: edited})
-                if self._may_push or not reach.losses(self._now, after, self._wording):
+                if self._may_push or not self._losses({document.path: edited}, after):
                     self.accept({document.path: edited}, after)
                 else:
                     self._too_full |= {reader.id for reader, _ in document.loads}
-        self._stuck.clear()  # Its readers' states say what that comes to.
 
     def add(self) -> None:
         for _ in self._ground.readers:  # Each round serves one more at least.
@@ -108,8 +102,8 @@ class _Placer:
             after = self._with(together)
             served = {each.reader.id for each in self._gets(after) if each.times}
             is_sound = all(option.serves <= served for option in chosen) and not (
-                reach.hidden_by(self._now, after)
-                or len(reach.losses(self._now, after, self._wording)) > sum(each.pushes for each in chosen)
+                harm.hidden_by(self._now, after)
+                or len(self._losses(together, after)) > sum(each.pushes for each in chosen)
             )
             if is_sound:
                 self.accept(together, after)
@@ -147,8 +141,7 @@ class _Placer:
 
     def options(self, needy: list[Reader]) -> Iterator[Option]:
         wanted, easy = frozenset(reader.id for reader in needy), frozenset[ReaderId]()
-        ignored = self._ground.ignored([spot.path for spot in spots_for(self._now, needy)])
-        for spot in spots_for(self._now, needy, ignored):
+        for spot in spots_for(self._now, needy, self._ground.ignored):
             # Each of a hundred apps looks for a file of its own, and a draft of each would read them all.
             if spot.rank.is_new and spot.lookers <= easy and all(each.manifest_path for each in spot.lookers):
                 continue
@@ -166,7 +159,8 @@ class _Placer:
                 self._note(spot, reason)
             return
         rest = writing.removed(document.text, wording) if document else Edited(None)
-        texts = [] if unclosed_fence(rest.text or "") else [writing.at_the_end(rest.text, wording)]
+        at_end = writing.at_the_end(rest.text, wording)
+        texts = [] if unclosed_fence(rest.text or "") else [at_end]
         texts += [writing.at_the_top(rest.text, wording)] if rest.text else []
         before = {each.reader.id: each.times for each in reach.gets(now, now.readers, wording)}
         for text in texts:
@@ -176,25 +170,30 @@ class _Placer:
             gaining = {reader for reader, count in before.items() if times.get(reader, 0) > count}
             if not (written := after.document_at(spot.path)) or not (written.loads or written.cuts):
                 return
+            # The closing marker must load too, or the audit would report the cut.
+            gaining -= {reader.id for reader, cut in written.cuts if text is at_end and not cut.resumes}
             if reason := refusal(after, written):
                 return self._note(spot, reason)
-            if hidden := reach.hidden_by(now, after):
+            if hidden := harm.hidden_by(now, after):
                 return self._note(spot, f"Writing {now.workspace.short(spot.path)} would hide {hidden}.")
-            pushes = len(reach.losses(now, after, wording))
+            pushes = len(self._losses({spot.path: edited}, after))
             if pushes and not self._may_push:
                 self._too_full |= gaining & wanted
             elif serves := wanted & gaining:
                 others = [reader for reader in now.readers if reader.id in gaining - wanted]
                 repeats = sum(map(self._ground.is_chosen, others))
-                yield Option(spot.path, edited, spot.rank, serves, repeats, len(others) - repeats, pushes)
+                doubled = sum(times[reader] > 1 for reader in serves)
+                yield Option(
+                    spot.path, edited, spot.rank, serves, repeats + doubled, len(others) - repeats, pushes
+                )
             if all(reader.id in gaining for reader, _ in (*written.loads, *written.cuts)):
                 return
 
     def accept(self, edits: Mapping[str, Edited], after: Survey | None = None) -> None:
         self._now = after or self._with(edits)
         for path, edited in edits.items():
-            earlier = self.edits[path].dropped if path in self.edits else ()
-            self.edits[path] = edited._replace(dropped=(*earlier, *edited.dropped))
+            earlier = self._edits[path].dropped if path in self._edits else ()
+            self._edits[path] = edited._replace(dropped=(*earlier, *edited.dropped))
 
     def result(self) -> Placement:
         start, now, wording = self._ground.survey, self._now, self._wording
@@ -206,9 +205,11 @@ class _Placer:
             tuple(changes),
             now,
             [self._explained(each) for each in everyone if self._ground.is_chosen(each.reader)],
-            reach.losses(start, now, wording) if changes else [],
-            [line for edited in self.edits.values() for line in edited.dropped],
-            self._stuck,
+            harm.losses(self._ground, Trial({}, start), Trial(self._drafts({}), now), wording)
+            if changes
+            else [],
+            [line for edited in self._edits.values() for line in edited.dropped],
+            [],
             [each.reader.name for each in everyone if each.times and not self._ground.is_chosen(each.reader)],
         )
 
@@ -236,6 +237,10 @@ class _Placer:
         readers = [reader for reader, _ in document.loads]
         return bool(readers) and not any(map(self._ground.is_chosen, readers))
 
+    def _losses(self, more: Mapping[str, Edited], after: Survey) -> list[Loss]:
+        before = Trial(self._drafts({}), self._now)
+        return harm.losses(self._ground, before, Trial(self._drafts(more), after), self._wording)
+
     def _note(self, spot: Spot, reason: str) -> None:
         for reader in spot.lookers:
             self._obstacles.setdefault(reader, reason)
@@ -247,7 +252,7 @@ class _Placer:
         return {each.reader.id for each in self._gets(survey) if each.state is State.LOADED}
 
     def _drafts(self, more: Mapping[str, Edited]) -> dict[str, bytes | None]:
-        edits = {**self.edits, **more}
+        edits = {**self._edits, **more}
         return {path: None if text is None else text.encode() for path, (text, _) in edits.items()}
 
     def _with(self, more: Mapping[str, Edited]) -> Survey:

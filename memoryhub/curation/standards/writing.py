@@ -5,12 +5,14 @@ clone that got the block through git too. A file that is only a block was made f
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from memoryhub.curation.plan import newline_of
 from memoryhub.curation.standards import Wording
+from memoryhub.files.merge import changes
 from memoryhub.files.text import BOM
 from memoryhub.markdown.blocks import Block, block_text, blocks_in
 from memoryhub.markdown.pieces import body_start
@@ -117,21 +119,27 @@ def _run_of(known: set[str], lines: Sequence[str]) -> list[str]:
 
 def _foreign_lines(block: Block, wording: Wording) -> tuple[list[str], tuple[str, ...]]:
     """Those that someone has added, and those that stand in place of a line of the standard."""
-    known = {line for version in wording.versions for line in _lines(version)}
-    own = wording.versions[block.version - 1] if 0 < block.version <= len(wording.versions) else wording.text
-    present = _lines(block.body or "")
-    absent = [line for line in _lines(own) if line not in present]
-    added, reworded = [], []
-    for line in (block.body or "").splitlines(keepends=True):
-        if not line.strip() or line.strip() in known:
-            continue
-        like = next((each for each in absent if _likeness(each, line.strip()) >= _REWORDED), None)
-        if like is None:
-            added.append(line)
-        else:
-            reworded.append(line.strip())
-            if line.strip() not in like:
+    if any(says(block, version) for version in wording.versions):
+        return [], ()
+    text = wording.versions[block.version - 1] if 0 < block.version <= len(wording.versions) else wording.text
+    own, body = [line.strip() for line in text.splitlines()], (block.body or "").splitlines(keepends=True)
+    edits = changes(own, [line.strip() for line in body])
+    absent = [line for edit in edits for line in own[edit.start : edit.end] if line]
+    added, reworded, shift = [], [], 0
+    for edit in edits:
+        run = []
+        for line in body[edit.start + shift :][: len(edit.lines)]:
+            plain = line.strip()
+            like = max(absent, key=partial(_likeness, other=plain), default="") if plain else ""
+            if not like or _likeness(like, plain) < _REWORDED:
+                run.append(line)
+                continue
+            if plain != like:  # Otherwise it has only moved.
+                reworded.append(plain)
+            if plain == like or plain not in like:  # The rest of a wrapped line is still to come.
                 absent.remove(like)
+        added += run if "".join(run).strip() else []
+        shift += len(edit.lines) - (edit.end - edit.start)
     return added, tuple(reworded)
 
 

@@ -1,10 +1,11 @@
 """A standard's plan for the fleet: asking for one, answering its questions, and starting its batch."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from memoryhub.files.errors import HubError
 from projects import standards
@@ -24,7 +25,7 @@ def plan(standard: Standard, *, is_withdrawal: bool = False, only: Collection[Ch
         raise HubError(f"{standard} is withdrawn. Save it again to bring it back.")
     Rollout.objects.filter(standard=standard).delete()
     rollout = Rollout.objects.create(standard=standard, is_withdrawal=is_withdrawal)
-    holding = standard.coverage.exclude(name="").values_list("checkout", flat=True)
+    holding = standard.held.values_list("checkout", flat=True)
     meant = standards.checkouts_of(standard).values_list("pk", flat=True)
     ids = {checkout.pk for checkout in only} or {*meant, *holding}
     # In the order of keys, so that pages can sort by id, and a repository is near its clones.
@@ -49,7 +50,7 @@ def begin(rollout: Rollout, actor: User) -> None:
     standard = rollout.standard
     if rollout.is_withdrawal:
         standards.mark_withdrawn(standard)
-    rollout.items.filter(state__in=(ItemState.READY, ItemState.ASKS)).update(is_due=True)
+    rollout.items.filter(is_allowed=True).update(is_due=True)
     action = "withdrew" if rollout.is_withdrawal else "rolled out"
     activity.log(actor, action, f"the standard {standard}", url=standard.get_absolute_url())
     batch.enqueue(standard.pk)
@@ -68,20 +69,19 @@ class Tally:
     """How many of a plan's checkouts are in each state."""
 
     def __init__(self, rollout: Rollout) -> None:
-        counted = rollout.items.values_list("state").annotate(
-            Count("pk"),
-            due=Count("pk", filter=Q(is_due=True)),
-            allowed=Count("pk", filter=Q(is_allowed=True)),
+        counted = (
+            rollout.items.values_list("state", "is_due", "is_allowed").annotate(Count("pk")).order_by("state")
         )
-        rows = list(counted.order_by("state"))
-        self.by_state = {ItemState(state): count for state, count, _, _ in rows}
-        self.total = sum(self.by_state.values())
-        self.allowed = sum(allowed for *_, allowed in rows)
-        self.left = self.of(ItemState.UNPLANNED) + sum(due for _, _, due, _ in rows)
-        self.done = self.total - self.left
-        self.failed = self.of(ItemState.FAILED)
-        self.asking = self.of(ItemState.ASKS)
-        self.changing = self.of(ItemState.READY, ItemState.ASKS)
-
-    def of(self, *states: RolloutItem.State) -> int:
-        return sum(self.by_state.get(state, 0) for state in states)
+        self.by_state = Counter[ItemState]()
+        self.allowed = self.changing = due = 0
+        for state, is_due, is_allowed, count in counted:
+            self.by_state[ItemState(state)] += count
+            self.allowed += count * is_allowed
+            self.changing += count * (is_due or is_allowed)
+            due += count * is_due
+        self.total = self.by_state.total()
+        self.done = self.total - (
+            self.by_state[ItemState.UNPLANNED] if rollout.state == State.PLANNING else due
+        )
+        self.failed, self.asking = self.by_state[ItemState.FAILED], self.by_state[ItemState.ASKS]
+        self.states = list(self.by_state.items())

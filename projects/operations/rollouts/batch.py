@@ -103,7 +103,7 @@ def _do(rollout: Rollout, row: QuerySet[RolloutItem], folders: Registered) -> No
     fields = _guarded(item.checkout, folders, work)
     if isinstance(fields, str):
         fields = {"state": ItemState.OUT_OF_REACH if is_planning else ItemState.FAILED, "problem": fields}
-    RolloutItem.objects.filter(pk=item.pk).update(is_due=False, **fields)
+    RolloutItem.objects.filter(pk=item.pk).update(**{"is_due": False, **fields})
 
 
 def _check(standard: Standard, checkout: Checkout, folders: Registered) -> None:

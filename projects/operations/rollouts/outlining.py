@@ -17,6 +17,7 @@ from projects.checkouts.looking import look as look_at
 from projects.models import Checkout, Remote, Rollout
 from projects.standards.grounds import awaited, ground_of
 
+TITLE = "Standard "  # It starts what history and commits say of each edit that a batch makes.
 _LONGEST_LINE = 500
 _THROUGH_GIT = "It comes from the repository, through a merge and a pull."
 
@@ -74,8 +75,11 @@ class Outline(NamedTuple):
         for loss in placement.pushed:
             losers.setdefault((loss.path, loss.line), []).append(loss.reader)
         remarks = [f"{name} gets it too." for name in placement.bystanders]
-        if self.from_repository:
-            remarks.append(f"It gets {', '.join(self.from_repository)} through a merge and a pull.")
+        remarks += [
+            f"{each.reader.name} gets it {each.times} times." for each in placement.gets if each.times > 1
+        ]
+        if names := ", ".join(self.from_repository):
+            remarks.append(f"It gets {names} from its repository, once that is changed, merged and pulled.")
         warnings = [f"{each.reader.name}: {each.detail}" for each in placement.unserved]
         return Shown(
             files=files,
@@ -108,10 +112,10 @@ def outline(look: Look, rollout: Rollout, *, may_push: bool = False) -> Outline:
     locks = dict.fromkeys(map(look.survey.source.resolve, pulled), _THROUGH_GIT)
     ground = ground_of(look, wording.runtimes, {**waiting, **pulled}, locks)
     if is_meant:
-        title = f"{title_start(wording.name)}version {len(wording.versions)}"
+        title = f"{TITLE}{wording.name}, version {len(wording.versions)}"
         placement = place(ground, wording, may_push=may_push)
     else:
-        title, placement = f"{title_start(wording.name)}withdrawn", withdraw(ground, wording)
+        title, placement = f"{TITLE}{wording.name}, withdrawn", withdraw(ground, wording)
     present = {path: document.text for path in pulled if (document := look.survey.document_at(path))}
     differing = [
         look.workspace.short(path)
@@ -119,11 +123,6 @@ def outline(look: Look, rollout: Rollout, *, may_push: bool = False) -> Outline:
         if bodies_in(present.get(path, ""), wording) != bodies_in(decode(data or b""), wording)
     ]
     return Outline(replace(look, survey=ground.survey, merged=look), title, placement, differing)
-
-
-def title_start(name: str) -> str:
-    """History and commits say it of each edit that a batch makes."""
-    return f"Standard {name}, "
 
 
 def _pulled(look: Look, rollout: Rollout) -> Drafts:
@@ -144,7 +143,7 @@ def _pulled(look: Look, rollout: Rollout) -> Drafts:
     wording, planned = standards.wording_of(rollout.standard), outline(upstream, rollout, may_push=True)
     after = planned.placement.after
     files = {}
-    for seen in (upstream.survey, planned.look.survey, after):
+    for seen in (upstream.survey, after):
         for holder in reach.holders(seen, wording):
             later = after.document_at(holder.path)
             if path := look.workspace.path_of(upstream.history_name(holder.path)):
