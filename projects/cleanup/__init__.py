@@ -1,6 +1,5 @@
 """Keeping the clean-up queue in step with the index, and with what people have dismissed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from django.contrib.auth.models import User
@@ -8,9 +7,10 @@ from django.utils import timezone
 
 from projects.cleanup.reading import Found
 from projects.models import Chore, Finding
+from projects.models.cleanup import rank_in_queue
 
 State = Chore.State
-_READ_FIELDS = ("state", "position", "finding_id", "excerpts", "is_same", "obstacle")
+_READ_FIELDS = ("state", "rank", "position", "finding_id", "excerpts", "is_same", "obstacle")
 
 
 def store(found: Mapping[int, Sequence[Found]]) -> None:
@@ -20,7 +20,9 @@ def store(found: Mapping[int, Sequence[Found]]) -> None:
     new = []
     for checkout, rows in found.items():
         for chore, fingerprint in rows:
-            chore.finding_id = findings[checkout].get(fingerprint)
+            if fingerprint:
+                finding = findings[checkout, fingerprint]
+                chore.finding_id, chore.rank = finding.pk, rank_in_queue(finding)
             if (old := known.pop((checkout, chore.key), None)) is None:
                 new.append(chore)
                 continue
@@ -46,10 +48,8 @@ def restore(chore: Chore) -> bool:
     return bool(rows.update(state=State.OPEN, dismissed_by="", dismissed_at=None))
 
 
-def _findings_of(checkouts: Iterable[int]) -> dict[int, dict[str, int]]:
+def _findings_of(checkouts: Iterable[int]) -> dict[tuple[int, str], Finding]:
     """By checkout and fingerprint."""
-    ids: dict[int, dict[str, int]] = defaultdict(dict)
     rows = Finding.objects.filter(checkout__in=checkouts, rule__in=Chore.Kind.values, closed_at=None)
-    for checkout, fingerprint, pk in rows.order_by().values_list("checkout", "fingerprint", "pk"):
-        ids[checkout][fingerprint] = pk
-    return ids
+    needed = rows.order_by().only("checkout", "fingerprint", "state", "rank")
+    return {(finding.checkout_id, finding.fingerprint): finding for finding in needed}

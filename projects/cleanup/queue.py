@@ -1,51 +1,25 @@
 """Listing the clean-up queue. It reads stored rows alone."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from django.db.models import Count, QuerySet
 
-from projects.models import Checkout, Chore, Finding
+from projects.models import Checkout, Chore
 from projects.people import access
 
-Kind = Chore.Kind
-_RULES = [kind for kind in Kind.values if kind != Kind.RELATED]
 _UNSHOWN = ("stamps", "found_files", "finding_marks", "recap", "mirror__layout")
 
 
-class Queue:
-    """The ids of its rows, worst first, for a paginator.
+def listed(checkouts: QuerySet[Checkout], state: str) -> QuerySet[Chore]:
+    """Worst first. A checkout has several rows, so listing the checkouts once is quicker than `within`."""
+    rows = Chore.objects.filter(checkout__in=checkouts, state=state, rank__gte=0)
+    return rows.order_by("-rank", "position", "pk")
 
-    Findings come before pairs, and each is asked for apart, since only findings need a join to be sorted.
-    """
 
-    def __init__(self, checkouts: QuerySet[Checkout], state: str, kind: str = "") -> None:
-        rows = Chore.objects.filter(access.within(checkouts), state=state)
-        findings = rows.filter(finding__state=Finding.State.OPEN)
-        pairs = rows.filter(kind=Kind.RELATED)
-        counted = findings.filter(kind__in=_RULES).order_by().values_list("kind").annotate(Count("pk"))
-        self.counts = dict.fromkeys(Kind.values, 0) | dict(counted) | {Kind.RELATED.value: pairs.count()}
-        rules = [rule for rule in _RULES if kind in ("", rule)]
-        self._parts = [
-            (
-                findings.filter(kind__in=rules).order_by("-finding__rank", "position", "pk"),
-                sum(self.counts[rule] for rule in rules),
-            ),
-            (
-                pairs.order_by("position", "pk"),
-                self.counts[Kind.RELATED] if kind in ("", Kind.RELATED) else 0,
-            ),
-        ]
-
-    def __len__(self) -> int:
-        return sum(count for _, count in self._parts)
-
-    def __getitem__(self, wanted: slice) -> list[int]:
-        start, stop, ids = wanted.start, wanted.stop, list[int]()
-        for rows, count in self._parts:
-            if max(start, 0) < min(stop, count):
-                ids += rows.values_list("pk", flat=True)[max(start, 0) : min(stop, count)]
-            start, stop = start - count, stop - count
-        return ids
+def counts_of(rows: QuerySet[Chore]) -> Counter[str]:
+    """By kind."""
+    return Counter(dict(rows.order_by().values_list("kind").annotate(count=Count("*"))))
 
 
 def load(ids: Iterable[int], checkouts: QuerySet[Checkout]) -> list[Chore]:

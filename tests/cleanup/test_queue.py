@@ -58,6 +58,11 @@ def test_policy_and_waivers_hold(world, lead):
     findings.set_policy(None, {"duplicate-entry": "off"})
     findings.waive(Finding.objects.get(rule="dead-link"), User.objects.get(), "Soon", date.max)
     assert kinds(lead) == []
+    Checkout.objects.mark_stale()
+    world.scan()
+    assert kinds(lead) == []
+    findings.withdraw_waiver(Finding.objects.get(rule="dead-link"))
+    assert kinds(lead) == ["dead-link"]
 
 
 def test_an_empty_queue_says_where_nothing_was_checked(world, lead):

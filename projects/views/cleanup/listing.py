@@ -44,15 +44,20 @@ def _context(request: HttpRequest, checkouts: QuerySet[Checkout], unchecked: Q) 
     findings.expire_waivers()
     kind = query(request, "kind") if query(request, "kind") in Chore.Kind.values else ""
     state = Chore.State.DISMISSED if query(request, "show") == "dismissed" else Chore.State.OPEN
-    ids = queue.Queue(checkouts, state, kind)
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))  # type: ignore[arg-type,var-annotated]
+    listed = queue.listed(checkouts, state)
+    counts = queue.counts_of(listed)
+    paginator = Paginator(
+        (listed.filter(kind=kind) if kind else listed).values_list("pk", flat=True), PAGE_SIZE
+    )
+    paginator.count = counts[kind] if kind else counts.total()  # It need not count them again.
+    page = paginator.get_page(request.GET.get("page"))
     rows = rows_of(request, queue.load(page, checkouts))
     return {
         "page": page,
         "rows": rows,
         "kind": kind,
-        "kinds": [(value, label, ids.counts[value]) for value, label in Chore.Kind.choices],
-        "total": sum(ids.counts.values()),
+        "kinds": [(value, label, counts[value]) for value, label in Chore.Kind.choices],
+        "total": counts.total(),
         "shows_dismissed": state == Chore.State.DISMISSED,
         "can_edit": any(row.chore.checkout.can_edit for row in rows),
         "queue_url": request.get_full_path(),
