@@ -158,6 +158,7 @@ class Migration(migrations.Migration):
                 (
                     "checkout",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="coverage",
                         to="projects.checkout",
@@ -183,7 +184,10 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state")],
+                "indexes": [
+                    models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state"),
+                    models.Index(fields=["checkout", "standard"], name="coverage_by_checkout"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -214,5 +218,33 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("standard", "number"), name="one_version_per_number")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="HeldBlock",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=4096)),
+                (
+                    "checkout",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="held_blocks",
+                        to="projects.checkout",
+                    ),
+                ),
+                (
+                    "standard",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="held",
+                        to="projects.standard",
+                    ),
+                ),
+            ],
         ),
     ]

@@ -46,6 +46,17 @@ class StandardVersion(models.Model):
         return f"Version {self.number}"
 
 
+class HeldBlock(models.Model):
+    """A file that had a standard's block when it was last seen, even if no agent loads it any more."""
+
+    standard = models.ForeignKey(Standard, on_delete=models.CASCADE, related_name="held")
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="held_blocks")
+    name = models.CharField(max_length=4096)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Coverage(models.Model):
     """What one reader gets of a standard. A checkout that was checked has one row at least."""
 
@@ -62,7 +73,7 @@ class Coverage(models.Model):
         NO_AGENT = 8, "No agent"
 
     standard = models.ForeignKey(Standard, on_delete=models.CASCADE, related_name="coverage", db_index=False)
-    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="coverage")
+    checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="coverage", db_index=False)
     runtime = models.CharField(max_length=32, blank=True)
     manifest = models.CharField(max_length=4096, blank=True)
     reader = models.TextField(blank=True)  # Masked, as are the next two.
@@ -72,10 +83,26 @@ class Coverage(models.Model):
     edit = models.ForeignKey(PendingEdit, null=True, on_delete=models.SET_NULL, related_name="+")
 
     class Meta:
-        indexes = [models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state")]
+        indexes = [
+            # Each alone answers one of the counts on a standard's page.
+            models.Index(fields=["standard", "state", "checkout"], name="coverage_by_state"),
+            models.Index(fields=["checkout", "standard"], name="coverage_by_checkout"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.reader}: {self.get_state_display()}"
+
+    @property
+    def shown(self) -> "Coverage.State":
+        """Its state as of now: since it was stored, an edit may have been refused, or a folder gone."""
+        if self.edit and self.edit.state == PendingEdit.State.WAITING:
+            return self.State.PROPOSED
+        is_unseen = self.checkout.problem or self.checkout.state == Checkout.State.UNREACHABLE
+        return (
+            self.State.UNREACHABLE
+            if is_unseen and self.state == self.State.LOADED
+            else self.State(self.state)
+        )
 
 
 class Rollout(models.Model):
@@ -126,7 +153,7 @@ class RolloutItem(models.Model):
     rollout = models.ForeignKey(Rollout, on_delete=models.CASCADE, related_name="items", db_index=False)
     checkout = models.ForeignKey(Checkout, on_delete=models.CASCADE, related_name="+")
     state = models.SmallIntegerField(choices=State, default=State.UNPLANNED)
-    is_due = models.BooleanField(default=False)  # The batch has still to apply it.
+    is_due = models.BooleanField(default=False)  # It has edits that are still to be made.
     shown = models.JSONField(default=dict)  # What it does without pushing any text past a cut.
     asked = models.JSONField(default=dict)  # What it does if a person allows that.
     is_allowed = models.BooleanField(default=False)
