@@ -314,3 +314,9 @@ def test_changing_a_standard_twice_does_not_forget_its_blocks(world):
     added(text="- Another.")
     withdrawn(added(text="- Another.", projects=[shop.checkout.project]))
     assert files_in(world.code) == before
+
+
+def test_a_file_that_was_made_for_one_agent_is_no_finding_for_another(world):
+    project = world.scanned(files={"CLAUDE.md": "Be brief.\n"})
+    rolled_out(added(runtimes=["claude-code", "codex"]))
+    assert (project.root / "AGENTS.md").exists() and not project.checkout.findings.exists()

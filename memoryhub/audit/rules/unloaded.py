@@ -9,6 +9,7 @@ from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, flaws_of
 from memoryhub.files.source import stat_or_none
 from memoryhub.files.text import BOM
+from memoryhub.markdown.blocks import is_only_blocks
 from memoryhub.runtimes.adapter import Kind, Reader
 from memoryhub.runtimes.flaws import FlawKind
 from memoryhub.runtimes.prompt import Fate, Role
@@ -33,7 +34,8 @@ _MEMORY_PLACE = re.compile(rf"(\.[\w-]+/)?(\.?memory/|memories/)?{re.escape(MEMO
 def unloaded_instructions(survey: Survey) -> Iterator[Hit]:
     stubs = list(_flattened_links(survey))
     yield from stubs
-    explained = {stub.path for stub in stubs}
+    # A standard's coverage says who gets it, and it may be in another file for this agent.
+    explained = {stub.path for stub in stubs} | {d.path for d in survey.texts if is_only_blocks(d.text)}
     yield from (hit for hit in flaws_of(survey, FlawKind.UNLOADED_INSTRUCTIONS) if hit.path not in explained)
     for document in survey.documents.values() if survey.sessions and survey.workspace.root else ():
         if document.kind in (Kind.INSTRUCTIONS, Kind.OTHER) and not _is_used(document):
