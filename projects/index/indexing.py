@@ -118,6 +118,7 @@ def read(seen: Look) -> Reading:
     checkout.changed_at = max(times, default=None)
     edition = seen.backend.edition(seen)
     watched = stamps.worth_keeping(survey) | commits.follow(seen, apps) if edition is None else {}
+    watched |= stamps.next_expiry(survey)
     root, head = seen.backend.work_tree(seen), None
     watched |= remote_stamps(root) if root else {}
     checkout.remote = seen.backend.remote(seen)

@@ -37,8 +37,7 @@ def worth_keeping(survey: Survey) -> dict[str, str]:
         folder = os.path.dirname(store.path)
         if store.path in stamps and not survey.source.contains(folder):
             stamps.pop(folder, None)
-    kept = {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
-    return kept | next_expiry(survey)
+    return {path: stamp for path, stamp in stamps.items() if stamp or not _would_be_noticed(path, stamps)}
 
 
 def next_expiry(survey: Survey) -> dict[str, str]:

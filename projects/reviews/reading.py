@@ -109,7 +109,8 @@ class Reading:
     def findings(self) -> list[Finding]:
         """Under the project's policy and waivers, as rows that are never saved."""
         project = self.checkout.project_id
-        levels = findings.levels_for(project)
+        # A bundle is frozen, so the calendar must not change what its review says.
+        levels = findings.levels_for(project) | {"expired-entry": OFF}
         policy = Policy({rule: None if level == OFF else Severity(level) for rule, level in levels.items()})
         in_force = waivers.in_force(project)
         excerpt = findings.excerpts(self._survey, self._masker)  # Masked for every role, as in the audit.

@@ -8,7 +8,7 @@ import pytest
 
 from memoryhub.audit.rules import outdated
 from projects.checkouts.looking import look
-from projects.index import stamps
+from projects.index import scanning, stamps
 from tests.projects.machines.laptop import Laptop
 from tests.remotes.origin import Origin, added, refreshed
 from tests.world import form_fields, git, write
@@ -65,6 +65,18 @@ def test_an_entry_expires_with_its_date(world, go_forward):
     go_forward(4)
     world.scan()
     assert [finding.rule for finding in found(shop.checkout)] == ["expired-entry"]
+
+
+def test_an_entry_expires_on_a_machine_and_a_remote_too(world, go_forward):
+    laptop = Laptop(world.top / "laptop")
+    shop = laptop.project(store={"MEMORY.md": FREEZE})
+    laptop.sync()
+    checkouts = shop.checkout, added(Origin(world.top / "docs.git", {"CLAUDE.md": FREEZE}))
+    settle(world)
+    assert not any(map(found, checkouts))
+    go_forward(4)
+    scanning.check_known()
+    assert [finding.rule for checkout in checkouts for finding in found(checkout)] == ["expired-entry"] * 2
 
 
 def test_a_reference_goes_stale_with_a_commit_and_recovers_with_its_file(world):

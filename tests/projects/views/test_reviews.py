@@ -93,6 +93,11 @@ def test_a_finding_shows_its_lines(shop, reviewer):
     assert finding.context == [[2, "Two"], [3, "Pay with ••••••••"]]
 
 
+def test_the_calendar_does_not_change_a_review(shop, reviewer):
+    review = from_ci(shop, {NOTES: "Refund nothing until 2024-03-01.\n"})
+    assert not page_of(reviewer, review).context["findings"]
+
+
 def test_each_action_needs_its_role(shop, outsider, viewer, editor):
     review = from_site(editor, shop)
     for action in ("approve", "request-changes", "revoke", "waive"):
