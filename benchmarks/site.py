@@ -80,7 +80,7 @@ def _appended(path: Path, text: str) -> Iterator[None]:
 
 @contextmanager
 def in_use(hub: Hub) -> Iterator[None]:
-    """Fill the inbox and the audit, so that both fleets draw full pages, and give a viewer half the fleet."""
+    """Fill the inbox, the audit and the queue, so that all pages are full, and give a viewer half the fleet."""
     indexes = _indexes(hub)
     step = ceil(len(indexes) / _MOST_CHANGED)
     hub.add_user("viewer")
@@ -89,6 +89,7 @@ def in_use(hub: Hub) -> Iterator[None]:
         for n, path in enumerate(indexes[::step]):
             word = RARE_WORD if n < WITH_RARE_WORD else "nightly"
             lines = f"- The {word} job runs first\n- Refunds use sk_live_{secrets.token_hex(16)} for now\n"
+            lines += "- Use bun\n" * 2
             stack.enter_context(_appended(path, lines))
         hub.scan(changed=len(indexes[::step]))
         yield

@@ -231,6 +231,17 @@ def seed_store(hub):
     return hub.form(f"{hub.at}lessons/seed/?entry={entry}&target={hub.shop.checkout.pk}-gemini", apply="")
 
 
+def chore(hub, action, *earlier):
+    hub.shop.append("- twice\n- twice\n")
+    scanning.check_known()
+    row = hub.shop.checkout.chores.get(kind="duplicate-entry")
+    shown = hub.send(hub.button("/cleanup/preview/", one=row.pk)).context["rows"][0].shown
+    for each in earlier:
+        hub.send(hub.button(f"/cleanup/{each}/", one=shown))
+    step = Step.objects.first()
+    return hub.button(f"/cleanup/{action}/", one=shown, undo=f"{step.pk if step else 0}:{row.key}")
+
+
 def standard_plan(hub, action):
     fleet.planned(fleet.added())
     return hub.form("/standards/safe-push/plan/", action=action)
@@ -298,6 +309,10 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     "starters": lambda hub: hub.form("/onboard/starters/", name="Ours", text="- a rule\n"),
     "starter": lambda hub: hub.form(f"/onboard/starters/{starter()}/", name="Ours", text="- another\n"),
     "delete-starter": lambda hub: hub.button(f"/onboard/starters/{starter()}/delete/"),
+    "cleanup-apply": lambda hub: chore(hub, "apply"),
+    "cleanup-undo": lambda hub: chore(hub, "undo", "apply"),
+    "cleanup-dismiss": lambda hub: chore(hub, "dismiss"),
+    "cleanup-restore": lambda hub: chore(hub, "restore", "dismiss"),
     "promote-lessons": promote_lessons,
     "seed-store": seed_store,
     "new-standard": lambda hub: hub.form("/standards/new/", name="tabs", text="Use tabs.", scope="all"),
@@ -327,7 +342,15 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     },
 }
 # These store nothing of their own: a preview, a way into the editor, and a wish for the next scan or fetch.
-WRITE_NOTHING = {"fetch-remote", "forge-hook", "repository-hook", "live", "new-file", "scan"}
+WRITE_NOTHING = {
+    "fetch-remote",
+    "forge-hook",
+    "repository-hook",
+    "cleanup-preview",
+    "live",
+    "new-file",
+    "scan",
+}
 
 
 def everything(world):

@@ -98,6 +98,9 @@ ROUTES = {
     "api:gate": route(post=VIEWER),
     "api:request-review": route(post=EDITOR),
     "policy": route(get=VIEWER, post=ADMIN),
+    "cleanup": route(get=OUTSIDER),
+    "project-cleanup": route(get=VIEWER),
+    **each("cleanup-preview cleanup-apply cleanup-undo cleanup-dismiss cleanup-restore", route(post=EDITOR)),
     "lessons": route(get=VIEWER),
     **each("promote-lessons seed-store", route(get=EDITOR, post=EDITOR)),
     # Standards.
