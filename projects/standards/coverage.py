@@ -51,10 +51,10 @@ class Checker:
         self._unreachable = cache(self._find_unreachable)
 
     def check(self, standard: Standard, *, is_meant: bool) -> Checked:
-        rows = self._readers(standard) if is_meant else self._left_over(standard)
+        now, staying = self._holding(standard)
+        rows = self._readers(standard) if is_meant else self._left_over(now, staying)
         for row in rows:
             row.standard, row.checkout = standard, self._look.checkout
-        now, staying = self._holding(standard)
         held = {printable(self._look.workspace.name_of(path)) for path in (*now, *staying)}
         return Checked(standard, self._look.checkout, rows, sorted(held))
 
@@ -95,9 +95,8 @@ class Checker:
             edit=edit,
         )
 
-    def _left_over(self, standard: Standard) -> list[Coverage]:
+    def _left_over(self, now: list[str], staying: list[str]) -> list[Coverage]:
         """A block that only waits to be written counts too, or a withdrawal would seem to be complete."""
-        now, staying = self._holding(standard)
         return [
             Coverage(
                 state=State.LEFT_OVER,
@@ -119,7 +118,7 @@ class Checker:
         return now, paths(self._expected(wording.runtimes)) if self._awaited() else now
 
     def _find_unreachable(self, runtimes: tuple[str, ...]) -> dict[ReaderId, str]:
-        ground: Ground = self._ground(runtimes)
+        ground = self._ground(runtimes)
         return why_unreachable(ground, ground.readers)
 
     def _edit_of(self, path: str) -> PendingEdit | None:

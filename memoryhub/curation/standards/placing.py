@@ -201,16 +201,20 @@ class _Placer:
         changes = [change for change in changes if change.before != change.after]
         changes.sort(key=lambda change: not blocks_in((change.after or b"").decode()))
         everyone = reach.gets(now, now.readers, wording)
+        trials = Trial({}, start), Trial(self._drafts({}), now)
+        chosen = [each for each in everyone if self._ground.is_chosen(each.reader)]
         return Placement(
             tuple(changes),
             now,
-            [self._explained(each) for each in everyone if self._ground.is_chosen(each.reader)],
-            harm.losses(self._ground, Trial({}, start), Trial(self._drafts({}), now), wording)
-            if changes
-            else [],
-            [line for edited in self._edits.values() for line in edited.dropped],
-            [],
-            [each.reader.name for each in everyone if each.times and not self._ground.is_chosen(each.reader)],
+            gets=list(map(self._explained, chosen)),
+            pushed=harm.losses(self._ground, *trials, wording) if changes else [],
+            dropped=[line for edited in self._edits.values() for line in edited.dropped],
+            stuck=[],
+            bystanders=[
+                each.reader.name
+                for each in everyone
+                if each.times and not self._ground.is_chosen(each.reader)
+            ],
         )
 
     def why_not(self, reader: Reader) -> str:

@@ -66,7 +66,7 @@ def stop(rollout: Rollout) -> None:
 
 
 class Tally:
-    """How many of a plan's checkouts are in each state."""
+    """A plan's checkouts in numbers."""
 
     def __init__(self, rollout: Rollout) -> None:
         counted = (
