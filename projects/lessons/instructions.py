@@ -1,6 +1,6 @@
 """What the repository's instructions say already, and how far each line gets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -40,6 +40,14 @@ class Instructions:
 
     def best_of(self, entries: Iterable[Entry]) -> Statement | None:
         return min(map(self._statement, entries), key=lambda each: bool(each.caveat), default=None)
+
+    def nearest_of(self, entries: Sequence[Entry]) -> Statement | None:
+        """For entries with a lesson's words, but not its headings."""
+        if not entries:
+            return None
+        found, context = self._statement(entries[0]), " › ".join(entries[0].context)
+        place = f"under “{context}”" if context else "without this heading"
+        return found._replace(caveat=" and ".join(filter(None, [place, found.caveat])))
 
     def _statement(self, entry: Entry) -> Statement:
         look, document = self._found[entry]

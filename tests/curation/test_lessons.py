@@ -46,7 +46,8 @@ def test_an_entry_of_a_topic_stands_under_its_title_or_its_name():
 
 def test_a_one_fact_file_and_its_line_in_the_index_are_one_entry():
     files = {"MEMORY.md": "- [No mocks](mocks.md) — use a real database\n", "mocks.md": FACT_FILE}
-    [(text,)] = words(files, "claude-code")
+    [(caption, text)] = words(files, "claude-code")
+    assert caption == "No mocks"
     assert text.startswith("Integration tests must") and text.endswith("broken migration.")
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memoryhub.curation.lessons.entries import Entry, entries_of_store
-from memoryhub.curation.lessons.matching import facts_of
+from memoryhub.curation.lessons.matching import Fact, facts_of
 from memoryhub.runtimes.registry import STORE_KINDS
 
 Files = tuple[tuple[str, str], ...]  # Names and masked texts.
@@ -37,6 +37,7 @@ class Lesson(NamedTuple):
     wordings: list[list[Learned]]  # Those who use each. The first is the one that is passed on.
     people: frozenset[str]
     stated_in: list[Entry]  # Of the instructions.
+    resembles: list[Entry]  # Those of them with its words, under headings that may mean something else.
 
     @property
     def lead(self) -> Learned:
@@ -55,13 +56,13 @@ def learned_in(memories: Sequence[Memory]) -> list[Learned]:
 def compare(memories: tuple[Memory, ...], instructions: tuple[Entry, ...] = ()) -> list[Lesson]:
     learned = learned_in(memories)
     facts = facts_of([*(each.entry for each in learned), *instructions])
-    groups: dict[Hashable, list[Learned]] = defaultdict(list)
-    stated: dict[Hashable, list[Entry]] = defaultdict(list)
+    groups: dict[Hashable, list[tuple[Learned, Fact]]] = defaultdict(list)
+    stated: dict[Hashable, list[tuple[Entry, Fact]]] = defaultdict(list)
     for each, fact in zip(learned, facts, strict=False):
-        groups[fact].append(each)
+        groups[fact.kind].append((each, fact))
     for entry, fact in zip(instructions, facts[len(learned) :], strict=True):
-        stated[fact].append(entry)
-    lessons = [_lesson(group, stated.get(fact, [])) for fact, group in groups.items()]
+        stated[fact.kind].append((entry, fact))
+    lessons = [_lesson(part, stated.get(kind, [])) for kind, group in groups.items() for part in _parts(group)]
     return sorted(lessons, key=lambda lesson: (-len(lesson.people), bool(lesson.stated_in)))
 
 
@@ -70,9 +71,29 @@ def _entries(area: str, files: Files) -> list[Entry]:
     return entries_of_store(STORE_KINDS[area], dict(files))
 
 
-def _lesson(group: Sequence[Learned], stated_in: list[Entry]) -> Lesson:
-    by_wording: dict[tuple[tuple[str, ...], str], list[Learned]] = defaultdict(list)
-    for each in group:
-        by_wording[each.entry.context, each.entry.words].append(each)
-    wordings = sorted(by_wording.values(), key=lambda users: (users[0].entry.holds_secret, -len(users)))
-    return Lesson(wordings, frozenset(each.memory.person for each in group), stated_in)
+def _parts(group: list[tuple[Learned, Fact]]) -> list[list[tuple[Learned, Fact]]]:
+    """If one file has the words under two headings, those headings matter."""
+    doubts = defaultdict(set)
+    parts = defaultdict(list)
+    for each, fact in group:
+        parts[fact].append((each, fact))
+        if fact.doubts:
+            doubts[each.memory.checkout, each.memory.area, each.entry.file].add(fact.doubts)
+    return list(parts.values()) if any(len(found) > 1 for found in doubts.values()) else [group]
+
+
+def _lesson(group: Sequence[tuple[Learned, Fact]], stated: Sequence[tuple[Entry, Fact]]) -> Lesson:
+    by_wording: dict[tuple[Fact, tuple[str, ...], str], list[Learned]] = defaultdict(list)
+    for each, fact in group:
+        by_wording[fact, each.entry.context, each.entry.words].append(each)
+    # A wording whose heading may limit it is first, so that the heading is passed on.
+    order = sorted(
+        by_wording, key=lambda key: (by_wording[key][0].entry.holds_secret, not key[0].doubts, -len(by_wording[key]))
+    )
+    facts = {fact for _, fact in group}
+    return Lesson(
+        [by_wording[key] for key in order],
+        frozenset(each.memory.person for each, _ in group),
+        [entry for entry, fact in stated if fact in facts],
+        [entry for entry, fact in stated if fact not in facts],
+    )

@@ -2,10 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
+from memoryhub.curation.lessons.headings import adds_to, introduces, is_only_verdict, is_verdict, rules_out
+from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
 from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
 from memoryhub.files.text import BOM, unify_newlines
 from memoryhub.markdown.blocks import spans_of_blocks
@@ -14,10 +17,9 @@ from memoryhub.markdown.pieces import body_start, is_item
 from memoryhub.runtimes.stores import StoreKind
 
 _MARKER = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])[ \t]+")
-_DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?(\w.*?)[\"']?[ \t]*$", re.MULTILINE)
-_NAMED = re.compile(r"^(?:name|description):", re.MULTILINE)
+_FIELD = re.compile(r"^(name|description):(?:[ \t]*[>|][+-]?$)?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _REASONS = re.compile(r"\s+\*\*(?:Why|How to apply):?\*\*", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*<!--(?:(?!-->).)*-->\s*", re.DOTALL)
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\s(?=\*\*(?:Why|How to apply))", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -30,6 +32,7 @@ class Entry(NamedTuple):
     is_whole_topic: bool = False  # Its file holds this one fact, as Claude Code writes them.
     label: str = ""  # What the index calls that file.
     summaries: tuple[str, ...] = ()  # What the index and its front matter say of that file.
+    caption: str = ""  # The heading of its trail that only sums that file up, if there is one.
 
     @property
     def filed(self) -> Filed:
@@ -60,30 +63,49 @@ def unmarked(text: str) -> str:
     return text[marker.end() if (marker := _MARKER.match(text)) else 0 :].strip()
 
 
-def entries_in(name: str, text: str, *, titled: bool = True) -> list[Entry]:
+def entries_in(name: str, text: str, *, titled: bool = True, in_store: bool = False) -> list[Entry]:
     """Each item and paragraph that says something. A line that only leads a list goes with its items."""
-    outline = outline_of(text, titled=titled)
+    text = without_comments(text)
+    outline = full_outline(text, titled=titled, in_store=in_store)
     found = []
-    for each, following in zip(outline, [*outline[1:], None], strict=False):
-        leads = following is not None and each.opens in following.trail
-        if each.is_heading or leads or _COMMENT.fullmatch(each.piece.text):
+    for place, each in enumerate(outline):
+        if each.is_heading or _is_code_of_item(outline, place) or _only_leads(outline, place):
             continue
-        body = textwrap.dedent(unify_newlines(each.piece.text)).rstrip() + "\n"
+        last = outline[place + 1] if _is_code_of_item(outline, place + 1) else each
+        body = textwrap.dedent(unify_newlines(text[each.piece.start : last.piece.end])).rstrip() + "\n"
         if any(map(str.isalnum, claim := without_pointers(body))) or MASK in body:
             found.append(Entry(name, each.piece.line, body, each.trail, claim, topics_of(body)))
     return found
 
 
+def _is_code_of_item(outline: Sequence[Filed], place: int) -> bool:
+    return 0 < place < len(outline) and is_code(outline[place]) and is_item(outline[place - 1].piece)
+
+
+def _only_leads(outline: Sequence[Filed], place: int) -> bool:
+    """A sentence above a list may be a fact too."""
+    lead = outline[place].opens
+    if not (lead and place + 1 < len(outline) and lead in outline[place + 1].trail):
+        return False
+    return bool(new_entry(lead.title).opens) or len(lead.title.split()) <= 3 or introduces(lead.title)
+
+
 def entries_of_store(kind: StoreKind, files: Mapping[str, str]) -> list[Entry]:
     """`files` has the texts by name. A line of the index that only lists a topic is no entry of its own."""
     texts = {name: without_standards(text) for name, text in files.items() if is_compared(kind, name)}
-    index = entries_in(kind.index, texts.pop(kind.index, ""))
+    index = entries_in(kind.index, texts.pop(kind.index, ""), in_store=True)
+    index = [e._replace(trail=_below_title(e.trail)) if e.trail and e.trail[0].level == 1 else e for e in index]
+    verdicts = defaultdict(list)
+    for entry in (entry for entry in index if entry.topics and not listed_topic(entry.text)):
+        for topic in entry.topics:
+            verdicts[topic] += filter(is_only_verdict, [*entry.context, unmarked(entry.claim)])
     listings = {entry: found for entry in index if (found := listed_topic(entry.text)) and found[0] in texts}
     by_topic = {topic: (entry, label, hook) for entry, (topic, label, hook) in listings.items()}
     entries = [entry for entry in index if entry not in listings]
     for name, text in sorted(texts.items()):
         listing = by_topic.get(name)
-        entries += list(_of_topic(name, text, listing)) or ([listing[0]] if listing and listing[2] else [])
+        found = list(_of_topic(name, text, listing, verdicts[name]))
+        entries += found or ([listing[0]] if listing and listing[2] else [])
     return entries
 
 
@@ -102,23 +124,63 @@ def body_of(text: str) -> str:
     return unify_newlines(text[body_start(text) :]).strip("\n").rstrip() + "\n"
 
 
-def _of_topic(name: str, text: str, listing: tuple[Entry, str, str] | None) -> Iterator[Entry]:
-    entries = entries_in(name, text, titled=False)
+def fields_of(text: str) -> dict[str, str]:
+    """The name and description in its front matter."""
     front_matter = unify_newlines(text[: body_start(text)]).removeprefix(BOM)
+    return {key: " ".join(value.split()).strip("\"'") for key, value in _FIELD.findall(front_matter)}
+
+
+def _of_topic(
+    name: str, text: str, listing: tuple[Entry, str, str] | None, verdicts: Sequence[str]
+) -> Iterator[Entry]:
+    """`verdicts` is what other lines of the index say against it."""
+    entries, fields, body = entries_in(name, text, titled=False), fields_of(text), body_of(text)
     line, label, hook = listing or (None, "", "")
-    if entries and _is_one_fact(text, entries, is_named=bool(_NAMED.search(front_matter) or listing)):
-        body, described = body_of(text), _DESCRIPTION.search(front_matter)
+    named = label or re.sub("[-_]+", " ", name.removesuffix(".md")).capitalize()
+    captions = [*verdicts, named, hook, *fields.values()]
+    if entries and _is_one_fact(text, entries, is_named=bool(fields or listing)):
         first = entries[0]
-        claim = without_pointers(body) if first.trail else _REASONS.split(first.claim)[0]
-        summaries = tuple(filter(None, [hook, described[1] if described else ""]))
+        claim = without_pointers(body) if first.trail else _claim_of(without_pointers(body), first)
+        summaries = tuple(filter(None, [hook, fields.get("description")]))
         trail = line.trail if line else ()
-        yield Entry(name, first.line, body, trail, claim, topics_of(body), True, label, summaries)
+        entry = Entry(name, first.line, body, trail, claim, topics_of(body), True, label, summaries)
+        yield _captioned(entry, captions, claim)
         return
+    # What sums up several entries is not about each of them.
+    captions = [*(line.context if line else ()), *captions]
+    captions = [each for each in captions if is_only_verdict(each) or (is_verdict(each) and adds_to(body, each))]
     # Without a heading, only the file's name says what an entry is about.
-    subject = Heading(1, label or re.sub("[-_]+", " ", name.removesuffix(".md")).capitalize())
     for entry in entries:
         has_title = entry.trail and entry.trail[0].level == 1
-        yield entry._replace(trail=_below_title(entry.trail if has_title else (subject, *entry.trail)))
+        trail = _below_title(entry.trail if has_title else (Heading(1, named), *entry.trail))
+        yield _captioned(entry._replace(trail=trail), captions, entry.claim)
+
+
+def _claim_of(body: str, first: Entry) -> str:
+    """The first paragraph of a one-fact file, and those after it that deny or limit it."""
+    fact = _REASONS.split(first.claim)[0]
+    later = _PARAGRAPH_BREAK.split(body.partition(fact.strip())[2])
+    limits = [
+        each.strip()
+        for each in later
+        if not each.lstrip().lower().startswith("**why")
+        and (rules_out if _REASONS.match(f" {each}") else is_verdict)(each)
+    ]
+    return "\n".join([fact, *limits])
+
+
+def _captioned(entry: Entry, captions: Sequence[str], claim: str) -> Entry:
+    """Under one more heading, with what only its file's names and summaries say."""
+    kept: list[str] = []
+    for caption in map(without_pointers, filter(None, captions)):
+        is_new = adds_to("\n".join([*entry.context, *kept, claim]), caption)
+        if is_new and (MASK not in caption or is_verdict(caption)):
+            kept.append(caption)
+    if not kept:
+        return entry
+    title, trail = " — ".join(kept), _below_title(entry.trail)
+    caption = "" if any(map(is_verdict, kept)) else title
+    return entry._replace(trail=(Heading(2, title), *trail), caption=caption)
 
 
 def _is_one_fact(text: str, entries: list[Entry], *, is_named: bool) -> bool:

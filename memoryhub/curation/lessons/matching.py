@@ -3,65 +3,68 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 from memoryhub.curation.lessons.entries import Entry, unmarked
+from memoryhub.curation.lessons.headings import Weight, weight_of
 from memoryhub.markdown.likeness import groups_of_same
 
 _MOST_WORDS_OF_A_FRAGMENT = 3  # "port 5432" means nothing without its heading.
 _OPENS_SENTENCE = re.compile(r"\W*(always|never|do not|don['’]t)\W*", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:no|not|never|avoid)\b|n['’]t", re.IGNORECASE)
-# A heading with one of these words denies what follows, or limits where it holds.
-_QUALIFIES = re.compile(
-    r"n['’]t|\b(?:no|not|never|donts?|avoid\w*|anti|bad|wrong|false|myths?|mistakes?|forbidden|banned"
-    r"|prohibited|disallowed|rejected|failed|deprecated|obsolete|outdated|old|legacy|former\w*"
-    r"|if|when|unless|only|before|after|prod|production|staging|local|locally|ci|sandbox"
-    r"|windows|mac|macos|linux|ios|android|v?\d+)\b",
-    re.IGNORECASE,
-)
-# A line that leads a list is part of its sentences, unless it only announces them.
-_ANNOUNCES = re.compile(
-    r"\b(?:rules|conventions|guidelines|notes?|tips|remember|important)\W*\Z", re.IGNORECASE
-)
 
 
-def facts_of(entries: Sequence[Entry]) -> list[Hashable]:
-    """For each entry, a value that those which state the same fact share."""
-    readings = [_reading(entry.claim, entry.context) for entry in entries]
+class Fact(NamedTuple):
+    """Two entries are certainly the same only if their facts are equal."""
+
+    words: str
+    limits: frozenset[str]  # The headings that deny or limit it.
+    doubts: frozenset[str]  # Those that may.
+
+    @property
+    def kind(self) -> Hashable:
+        """Entries that share it are shown together, each with its headings."""
+        return self.words, self.limits
+
+
+def facts_of(entries: Sequence[Entry]) -> list[Fact]:
+    # A caption stays one in the file that its entry was copied to.
+    captions = {(_plain(entry.claim), entry.caption) for entry in entries if entry.caption}
+    readings = [_reading(entry.claim, entry, captions) for entry in entries]
     summaries = [
-        (number, _reading(summary, entry.context))
+        (number, _reading(summary, entry, captions))
         for number, entry in enumerate(entries)
         for summary in entry.summaries
     ]
-    texts = list(dict.fromkeys(text for text, _ in (*readings, *(each for _, each in summaries))))
+    texts = list(dict.fromkeys(each.words for each in (*readings, *(each for _, each in summaries))))
     leaders = {texts[number]: texts[group[0]] for group in groups_of_same(texts) for number in group}
-    facts = [(leaders.get(text, text), limits) for text, limits in readings]
+    facts = [each._replace(words=leaders.get(each.words, each.words)) for each in readings]
     # Two summaries can name one subject and disagree, so a summary counts only against a stated fact.
-    stated = Counter(facts)
-    for number, (text, limits) in summaries:
-        if stated[fact := (leaders.get(text, text), limits)] and stated[facts[number]] == 1:
-            stated[facts[number]] -= 1
-            stated[fact] += 1
+    stated = Counter(fact.kind for fact in facts)
+    for number, summary in summaries:
+        fact = summary._replace(words=leaders.get(summary.words, summary.words))
+        if stated[fact.kind] and stated[facts[number].kind] == 1:
+            stated[facts[number].kind] -= 1
+            stated[fact.kind] += 1
             facts[number] = fact
-    return list(facts)
+    return facts
 
 
-def _reading(claim: str, context: tuple[str, ...]) -> tuple[str, frozenset[str]]:
-    """Its words, and the headings that another entry must have too."""
-    words = unmarked(claim)
+def _reading(claim: str, entry: Entry, captions: set[tuple[str, str]]) -> Fact:
+    words, context = unmarked(claim), entry.context
     if context and (opening := _OPENS_SENTENCE.fullmatch(context[-1])) and not _NEGATION.search(words):
         words, context = f"{opening[1]} {words}", context[:-1]
     is_fragment = words.isascii() and len(words.split()) <= _MOST_WORDS_OF_A_FRAGMENT
-    return words, _limits(context, is_fragment)
+    limits, doubts = set(), set()
+    for title in context:
+        is_caption = bool(captions) and (_plain(entry.claim), title) in captions
+        weight = Weight.UNKNOWN if is_caption else weight_of(title)
+        if is_fragment or weight is Weight.LIMITS:
+            limits.add(_plain(title))
+        elif weight is Weight.UNKNOWN:
+            doubts.add(_plain(title))
+    return Fact(words, frozenset(limits), frozenset(doubts))
 
 
-@lru_cache(maxsize=1024)
-def _limits(context: tuple[str, ...], is_fragment: bool) -> frozenset[str]:
-    telling = context if is_fragment else filter(_changes_meaning, context)
-    return frozenset(" ".join(re.findall(r"\w+", title.casefold())) for title in telling)
-
-
-def _changes_meaning(title: str) -> bool:
-    """One that is not in plain English letters cannot be judged, and so counts."""
-    leads_on = title.rstrip("*_").endswith(":") and not _ANNOUNCES.search(title)
-    return leads_on or bool(_QUALIFIES.search(title)) or not title.isascii()
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+|[^\x00-\u2100]", unmarked(text).casefold()))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from memoryhub.curation.onboarding.screening import without_dead_links
-from memoryhub.markdown.links import pointers_in
+from memoryhub.markdown.links import Form, Link, pointers_in
 
 _MARKER = r"\s*(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _LEADING = re.compile(
@@ -13,10 +13,15 @@ _LEADING = re.compile(
 # A link that only names its file, at the end of a line whose sentence does not need it.
 _TRAILING = re.compile(r"(?<![^\W\d_])(\w*)[ \t,;:–—(-]{0,8}\[([^\]\n]{1,255})\]\(\2\)\)?\.?[ \t]*$", re.M)
 _NEED_AN_OBJECT = frozenset({"and", "at", "from", "in", "of", "or", "per", "read", "to", "under"})
+_REFERS = re.compile(r"\b(?:see|related)\W*(?:also\W*)?(?:\[\[[^\]]*\]\]\W*(?:and )?)*\[\[\Z", re.I)
+_AFTER_CODE = re.compile(r"[\w)\]]\[\[\Z")  # df[[col]]
+_LONGEST_REFERRAL = 300
+_COVER = "\ud800"  # No decoded text holds one.
 
 
 def topics_of(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(link.topic for link in pointers_in(text)))
+    links = (link for link in pointers_in(text) if not _follows(_AFTER_CODE, text, link))
+    return tuple(dict.fromkeys(link.topic for link in links))
 
 
 def listed_topic(text: str) -> tuple[str, str, str] | None:
@@ -29,7 +34,7 @@ def listed_topic(text: str) -> tuple[str, str, str] | None:
 
 
 def without_pointers(text: str, keeps: Callable[[str], bool] = lambda topic: False) -> str:
-    """A link's label stays, since the sentence may need it."""
+    """A link's label stays, since the sentence may need it. So do the brackets of `[[bin]]` in a sentence."""
     if not (dropped := {topic for topic in topics_of(text) if not keeps(topic)}):
         return text
 
@@ -38,8 +43,15 @@ def without_pointers(text: str, keeps: Callable[[str], bool] = lambda topic: Fal
             return found[0]
         return "" if found[1].lower() == "see" else found[1]
 
+    for link in reversed(list(pointers_in(text))):
+        if link.form is Form.WIKI and not _follows(_REFERS, text, link):
+            text = text[: link.start - 1] + _COVER + text[link.start :]
     text = without_dead_links(_TRAILING.sub(shortened, text), lambda topic: topic not in dropped)[0]
-    return "\n".join(line.rstrip(" ") for line in text.split("\n"))
+    return "\n".join(line.rstrip(" ") for line in text.replace(_COVER, "[").split("\n"))
+
+
+def _follows(lead: re.Pattern[str], text: str, link: Link) -> bool:
+    return link.form is Form.WIKI and bool(lead.search(text, max(0, link.start - _LONGEST_REFERRAL), link.start))
 
 
 def with_pointers(text: str, pointers: list[str]) -> str:

@@ -13,6 +13,7 @@ from memoryhub.curation.lessons.adding import at_the_end, at_the_top
 from memoryhub.curation.lessons.checking import pushed_past_cuts
 from memoryhub.curation.lessons.entries import Entry, entries_in
 from memoryhub.curation.lessons.matching import facts_of
+from memoryhub.curation.lessons.outlining import full_outline, left_open
 from memoryhub.curation.lessons.pointers import topics_of, without_pointers
 from memoryhub.curation.onboarding.screening import without_mentions
 from memoryhub.curation.plan import Aim, Plan, editable_text
@@ -20,8 +21,7 @@ from memoryhub.files.errors import HubError
 from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
 from memoryhub.files.text import line_at
 from memoryhub.markdown.blocks import MARK
-from memoryhub.markdown.fences import unclosed_fence
-from memoryhub.markdown.outline import Filed, new_entry, outline_of, refiled
+from memoryhub.markdown.outline import Filed, new_entry, refiled
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document, Reach, Survey
 from memoryhub.runtimes.workspace import WORKSPACE_AREA
@@ -33,7 +33,13 @@ def wording_of(entries: Sequence[Entry], is_in_repository: Callable[[str], bool]
         new_entry(without_pointers(entry.as_item, is_in_repository))._replace(trail=entry.trail)
         for entry in together(entries)
     ]
-    return without_mentions(refiled(pieces, ()))
+    return without_mentions(refiled(without_leads(pieces), ()))
+
+
+def without_leads(pieces: Sequence[Filed]) -> list[Filed]:
+    """A paragraph that is written above another of the pieces is not written twice."""
+    leads = {each.context for each in pieces}
+    return [each for each in pieces if (*each.context, " ".join(each.piece.text.split())) not in leads]
 
 
 def together(entries: Sequence[Entry]) -> list[Entry]:
@@ -55,8 +61,8 @@ def require_shareable(text: str, masker: TextMasker, private_topics: Collection[
         raise HubError(f"The wording points to {listing(pointed)}, in a private store that others lack.")
     if MARK in text:
         raise HubError("The wording holds the marker of a team standard. Take that line out.")
-    if unclosed_fence(text):
-        raise HubError("The wording opens a block of code and does not close it.")
+    if opened := left_open(text):
+        raise HubError(f"The wording opens {opened} and does not close it.")
 
 
 def instructions_of(survey: Survey) -> list[Document]:
@@ -131,11 +137,12 @@ def _fresh(wording: str, text: str) -> tuple[list[Filed], int]:
     offered, there = entries_in("", wording, titled=False), entries_in("", text)
     facts = facts_of([*offered, *there])
     known = set(facts[len(offered) :])
-    repeated = {entry.line for entry, fact in zip(offered, facts, strict=False) if fact in known}
-    outline = outline_of(wording, titled=False)
+    repeated = [entry for entry, fact in zip(offered, facts, strict=False) if fact in known]
+    lines = {entry.line + more for entry in repeated for more in range(entry.text.count("\n"))}
+    outline = full_outline(wording, titled=False)
     leading = {heading for each in outline for heading in each.trail}
     kept = [each for each in outline if not (each.is_heading or each.opens in leading)]
-    return [each for each in kept if each.piece.line not in repeated], len(repeated)
+    return [each for each in kept if each.piece.line not in lines], len(repeated)
 
 
 def _missed_by(after: Survey, path: str) -> list[str]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
 from memoryhub.curation.lessons.adding import at_the_end
-from memoryhub.curation.lessons.entries import Entry, body_of, entries_of_store, unmarked, without_standards
+from memoryhub.curation.lessons.entries import Entry, body_of, entries_of_store, fields_of, unmarked, without_standards
+from memoryhub.curation.lessons.headings import adds_to, is_verdict
 from memoryhub.curation.lessons.matching import facts_of
-from memoryhub.curation.lessons.pointers import with_pointers, without_pointers
-from memoryhub.curation.lessons.promoting import together
+from memoryhub.curation.lessons.outlining import left_open
+from memoryhub.curation.lessons.pointers import topics_of, with_pointers, without_pointers
+from memoryhub.curation.lessons.promoting import together, without_leads
 from memoryhub.curation.plan import Aim, Change, Plan, editable_text
 from memoryhub.files.errors import HubError
 from memoryhub.files.source import is_file, stat_or_none
@@ -59,6 +61,8 @@ def seeding(survey: Survey, store: Store, offers: Sequence[Offer]) -> tuple[Plan
     for entry, fact in zip(entries, facts, strict=False):
         if entry.holds_secret:
             outcomes.append(Outcome(entry, note="Held back: it holds a secret."))
+        elif left_open(entry.text):
+            outcomes.append(Outcome(entry, note="Held back: it leaves a comment or a block of code open."))
         elif fact in known:
             outcomes.append(Outcome(entry, note=known[fact]))
         else:
@@ -75,7 +79,8 @@ def seeding(survey: Survey, store: Store, offers: Sequence[Offer]) -> tuple[Plan
     changes = [
         Change(os.path.join(store.path, name), None, text.encode()) for name, text in writer.topics.items()
     ]
-    changes.append(at_the_end(index, editable_text(survey, index), pieces, kind.index_header)[0])
+    text = editable_text(survey, index)
+    changes.append(at_the_end(index, text, without_leads(pieces), kind.index_header, in_store=True)[0])
     return Plan(title, tuple(changes), aims=tuple(each.aim for each in outcomes if each.aim)), outcomes
 
 
@@ -93,11 +98,14 @@ class _Writer:
         entry, pointers, notes = offer.entry, [], []
         keeps = self._in_workspace(offer)
         text = without_pointers(entry.text, keeps)
+        in_sentence = topics_of(text)
         if entry.is_whole_topic:
             text, name = self._whole_topic(offer, text)
             notes += [f"The whole entry is in {name}, which the agent reads on demand."] if name else []
         for topic in (topic for topic in entry.topics if not keeps(topic)):
             source = offer.files.get(topic, "") if topic not in (self._kind.index, entry.file) else ""
+            if topic in in_sentence and not source:
+                continue  # Such as [[bin]], which names no topic.
             if MASK in source or not source.strip():
                 why = "holds a secret" if source.strip() else "is not there to copy"
                 notes.append(f"Its pointer is dropped, since {topic} {why}.")
@@ -125,7 +133,8 @@ class _Writer:
         body = body_of(without_pointers(without_standards(unify_newlines(source)), self._in_workspace(offer)))
         front_matter = unify_newlines(source[: body_start(source)]).removeprefix(BOM)
         if not self._keeps_fact_files:
-            return body
+            verdicts = [each for each in fields_of(source).values() if is_verdict(each) and adds_to(body, each)]
+            return f"# {' — '.join(verdicts)}\n\n{body}" if verdicts else body
         about = json.dumps(_on_one_line(offer.entry.claim), ensure_ascii=False)
         return (front_matter or f"---\nname: {about}\ndescription: {about}\ntype: project\n---\n") + body
 

@@ -61,7 +61,7 @@ def lessons(request: HttpRequest, ref: str) -> HttpResponse:
     context = {
         "checkout": checkout,
         "page": page,
-        "rows": [Row(each, drawer.wordings(each), instructions.best_of(each.stated_in)) for each in page],
+        "rows": [Row(each, drawer.wordings(each), _statement(each, instructions)) for each in page],
         "total": len(everything),
         "shared": sum(len(lesson.people) > 1 for lesson in everything),
         "people": people,
@@ -71,6 +71,10 @@ def lessons(request: HttpRequest, ref: str) -> HttpResponse:
         "can_act": any(each.can_edit for each in team.checkouts),
     }
     return render(request, "lessons/list.html", context)
+
+
+def _statement(lesson: Lesson, instructions: Instructions) -> Statement | None:
+    return instructions.best_of(lesson.stated_in) or instructions.nearest_of(lesson.resembles)
 
 
 def _mentions(lesson: Lesson, words: str) -> bool:

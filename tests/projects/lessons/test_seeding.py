@@ -57,13 +57,13 @@ def test_a_newcomer_without_a_store_gets_one_in_its_runtimes_format(
     if area == "claude-code":
         assert files["MEMORY.md"] == (
             f"- {PNPM} [tools.md](tools.md)\n- Deploys need a ticket\n"
-            "- [No mocks](no-mocks.md) — Tests must use a real database.\n"
+            "\n## No mocks\n\n- [No mocks](no-mocks.md) — Tests must use a real database.\n"
         )
         assert files["no-mocks.md"] == FRONT_MATTER + MOCKS
         assert files["tools.md"].endswith("type: project\n---\n- Version 9\n")
     else:
         lines = f"- {PNPM} (see tools.md)\n- Deploys need a ticket\n"
-        lines += "- Tests must use a real database. (see no-mocks.md)\n"
+        lines += "\n## No mocks\n\n- Tests must use a real database. (see no-mocks.md)\n"
         header = HEADER * (area == "store")
         assert files == {"MEMORY.md": header + lines, "tools.md": "- Version 9\n", "no-mocks.md": MOCKS}
     assert "2 people" in rows(lead, veteran)[2].text
