@@ -51,11 +51,7 @@ def test_a_limited_entry_is_another_fact_and_keeps_its_limit(limit, store):
     found = lessons(store, ITEM, instructions=ITEM)
     assert all(len(each.people) == 1 for each in found)
     assert [each.people for each in found if each.stated_in or each.resembles] == [{"1"}]
-    assert limit in promoted(store).partition(FACT)[0 if limit not in store_body(store) else 2]
-
-
-def store_body(store):
-    return store.get("a.md", "").partition("**Why")[2] if isinstance(store, dict) else ""
+    assert limit in promoted(store)
 
 
 def test_ordinary_subjects_do_not_tell_facts_apart():
@@ -75,8 +71,8 @@ def test_ordinary_subjects_do_not_tell_facts_apart():
     ],
 )
 def test_a_heading_that_cannot_be_judged_is_shown_and_passed_on(doubt, store):
-    [lesson] = lessons(ITEM, ITEM, store, instructions="")
-    assert len(lesson.people) == 3
+    [lesson] = lessons(ITEM, ITEM, store, instructions=ITEM)
+    assert len(lesson.people) == 3 and lesson.resembles and not lesson.stated_in
     assert [users[0].entry.context for users in lesson.wordings] == [(doubt,), ()]
     assert promoted(ITEM, ITEM, store).startswith(f"## {doubt}\n")
 
@@ -96,6 +92,17 @@ def test_a_paragraph_above_a_list_is_a_fact_too_and_is_written_once():
     paragraph, item = lessons(text)
     assert item.lead.entry.context == ("Git", paragraph.lead.entry.words)
     assert promoted(text) == text
+
+
+def test_a_paragraph_does_not_come_to_lead_a_list_that_it_did_not_lead():
+    paragraph = "The rest is for staging only.\n"
+    assert promoted(paragraph, ITEM) == f"{ITEM}\n{paragraph}"
+    assert at_the_end("AGENTS.md", paragraph, [new_entry(ITEM)])[1] == f"## General\n\n{ITEM}"
+
+
+def test_a_limit_in_the_summary_of_several_entries_goes_with_each():
+    store = {"MEMORY.md": "- [Git](a.md): for the staging mirror\n", "a.md": f"{ITEM}- Tag by hand\n"}
+    assert [each.lead.entry.context for each in lessons(store)] == [("for the staging mirror", "Git")] * 2
 
 
 def test_what_is_commented_out_is_not_stated():

@@ -26,8 +26,9 @@ def at_the_end(
             f"{os.path.basename(path)} opens {opened} and does not close it, so what is added would be "
             "inside that. Close it first."
         )
-    outlines = (full_outline(each, in_store=in_store) for each in (start, without_standards(start)))
-    more = max((refiled(pieces, each[-1].trail_after if each else ()) for each in outlines), key=len)
+    # An item is tried out there, since a last paragraph would come to lead it.
+    tried = (full_outline(f"{each}\n\n- x\n", in_store=in_store) for each in (start, without_standards(start)))
+    more = max((refiled(pieces, outline[-1].trail) for outline in tried), key=len)
     return appended(path, start, more)._replace(before=_encoded(text)), more
 
 

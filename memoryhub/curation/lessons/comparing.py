@@ -90,7 +90,7 @@ def _lesson(group: Sequence[tuple[Learned, Fact]], stated: Sequence[tuple[Entry,
     order = sorted(
         by_wording, key=lambda key: (by_wording[key][0].entry.holds_secret, not key[0].doubts, -len(by_wording[key]))
     )
-    facts = {fact for _, fact in group}
+    facts = {fact for _, fact in group if fact.doubts} or {group[0][1]}
     return Lesson(
         [by_wording[key] for key in order],
         frozenset(each.memory.person for each, _ in group),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
-from memoryhub.curation.lessons.headings import adds_to, introduces, is_only_verdict, is_verdict, rules_out
+from memoryhub.curation.lessons.headings import adds_limit, adds_to, introduces, is_only_verdict, is_verdict, rules_out
 from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
 from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
 from memoryhub.files.text import BOM, unify_newlines
@@ -141,14 +141,19 @@ def _of_topic(
     if entries and _is_one_fact(text, entries, is_named=bool(fields or listing)):
         first = entries[0]
         claim = without_pointers(body) if first.trail else _claim_of(without_pointers(body), first)
-        summaries = tuple(filter(None, [hook, fields.get("description")]))
+        # A summary that leaves out what limits the fact does not state it.
+        summaries = tuple(
+            each
+            for each in (hook, fields.get("description"))
+            if each and (is_verdict(each) or not is_verdict(claim))
+        )
         trail = line.trail if line else ()
         entry = Entry(name, first.line, body, trail, claim, topics_of(body), True, label, summaries)
         yield _captioned(entry, captions, claim)
         return
     # What sums up several entries is not about each of them.
     captions = [*(line.context if line else ()), *captions]
-    captions = [each for each in captions if is_only_verdict(each) or (is_verdict(each) and adds_to(body, each))]
+    captions = [each for each in captions if is_only_verdict(each) or adds_limit(body, each)]
     # Without a heading, only the file's name says what an entry is about.
     for entry in entries:
         has_title = entry.trail and entry.trail[0].level == 1

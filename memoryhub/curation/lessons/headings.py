@@ -48,7 +48,7 @@ _PLACES = _words(
 )
 _LIMITS = _DENIALS | _CONDITIONS | _PLACES
 _VERSION = re.compile(r"\bv?\d+\b")
-_POINTS_AHEAD = re.compile(r"\b(?:below|following|follows|these|those)\b|\b(?:this|it)\W*\Z", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(r"\b(?:below|following|follows|these|those|the rest)\b|\b(?:this|it)\W*\Z", re.IGNORECASE)
 _DENIES_THIS = re.compile(r"\bnot(?: \w+){0,2} (?:this|these|those)\b", re.IGNORECASE)
 # A line that leads a list is part of its sentences, unless it only announces them.
 _ANNOUNCES = re.compile(
@@ -107,5 +107,9 @@ def adds_to(text: str, caption: str) -> bool:
     own = _words(caption) - _ORDINARY
     if is_only_verdict(caption):
         return " ".join(caption.casefold().split()).rstrip(".") not in " ".join(text.casefold().split())
-    new = own - _words(text)
-    return bool(new & _LIMITS) or 2 * len(new) > len(own)
+    return adds_limit(text, caption) or 2 * len(own - _words(text)) > len(own)
+
+
+def adds_limit(text: str, caption: str) -> bool:
+    limits = _words(caption) & _LIMITS
+    return bool(limits and limits - _words(text))

@@ -22,6 +22,7 @@ from memoryhub.files.source import MAX_MEMORY_BYTES, describe_size
 from memoryhub.files.text import line_at
 from memoryhub.markdown.blocks import MARK
 from memoryhub.markdown.outline import Filed, new_entry, refiled
+from memoryhub.markdown.pieces import marker_of
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document, Reach, Survey
 from memoryhub.runtimes.workspace import WORKSPACE_AREA
@@ -43,9 +44,12 @@ def without_leads(pieces: Sequence[Filed]) -> list[Filed]:
 
 
 def together(entries: Sequence[Entry]) -> list[Entry]:
-    """Those without a heading first, and then those that share one side by side."""
+    """Those without a heading first, and then those that share one side by side.
+
+    A paragraph comes after the items, which it would otherwise seem to lead.
+    """
     contexts = list(dict.fromkeys([(), *(entry.context for entry in entries)]))
-    return sorted(entries, key=lambda entry: contexts.index(entry.context))
+    return sorted(entries, key=lambda entry: (contexts.index(entry.context), not marker_of(entry.as_item)))
 
 
 def require_shareable(text: str, masker: TextMasker, private_topics: Collection[str]) -> None:
