@@ -130,7 +130,9 @@ def test_added_text_comes_under_no_limit_and_lifts_none(add, piece, text):
     ]
 
 
-@pytest.mark.parametrize(("end", "said"), [("```sh\nmake\n", "block of code"), ("<!-- old\n- x\n", "comment")])
+@pytest.mark.parametrize(
+    ("end", "said"), [("```sh\nmake\n", "block of code"), ("<!-- old\n- x\n", "comment")]
+)
 def test_nothing_is_added_inside_what_is_left_open(end, said):
     with pytest.raises(HubError, match=f"AGENTS.md opens a {said} on line 3"):
         at_the_end("/shop/AGENTS.md", f"# Rules\n\n{end}", [new_entry(ITEM)])

@@ -27,7 +27,9 @@ def at_the_end(
             "inside that. Close it first."
         )
     # An item is tried out there, since a last paragraph would come to lead it.
-    tried = (full_outline(f"{each}\n\n- x\n", in_store=in_store) for each in (start, without_standards(start)))
+    tried = (
+        full_outline(f"{each}\n\n- x\n", in_store=in_store) for each in (start, without_standards(start))
+    )
     more = max((refiled(pieces, outline[-1].trail) for outline in tried), key=len)
     return appended(path, start, more)._replace(before=_encoded(text)), more
 

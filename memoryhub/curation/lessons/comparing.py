@@ -62,7 +62,9 @@ def compare(memories: tuple[Memory, ...], instructions: tuple[Entry, ...] = ()) 
         groups[fact.kind].append((each, fact))
     for entry, fact in zip(instructions, facts[len(learned) :], strict=True):
         stated[fact.kind].append((entry, fact))
-    lessons = [_lesson(part, stated.get(kind, [])) for kind, group in groups.items() for part in _parts(group)]
+    lessons = [
+        _lesson(part, stated.get(kind, [])) for kind, group in groups.items() for part in _parts(group)
+    ]
     return sorted(lessons, key=lambda lesson: (-len(lesson.people), bool(lesson.stated_in)))
 
 
@@ -88,7 +90,8 @@ def _lesson(group: Sequence[tuple[Learned, Fact]], stated: Sequence[tuple[Entry,
         by_wording[fact, each.entry.context, each.entry.words].append(each)
     # A wording whose heading may limit it is first, so that the heading is passed on.
     order = sorted(
-        by_wording, key=lambda key: (by_wording[key][0].entry.holds_secret, not key[0].doubts, -len(by_wording[key]))
+        by_wording,
+        key=lambda key: (by_wording[key][0].entry.holds_secret, not key[0].doubts, -len(by_wording[key])),
     )
     facts = {fact for _, fact in group if fact.doubts} or {group[0][1]}
     return Lesson(

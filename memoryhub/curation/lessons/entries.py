@@ -7,7 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
-from memoryhub.curation.lessons.headings import adds_limit, adds_to, introduces, is_only_verdict, is_verdict, rules_out
+from memoryhub.curation.lessons.headings import (
+    adds_limit,
+    adds_to,
+    introduces,
+    is_only_verdict,
+    is_verdict,
+    rules_out,
+)
 from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
 from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
 from memoryhub.files.text import BOM, unify_newlines
@@ -94,7 +101,9 @@ def entries_of_store(kind: StoreKind, files: Mapping[str, str]) -> list[Entry]:
     """`files` has the texts by name. A line of the index that only lists a topic is no entry of its own."""
     texts = {name: without_standards(text) for name, text in files.items() if is_compared(kind, name)}
     index = entries_in(kind.index, texts.pop(kind.index, ""), in_store=True)
-    index = [e._replace(trail=_below_title(e.trail)) if e.trail and e.trail[0].level == 1 else e for e in index]
+    index = [
+        e._replace(trail=_below_title(e.trail)) if e.trail and e.trail[0].level == 1 else e for e in index
+    ]
     verdicts = defaultdict(list)
     for entry in (entry for entry in index if entry.topics and not listed_topic(entry.text)):
         for topic in entry.topics:

@@ -41,14 +41,18 @@ _VERDICTS = _words(
     disallowed rejected abandoned dropped discarded discouraged superseded retired reverted archived
     deprecated obsolete outdated legacy former formerly stop stopped dangerous unsafe harmful"""
 )
-_DENIALS = _VERDICTS | _words("not failed fails failures broken breaks breaking broke old dead danger removed")
+_DENIALS = _VERDICTS | _words(
+    "not failed fails failures broken breaks breaking broke old dead danger removed"
+)
 _CONDITIONS = _words("if when unless until while during without before after")
 _PLACES = _words(
     "prod production live staging dev qa local locally ci sandbox windows mac macos linux ios android"
 )
 _LIMITS = _DENIALS | _CONDITIONS | _PLACES
 _VERSION = re.compile(r"\bv?\d+\b")
-_POINTS_AHEAD = re.compile(r"\b(?:below|following|follows|these|those|the rest)\b|\b(?:this|it)\W*\Z", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:below|following|follows|these|those|the rest)\b|\b(?:this|it)\W*\Z", re.IGNORECASE
+)
 _DENIES_THIS = re.compile(r"\bnot(?: \w+){0,2} (?:this|these|those)\b", re.IGNORECASE)
 # A line that leads a list is part of its sentences, unless it only announces them.
 _ANNOUNCES = re.compile(

@@ -50,7 +50,9 @@ def left_open(text: str) -> str:
     """What would swallow anything that follows the text, such as "a comment on line 3". Else empty."""
     if unclosed_fence(text):
         return f"a block of code on line {line_at(text, fenced_spans(text)[-1][0])}"
-    return next((f"a comment on line {line_at(text, start)}" for start, end in _comments(text) if not end), "")
+    return next(
+        (f"a comment on line {line_at(text, start)}" for start, end in _comments(text) if not end), ""
+    )
 
 
 def _can_be_led(each: Filed) -> bool:

@@ -51,7 +51,9 @@ def without_pointers(text: str, keeps: Callable[[str], bool] = lambda topic: Fal
 
 
 def _follows(lead: re.Pattern[str], text: str, link: Link) -> bool:
-    return link.form is Form.WIKI and bool(lead.search(text, max(0, link.start - _LONGEST_REFERRAL), link.start))
+    return link.form is Form.WIKI and bool(
+        lead.search(text, max(0, link.start - _LONGEST_REFERRAL), link.start)
+    )
 
 
 def with_pointers(text: str, pointers: list[str]) -> str:

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
 from memoryhub.curation.lessons.adding import at_the_end
-from memoryhub.curation.lessons.entries import Entry, body_of, entries_of_store, fields_of, unmarked, without_standards
+from memoryhub.curation.lessons.entries import (
+    Entry,
+    body_of,
+    entries_of_store,
+    fields_of,
+    unmarked,
+    without_standards,
+)
 from memoryhub.curation.lessons.headings import adds_to, is_verdict
 from memoryhub.curation.lessons.matching import facts_of
 from memoryhub.curation.lessons.outlining import left_open
@@ -133,7 +140,9 @@ class _Writer:
         body = body_of(without_pointers(without_standards(unify_newlines(source)), self._in_workspace(offer)))
         front_matter = unify_newlines(source[: body_start(source)]).removeprefix(BOM)
         if not self._keeps_fact_files:
-            verdicts = [each for each in fields_of(source).values() if is_verdict(each) and adds_to(body, each)]
+            verdicts = [
+                each for each in fields_of(source).values() if is_verdict(each) and adds_to(body, each)
+            ]
             return f"# {' — '.join(verdicts)}\n\n{body}" if verdicts else body
         about = json.dumps(_on_one_line(offer.entry.claim), ensure_ascii=False)
         return (front_matter or f"---\nname: {about}\ndescription: {about}\ntype: project\n---\n") + body
