@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
+from memoryhub.audit.clauses import says_one_thing
 from memoryhub.audit.dates import dates_in
 from memoryhub.audit.hit import Span
 from memoryhub.audit.passages import FileText, Lines
@@ -31,6 +32,15 @@ _ITEM = re.compile(rf"{BOM}?([ \t]*)(?:[-*+]|\d{{1,9}}[.)])[ \t]")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?][*_)\"]*\s+(?=[A-Z`*\[])")
 _ROW = re.compile(r"[ \t]*\|")
 _RULER = re.compile(r"[ \t|:]*-[-|: \t]*\r?$", re.MULTILINE)
+_HEADING = re.compile(r"#{1,6}[ \t]")
+# Code, a table, a quotation, or a label such as "**Why:**".
+_BLOCK = re.compile(r"\s*(?:```|~~~|[|>]|\*\*|__|(?:\w+ ){0,2}\w+:)")
+_POINTS_AHEAD = re.compile(r"\b(?:following|follows?|below|these|this section)\b|:[*_]*\s*\Z", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"[\W\d]*(?:(?:until|till|before|after|by) (?:then|that)|meanwhile|in the meantime|during|instead|otherwise"
+    r"|so|then|it|its|this|that|these|they|why|how to apply)\b",
+    re.IGNORECASE,
+)
 FARTHEST = 2000  # Characters that are read on either side of a place.
 MOST_PLACES = 2000  # That a rule looks at closely, in one file.
 
@@ -113,35 +123,37 @@ class Note(FileText):
         return max([start, *(e for e in ends if e <= at)]), min([end, *(e for e in ends if e > at)])
 
     def entry(self, at: int) -> Span | None:
-        """What can go without harm to the rest: a list item, a table's row, or a lone sentence."""
+        """What can go without harm to the rest: a list item, a table's row or a paragraph that says one thing."""
         filed = self._filed(at)
         start, end = self.statement(at)
         if not self.can_change(at) or not filed or filed.is_heading or self.is_fenced(at):
             return None
-        if self.sentence(at)[0] != start:  # The entry is about something else.
-            return None
+        item = _ITEM.match(self.text, start)
         if _ROW.match(self.text, start):
-            return None if _RULER.match(self.text, end) else (start, end)
-        if item := _ITEM.match(self.text, start):
-            end = self._end_of_item(end, len(item[1].expandtabs(4)), filed.piece.end)
-        elif filed.opens or self.sentence(at) != (filed.piece.start, filed.piece.end) or _has_lines(filed):
+            if _RULER.match(self.text, end):
+                return None
+        elif self.leads_on(start, end) or not (item or start == filed.piece.start):
             return None
         start += self.text.startswith(BOM, start)
-        if self.is_fenced(end - 1) or "<!--" in self.text[start:end] or "-->" in self.text[start:end]:
+        words_start = item.end() if item else start
+        if not says_one_thing(self.text[words_start:end], at - words_start):
             return None
         blank = self.line_around(end)
         stands_alone = not self.text[slice(*self.line_around(max(start - 1, 0)))].strip()
         return start, blank[1] if stands_alone and not self.text[slice(*blank)].strip() else end
 
-    def _end_of_item(self, end: int, margin: int, limit: int) -> int:
-        at = end
-        while at < limit:
-            line = self.text[slice(*self.line_around(at))]
-            if line.expandtabs(4)[: margin + 1].strip():
-                break
-            at += len(line)
-            end = at if line.strip() else end
-        return end
+    def leads_on(self, start: int, end: int) -> bool:
+        """Whether the text below an item or a paragraph may belong to it, and mean something else without it."""
+        own, below = self.text[start:end].removeprefix(BOM), self._lines.text[end : end + FARTHEST]
+        line = next((line for line in below.split("\n") if line.strip()), "")
+        if not line or _HEADING.match(line):
+            return False
+        if _POINTS_AHEAD.search(own) or _POINTS_BACK.match(line) or _margin(line) > _margin(own):
+            return True
+        if _ITEM.match(line):
+            return not _ITEM.match(own)
+        is_attached = below.startswith(line) and not line.startswith("<!--")
+        return is_attached or _BLOCK.match(line) is not None
 
     def can_change(self, at: int) -> bool:
         """A team's standard is changed in the hub. An edit here would only make it drift."""
@@ -154,6 +166,5 @@ def _heads_a_log(heading: str) -> bool:
     return is_dated or _LOG_HEADING.fullmatch(heading) is not None
 
 
-def _has_lines(paragraph: Filed) -> bool:
-    """Some agents write a fact on each line, with no mark between them."""
-    return re.search(r"\n\s*[^\sa-z]", paragraph.piece.text) is not None
+def _margin(line: str) -> int:
+    return len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip(" "))

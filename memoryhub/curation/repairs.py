@@ -1,11 +1,9 @@
 """Mechanical fixes for findings. Each returns new bytes for the caller to show, and then to write."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from operator import attrgetter
 from typing import NamedTuple
 
-from memoryhub.audit.engine import hits_of
+from memoryhub.audit.engine import locate
 from memoryhub.audit.finding import Finding
 from memoryhub.audit.hit import Hit, Span
 from memoryhub.audit.secrets import find_secrets
@@ -22,8 +20,6 @@ class Repair(NamedTuple):
     label: str
     caution: str
     apply: Callable[[Hit, bytes], bytes]
-    # Like findings in one file are told apart by their order, which repairing only one would change.
-    takes_twins: bool = False
 
 
 def _replaced(data: bytes, spans: Iterable[Span], new: str) -> bytes:
@@ -83,47 +79,26 @@ REPAIRS: dict[str, Repair] = {
     "convert-to-utf8": Repair(
         "Convert to UTF-8", "The old encoding is a guess, so check the letters that are not ASCII.", _convert
     ),
-    "drop-duplicate": Repair("Drop the duplicate", "", _remove, takes_twins=True),
-    "remove-stale": Repair(
-        "Remove the entry", "Check that it says nothing else that still holds.", _remove, takes_twins=True
-    ),
-    "remove-expired": Repair(
-        "Remove the entry", "If it was extended, change its date instead.", _remove, takes_twins=True
-    ),
+    "drop-duplicate": Repair("Drop the duplicate", "", _remove),
+    "remove-stale": Repair("Remove the entry", "Check that it says nothing else that still holds.", _remove),
+    "remove-expired": Repair("Remove the entry", "If it was extended, change its date instead.", _remove),
     "use-new-name": Repair(
-        "Put in the new name",
-        "Git infers a rename from the content, so check the new name.",
-        _put_in,
-        takes_twins=True,
+        "Put in the new name", "Git infers a rename from the content, so check the new name.", _put_in
     ),
-    "correct-link": Repair(
-        "Correct the link", "The topic was chosen by its name alone.", _put_in, takes_twins=True
-    ),
+    "correct-link": Repair("Correct the link", "The topic was chosen by its name alone.", _put_in),
     "remove-pointer": Repair(
-        "Remove the pointer",
-        "If the topic was deleted by mistake, restore it instead.",
-        _remove,
-        takes_twins=True,
+        "Remove the pointer", "If the topic was deleted by mistake, restore it instead.", _remove
     ),
 }
 
 
-def _with_twins(hit: Hit, hits: Iterable[Hit]) -> Hit:
-    likeness = attrgetter("path", "evidence", "repair", "replacement")
-    spans = {span for each in hits if likeness(each) == likeness(hit) for span in each.spans}
-    return replace(hit, spans=tuple(sorted(spans)))
-
-
 def repaired(survey: Survey, finding: Finding) -> tuple[str, bytes, bytes]:
     """The path, its bytes now, and its bytes once repaired. Only the finding's rule and fingerprint count."""
-    hits = hits_of(survey, finding.rule)
-    hit = hits.get(finding.fingerprint)
+    hit = locate(survey, finding)
     if hit is None:
         raise HubError("This finding no longer applies: the file has changed since it was audited.")
     if hit.repair not in REPAIRS:
         raise HubError("This finding has no automatic fix. Edit the file by hand.")
-    if REPAIRS[hit.repair].takes_twins:
-        hit = _with_twins(hit, hits.values())
     # A hit's offsets belong to the bytes that the survey saw. A manifest is edited by parsing it again.
     document = survey.document_at(hit.path)
     before = (document.file if document and document.file else survey.source.read(hit.path)).data

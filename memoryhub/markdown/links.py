@@ -35,6 +35,14 @@ _LINK_MARKS = (".md", "[[")  # Every link holds one, and stays on one line.
 _CODE_SPAN = re.compile(r"`[^`\n]*+`")
 # Not a shell's `[[ -f x ]]`, a nested list of numbers, or a TOML table with a dotted name.
 _WIKI_NAME = re.compile(r"[^\W\d][\w -]*(?<! )\.md")
+_INDEXED = re.compile(r"[\w)]\Z")
+_CITES = re.compile(
+    r"\b(?:see(?: also)?|read|related(?: to)?|(?:details|more)(?: in)?|links?(?=:))\W+\Z", re.I
+)
+_STARTS_CLAUSE = re.compile(r"(?:^[\W\d]*|[.!?—–→] +| \()\Z")
+# A key on the next line makes it a table of TOML.
+_ENDS_CLAUSE = re.compile(r"\]\](?!\s*[\w-]+ ?=)[* \t]*(?:[-–—:,.)\r\n]|\[\[|\Z)")
+_NEXT_IN_LIST = re.compile(r"(?:[|#][^\]\n]*)?[\])]+[,; ]*(?:(?:and|or) )?\[\[")
 _LONGEST_LABEL = 600
 # What stands before and after the name. A group is the label.
 _OPENING = {
@@ -70,6 +78,27 @@ def links_in(text: str) -> Iterator[Link]:
 
 def pointers_in(text: str) -> Iterator[Link]:
     """The links that promise a topic, unlike a passing mention or brackets that mean something else."""
+    last_end = None
+    for link in possible_pointers_in(text):
+        is_listed = last_end is not None and _NEXT_IN_LIST.fullmatch(text, last_end, link.start)
+        if link.form is not Form.WIKI or is_listed or _reads_as_link(text, link):
+            last_end = link.end
+            yield link
+
+
+def _reads_as_link(text: str, link: Link) -> bool:
+    """Double brackets are also code, as in df[[col]], [[nodiscard]] and "a [[bin]] table"."""
+    first = max(link.start - _LONGEST_LABEL, 0)
+    before = text[first : link.start - len("[[")].rpartition("\n")[2]
+    if _INDEXED.search(before):
+        return False
+    is_explicit = text.endswith(".md", 0, link.end) or text[link.end] in "|#"
+    stands_apart = _STARTS_CLAUSE.search(before) and _ENDS_CLAUSE.match(text, link.end)
+    return bool(is_explicit or stands_apart or _CITES.search(before))
+
+
+def possible_pointers_in(text: str) -> Iterator[Link]:
+    """Also the double brackets within a sentence."""
     code: list[tuple[int, int]] = []
     line_end = 0
     for link in links_in(text):
@@ -114,6 +143,8 @@ def pointer_spans(text: str, link: Link) -> Spans:
         says_more = _WORDS.search(text, first, start) or _WORDS.search(text, end, last)
         is_a_name = text[slice(*label)].strip("`").endswith(".md")
         is_needed = is_a_name or not says_more or _LEADS_TO_LINK.search(text, first, start)
+        if link.form is Form.WIKI and _WORDS.search(text, first, start):  # The brackets may be the point.
+            return ()
         return () if is_needed else ((start, label[0]), (label[1], end))
     has_fact = _WORDS.search(text, first, start) or _WORDS.search(text, end, last)
     return ((start, end),) if has_fact else ()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
+from memoryhub.audit.clauses import CODE_SPAN
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit
@@ -16,7 +17,14 @@ from memoryhub.files.paths import is_within
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, is_wide
 from memoryhub.markdown.fences import fenced_spans
-from memoryhub.markdown.links import Form, links_in, name_spans, pointer_spans, pointers_in
+from memoryhub.markdown.links import (
+    Form,
+    links_in,
+    name_spans,
+    pointer_spans,
+    pointers_in,
+    possible_pointers_in,
+)
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.stores import StoreKind
@@ -34,6 +42,11 @@ _FORBIDS = re.compile(
 _TITLE = re.compile(r"^(?:name:|title:|# )(.+)", re.MULTILINE)
 _TITLE_WITHIN = 1000
 _SHORTEST_SLIP = 5
+_LONGEST_TAG = 3  # Letters, as in "eu" and "dev".
+_NAME_PART = re.compile(r"[^\W\d_]+|\d+|[+#]")
+# A step may be needed twice.
+_STEP = re.compile(r"\d|\W*(?:then|next|now|finally|afterwards?|after that)\b|.*\bagain\b", re.IGNORECASE)
+_CODE_OR_CAPITAL = re.compile(rf"{CODE_SPAN.pattern}|(?P<plain>(?<!\S)[A-Z][a-z]*(?=[.,:;]?(?!\S))|\s+)")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
@@ -69,10 +82,11 @@ def dead_link(survey: Survey) -> Iterator[Hit]:
 
 def _dead_links(survey: Survey, kind: StoreKind, document: Document) -> Iterator[Hit]:
     note, root, folder = Note(document), survey.workspace.root, os.path.dirname(document.path)
-    if not (links := list(pointers_in(note.text))):
+    is_index = document.kind is not Kind.TOPIC
+    if not (links := list((possible_pointers_in if is_index else pointers_in)(note.text))):
         return
     topics = {os.path.basename(d.path) for d in survey.documents.values() if _is_there(d, folder)}
-    is_index = document.kind is not Kind.TOPIC
+    certain = cache(lambda: set(pointers_in(note.text)))
 
     @cache
     def exists(name: str, form: Form) -> bool:
@@ -88,9 +102,8 @@ def _dead_links(survey: Survey, kind: StoreKind, document: Document) -> Iterator
     for link in (link for link in links if not exists(link.topic, link.form)):
         place, meant = note.place(link.start, link.end), meant_by(link.topic)
         spans = name_spans(note.text, link) if meant else pointer_spans(note.text, link)
-        repair = (
-            ("correct-link" if meant else "remove-pointer") if spans and note.can_change(link.start) else ""
-        )
+        can_repair = spans and link in certain() and note.can_change(link.start)
+        repair = ("correct-link" if meant else "remove-pointer") if can_repair else ""
         yield Hit(
             place.path,
             place.line,
@@ -140,6 +153,8 @@ def _plainly_meant(topics: set[str], unlinked: set[str], name: str) -> str:
     if not alike:
         # One that has a link of its own is a different topic, however close its name.
         alike = [topic for topic in unlinked if _is_slip(wanted, _folded(topic))]
+    if alike and _may_be_siblings(name, alike[0]):
+        return ""
     is_plain = len(alike) == 1 and _FILE_NAME.fullmatch(alike[0]) and alike[0].endswith(".md")
     return alike[0] if is_plain else ""
 
@@ -150,6 +165,18 @@ def _is_slip(one: str, other: str) -> bool:
 
     is_telling = min(len(one), len(other)) >= _SHORTEST_SLIP and one[0] == other[0]
     return is_telling and re.findall(r"\d", one) == re.findall(r"\d", other) and OSA.distance(one, other) == 1
+
+
+def _may_be_siblings(one: str, other: str) -> bool:
+    """Close names that are told apart on purpose, as cluster-a and cluster-b, or v1-2 and v12."""
+    first, second = (_NAME_PART.findall(name.removesuffix(".md").casefold()) for name in (one, other))
+    if "".join(first) == "".join(second):
+        return list(filter(str.isdigit, first)) != list(filter(str.isdigit, second))
+    return len(first) != len(second) or any(
+        min(len(a), len(b)) <= _LONGEST_TAG or a[0] != b[0] or a[:-1] == b[:-1]
+        for a, b in zip(first, second, strict=True)
+        if a != b
+    )
 
 
 def _is_there(document: Document, folder: str) -> bool:
@@ -226,26 +253,36 @@ def duplicate_entry(survey: Survey) -> Iterator[Hit]:
             yield from _duplicates(index)
 
 
+def _spelling(text: str) -> str:
+    """Without the spacing and capitals of prose. Those of code, flags and names count: -d is not -D."""
+    return _CODE_OR_CAPITAL.sub(lambda m: (m[0].strip().lower() or " ") if m["plain"] else m[0], text.strip())
+
+
 def _duplicates(index: Document) -> Iterator[Hit]:
     passage = Note(index)
     entries = list(_ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))))
     first: dict[tuple[str, bool], int] = {}
+    spelled: set[tuple[str, bool]] = set()
     for entry in entries if _may_repeat([entry["text"] for entry in entries]) else ():
         words = " ".join(entry["text"].split()).lower()
         start, end = entry.span("item")
         # Under "Never:", the same words say the opposite.
         key = words, any(map(_FORBIDS.search, passage.headings(start)))
+        spelling = _spelling(entry["text"]), key[1]
+        is_exact = spelling in spelled
+        spelled.add(spelling)
         if first.setdefault(key, start) == start or "\0" in words or not any(map(str.isalnum, words)):
             continue
         place = passage.place(start, end)
+        is_spare = is_exact and not _STEP.match(entry["item"]) and not passage.leads_on(start, end)
         yield Hit(
             place.path,
             place.line,
             f"This entry repeats line {passage.position(first[key])[0]}, and uses up the index's budget.",
-            "Delete it.",
+            "Delete it." if is_spare else "Delete it, unless it means something else here.",
             passage.masked(passage.position(start)[0]),
             place.reach,
             place.readers,
-            repair="drop-duplicate" if passage.can_change(start) else "",
+            repair="drop-duplicate" if is_spare and passage.can_change(start) else "",
             spans=((start, end),),
         )

@@ -17,6 +17,7 @@ from memoryhub.files.git.past import Past, past_of
 from memoryhub.files.paths import is_within
 from memoryhub.files.references import Named, Reference, Removal
 from memoryhub.files.text import BOM
+from memoryhub.markdown.links import links_in
 from memoryhub.runtimes.survey import Document, Survey
 
 _POINTER = re.compile(r" ?\([Ss]ee [^\s()]{1,255}\.md\)")
@@ -124,6 +125,8 @@ def expired_entry(survey: Survey) -> Iterator[Hit]:
     for note, at, written, last_day, says_more in deadlines_of(survey):
         if last_day < today:
             place, entry = note.place(at, at), None if says_more else note.entry(at)
+            if entry and any(links_in(note.text[slice(*entry)])):  # It may be the only way to that topic.
+                entry = None
             yield Hit(
                 place.path,
                 place.line,

@@ -197,7 +197,7 @@ def test_only_a_commit_makes_a_reference_stale(project):
 
 def test_repairs_in_one_file_work_in_any_order(project):
     text = (
-        "\ufeff- `src/cart.py`\r\n  - its tests are slow\r\n"
+        "\ufeff- `src/cart.py`\r\n"
         "- [src/rates.py](src/rates.py) and `./tools/`\r\n"
         "- `src/cart.py` calls `src/app.py`\r\n"
         "- Run `make docs`\r\n- Freeze until 2024-03-01\r\n- Kept (see gone.md)\r\n"
@@ -209,6 +209,21 @@ def test_repairs_in_one_file_work_in_any_order(project):
             "\ufeff- [src/pricing/rates.py](src/pricing/rates.py) and `./bin/`\r\n"
             "- `src/cart.py` calls `src/app.py`\r\n- Kept\r\n"
         )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Money is integer cents (see `src/cart.py`)",
+        "- Money is integer cents, see `src/cart.py`",
+        "- Money is integer cents as in `src/cart.py`",
+        "- The cart is in `src/cart.py`. Round half up.",
+        "- `src/cart.py`: always round half up",
+        "- Rules for `src/cart.py`:\n  - Round half up",
+    ],
+)
+def test_an_entry_that_says_more_is_not_removed(project, text):
+    assert [finding.repair for finding in project.add({INDEX: text}).findings(RULE)] == [""]
 
 
 def test_git_is_asked_only_about_what_is_missing(project, commands):
