@@ -37,8 +37,8 @@ _HEADING = re.compile(r"#{1,6}[ \t]")
 _BLOCK = re.compile(r"\s*(?:```|~~~|[|>]|\*\*|__|(?:\w+ ){0,2}\w+:)")
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows?|below|these|this section)\b|:[*_]*\s*\Z", re.IGNORECASE)
 _POINTS_BACK = re.compile(
-    r"[\W\d]*(?:(?:until|till|before|after|by) (?:then|that)|meanwhile|in the meantime|during|instead|otherwise"
-    r"|so|then|it|its|this|that|these|they|why|how to apply)\b",
+    r"[\W\d]*(?:(?:until|till|before|after|by) (?:then|that)|meanwhile|in the meantime|during"
+    r"|instead|otherwise|so|then|it|its|this|that|these|they|why|how to apply)\b",
     re.IGNORECASE,
 )
 FARTHEST = 2000  # Characters that are read on either side of a place.
@@ -123,7 +123,7 @@ class Note(FileText):
         return max([start, *(e for e in ends if e <= at)]), min([end, *(e for e in ends if e > at)])
 
     def entry(self, at: int) -> Span | None:
-        """What can go without harm to the rest: a list item, a table's row or a paragraph that says one thing."""
+        """What can go without harm to the rest: an item, a row or a paragraph that says one thing."""
         filed = self._filed(at)
         start, end = self.statement(at)
         if not self.can_change(at) or not filed or filed.is_heading or self.is_fenced(at):
@@ -143,7 +143,7 @@ class Note(FileText):
         return start, blank[1] if stands_alone and not self.text[slice(*blank)].strip() else end
 
     def leads_on(self, start: int, end: int) -> bool:
-        """Whether the text below an item or a paragraph may belong to it, and mean something else without it."""
+        """Whether the text below an entry may belong to it, and mean something else without it."""
         own, below = self.text[start:end].removeprefix(BOM), self._lines.text[end : end + FARTHEST]
         line = next((line for line in below.split("\n") if line.strip()), "")
         if not line or _HEADING.match(line):
