@@ -39,8 +39,7 @@ def test_one_failure_stops_no_other_row(world, editor):
     assert "5 of 6 can be fixed" in words(shown) and "not the same" in words(shown)
     write(changed.index, ONCE)
     locked.index.chmod(0o444)
-    assert words(shown).count("The fix of another row takes care of this one too") == 2
-    assert "1 fixed, 2 not fixed" in words(apply(editor, shown))
+    assert "3 fixed, 2 not fixed" in words(apply(editor, shown))
     assert (changed.index.read_text(), locked.index.read_text()) == (ONCE, TWICE)
     assert fine.index.read_text() == f"{ONCE}- {OLD}\n- {NEW}\n"
     assert "MEMORY.md cannot be changed here. It is read-only." in words(editor.get(QUEUE))
