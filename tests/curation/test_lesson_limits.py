@@ -117,6 +117,7 @@ def test_what_is_commented_out_is_not_stated():
     [
         "# Never\n\n- Commit secrets\n",
         "\ufeff# Staging only\r\n\r\nAsk first.\r\n\r\n- Wipe it\r\n",
+        "# Rules\n\nA shop.\n\nIt sells tea.\n\n## Money\n\n- Use cents\n",
         "# Rules\n\nAvoid all of these.\n\n- Commit secrets\n",
     ],
 )
@@ -125,8 +126,8 @@ def test_added_text_comes_under_no_limit_and_lifts_none(add, piece, text):
     after = entries_in("", add("AGENTS.md", text, [entry.filed])[0].after.decode())
     [added] = [each for each in after if FACT in each.text]
     assert set(added.context) - {"Rules"} == set(entry.context)
-    assert [each.context[-1] for each in after if each != added] == [
-        each.context[-1] for each in entries_in("", text)
+    assert [each.context[-1:] for each in after if each != added] == [
+        each.context[-1:] for each in entries_in("", text)
     ]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from memoryhub.curation.lessons.entries import without_standards
+from memoryhub.curation.lessons.headings import introduces
 from memoryhub.curation.lessons.outlining import full_outline, left_open
 from memoryhub.curation.placing import on_top
 from memoryhub.curation.plan import Change, appended, newline_of
@@ -50,7 +51,7 @@ def _above_limits(text: str, pieces: Sequence[Filed]) -> tuple[str, str] | None:
     """The text with the pieces in front, if it opens with a title or a sentence that would govern them."""
     outline = full_outline(text)
     for each, plain in zip(outline, outline_of(text), strict=True):
-        if each.opens != plain.opens:
+        if each.opens != plain.opens or (each.is_prose and introduces(each.piece.text)):
             first = next(each for each in outline if not each.is_title)
             added = refiled(pieces, (), first).replace("\n", newline_of(text))
             return text[: first.piece.start] + added + text[first.piece.start :], refiled(pieces, ())

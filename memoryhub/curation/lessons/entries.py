@@ -104,7 +104,7 @@ def entries_of_store(kind: StoreKind, files: Mapping[str, str]) -> list[Entry]:
     index = [
         e._replace(trail=_below_title(e.trail)) if e.trail and e.trail[0].level == 1 else e for e in index
     ]
-    verdicts = defaultdict(list)
+    verdicts: dict[str, list[str]] = defaultdict(list)
     for entry in (entry for entry in index if entry.topics and not listed_topic(entry.text)):
         for topic in entry.topics:
             verdicts[topic] += filter(is_only_verdict, [*entry.context, unmarked(entry.claim)])
@@ -113,8 +113,8 @@ def entries_of_store(kind: StoreKind, files: Mapping[str, str]) -> list[Entry]:
     entries = [entry for entry in index if entry not in listings]
     for name, text in sorted(texts.items()):
         listing = by_topic.get(name)
-        found = list(_of_topic(name, text, listing, verdicts[name]))
-        entries += found or ([listing[0]] if listing and listing[2] else [])
+        own = list(_of_topic(name, text, listing, verdicts[name]))
+        entries += own or ([listing[0]] if listing and listing[2] else [])
     return entries
 
 

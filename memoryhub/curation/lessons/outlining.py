@@ -19,16 +19,18 @@ def full_outline(text: str, *, titled: bool = True, in_store: bool = False) -> l
         if (title := untitled[0].opens) and title_tells(title.title, in_store=in_store):
             outline = untitled
     found: list[Filed] = []
-    lead = None
+    lead, is_opening = None, True
     for each, following in zip(outline, [*outline[1:], None], strict=False):
+        is_opening &= each.is_title or each.is_prose
         if _can_be_led(each):
             found.append(each._replace(trail=(*each.trail, lead)) if lead else each)
             continue
         lead = None
         if each.is_prose and following and _can_be_led(following):
             words = " ".join(each.piece.text.split())
-            is_introduction = is_item(following.piece) and all(earlier.is_title for earlier in found)
-            if not words.startswith(("<!--", "|")) and (introduces(words) or not is_introduction):
+            # The opening of instructions describes the project.
+            is_introduction = is_opening and titled and not in_store and is_item(following.piece)
+            if _is_sentence(words) and (introduces(words) or not is_introduction):
                 lead = Heading(each.level, words)
         found.append(each._replace(opens=lead) if lead else each)
     return found
@@ -53,6 +55,10 @@ def left_open(text: str) -> str:
     return next(
         (f"a comment on line {line_at(text, start)}" for start, end in _comments(text) if not end), ""
     )
+
+
+def _is_sentence(words: str) -> bool:
+    return any(map(str.isalpha, words)) and not words.startswith(("<!--", "|"))
 
 
 def _can_be_led(each: Filed) -> bool:
