@@ -4,16 +4,15 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from heapq import nsmallest
 from itertools import chain, islice
 from typing import NamedTuple
 
 from memoryhub.curation.importing import is_personal
+from memoryhub.curation.surroundings import Placed, placed_in, subject_of
 from memoryhub.files.paths import is_within, printable
 from memoryhub.markdown.blocks import spans_of_blocks
 from memoryhub.markdown.likeness import gist_of
-from memoryhub.markdown.outline import outline_of
 from memoryhub.markdown.pieces import Piece, is_item, plain
 from memoryhub.markdown.related import Related, is_in_series, may_relate, related_among, stems_in
 from memoryhub.runtimes.adapter import Kind
@@ -40,14 +39,18 @@ _VERY_CLOSE = 0.7
 _SAME_WORDS = 0.99  # Apart from numbers, and small words such as "not".
 
 
-# A save changes one file, and the others need not be read again.
-_outline_of = lru_cache(maxsize=32)(outline_of)
-
-
 class Entry(NamedTuple):
     document: Document
-    piece: Piece
-    context: tuple[str, ...]  # The headings that it stands under.
+    placed: Placed
+
+    @property
+    def piece(self) -> Piece:
+        return self.placed.filed.piece
+
+    @property
+    def context(self) -> tuple[str, ...]:
+        """The headings that it stands under."""
+        return self.placed.headings
 
     @property
     def text(self) -> str:
@@ -57,21 +60,28 @@ class Entry(NamedTuple):
 class Pair(NamedTuple):
     first: Entry
     second: Entry
-    is_same: bool  # In their words, and in the headings that they stand under.
+    is_same: bool  # As `are_surely_same` has it.
 
 
 def entries_in(document: Document, most: int | None = None) -> Iterator[Entry]:
     """Those that say something by themselves, and are no part of a team standard."""
     text = document.text[:most]
     blocks = spans_of_blocks(document.text)
-    for each in _outline_of(text) if len(text) <= _MOST_PER_FILE else outline_of(text):
-        piece, words = each.piece, each.piece.text.strip()
+    for each in placed_in(text):
+        piece, words = each.filed.piece, each.filed.piece.text.strip()
         is_whole = piece.end < len(text) or len(text) == len(document.text)
-        if each.is_heading or each.opens or not is_whole or len(words) > _LONGEST_ENTRY:
+        if each.filed.opens or not is_whole or len(words) > _LONGEST_ENTRY:
             continue
         is_managed = any(start < piece.end and piece.start < end for start, end in blocks)
         if not is_managed and not _NO_FACT.match(words) and "```" not in words:
-            yield Entry(document, piece, each.context)
+            yield Entry(document, each)
+
+
+def are_surely_same(a: Entry, b: Entry) -> bool:
+    """In their words and in all that stands around them, so that one may go without a person's choice."""
+    stand_alone = a.placed.stands_alone and b.placed.stands_alone
+    has_one_subject = subject_of(a.document) == subject_of(b.document)
+    return stand_alone and has_one_subject and a.placed.meaning == b.placed.meaning
 
 
 def pairs_in(survey: Survey) -> list[Pair]:
@@ -104,12 +114,12 @@ def who_would_miss(survey: Survey, removed: Entry, kept: Entry) -> list[str]:
             names.append(f"other agents that read {os.path.basename(here.path)}")
         if store and store.is_common:
             names.append("the other projects that use its store")
-        if _is_shared(survey, here) and not _is_shared(survey, there):
+        if is_shared(survey, here) and not is_shared(survey, there):
             names.append("everyone else who works in the repository")
     return [printable(name) for name in dict.fromkeys(names)]
 
 
-def _is_shared(survey: Survey, document: Document) -> bool:
+def is_shared(survey: Survey, document: Document) -> bool:
     return not survey.workspace.store_at(document.path) and not is_personal(document.path)
 
 
@@ -138,12 +148,13 @@ def _repeats(survey: Survey, group: list[Entry]) -> Iterator[Pair]:
     firsts: list[Entry] = []
     for entry in group[:MOST_PAIRS]:
         for first in firsts:
-            is_same = first.context == entry.context
+            is_same = are_surely_same(first, entry)
             if first.document is entry.document:
                 is_index = entry.document.kind is Kind.INDEX
                 if is_index and is_item(entry.piece) and plain(first.piece) == plain(entry.piece):
                     break  # The rule `duplicate-entry` has it, and with that the policy and waivers.
-                is_needless = is_same or is_index
+                stand_alone = first.placed.stands_alone and entry.placed.stands_alone
+                is_needless = is_index or (stand_alone and first.context == entry.context)
             else:
                 is_needless = not (
                     who_would_miss(survey, entry, first) and who_would_miss(survey, first, entry)

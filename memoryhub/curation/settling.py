@@ -1,13 +1,17 @@
 """Making one entry of two, such that everyone who got either gets the result."""
 
+import re
 from typing import NamedTuple
 
 from memoryhub.curation.pairing import Entry, who_would_miss
 from memoryhub.curation.plan import Aim, Change, Plan, editable_text, newline_of
 from memoryhub.curation.trimming import Selection, inner_pieces_of
 from memoryhub.files.errors import HubError
+from memoryhub.markdown.fences import unclosed_fence
 from memoryhub.markdown.pieces import marker_of
 from memoryhub.runtimes.survey import Document, Survey
+
+_CODE_OR_COMMENT = re.compile(r"(`++)[^`]*+\1|<!--.*?(?:-->|(?P<unclosed>\Z))", re.DOTALL)
 
 
 class Settlement(NamedTuple):
@@ -74,4 +78,9 @@ def _rewritten(text: str, entry: Entry, start: int, words: str) -> str:
     marker = marker_of(entry.piece.text)
     first, *others = words.split("\n")
     lines = [marker + first, *(" " * len(marker) + line if line else "" for line in others)]
+    # Either would swallow the entries that follow.
+    if unclosed_fence(words) or unclosed_fence("\n".join(lines)):
+        raise HubError("The text leaves a block of code open. Start it below the first line, and close it.")
+    if any(found["unclosed"] is not None for found in _CODE_OR_COMMENT.finditer(words)):
+        raise HubError("The text opens a comment with <!-- and does not close it.")
     return text[:start] + newline_of(text).join(lines) + text[start + len(entry.piece.text.rstrip()) :]

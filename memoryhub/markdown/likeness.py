@@ -2,7 +2,8 @@
 
 A score cannot tell: one word in thirty can be "not", or another port. So entries are the same only if they
 differ in nothing but form, such as articles, plurals, emphasis, or where a clause stands. Any other word
-makes them differ, which holds for a negation in every language.
+makes them differ, which holds for a negation in every language. So does a mark that neither ends a word nor
+wraps words, as in `!=` or `git add .`.
 """
 
 import re
@@ -15,12 +16,19 @@ UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Scripts th
 _MARKER = re.compile(r"\A[\s\ufeff]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
 _LETTER = rf"[^\W{UNSPACED}]"
 _TOKEN = re.compile(rf"(?:(?<!\S)[-./]{{1,3}})?{_LETTER}++(?:[-./:'@]{_LETTER}++)*+|\*\*|\S")
-_PUNCTUATION = frozenset([*".,;:!()\"'-–—“”‘«»。、「」", "**"])
+_CODE, _PAUSE = "`", "、"  # Stand for a span of code, and for any mark between clauses.
+# Single quotes stay, so that 'this' differs from "this".
+_WRAPPED = re.compile(r'(?<![^\s(])(\*\*|")([\w`][^*"]*+)(?<!\s)\1(?!\w)')
+_ASIDE = re.compile(r"(?<!\S)\(([\w`][^()]*+)\)(?!\w)")
+_ENDS_CLAUSE = re.compile(rf"(?<=[^\s.,;:!/-])(?:[.,;:]|!++)(?![^\s{_PAUSE}])|(?<=[{UNSPACED}])[,;:!]|。")
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NEGATED = re.compile(r"\b(?:(do|does|is|are|should|must)n't|(can)'t|(can)not)\b", re.IGNORECASE)
 _FILLERS = frozenset(
     {"a", "an", "the", "is", "are", "do", "does", "we", "our", "you", "always", "also", "please", *"的要请"}
 )
 _SYNONYMS = {"never": "not", "should": "must"}
+_STRESSED = frozenset({"no", "not", "never", "must", "should", "only", *_FILLERS}) - {"a"}
+_JOINING = frozenset({"and", "or", "but", "not", "then", "so", "too"})  # A comma before one adds nothing.
 _CONDITIONS = frozenset({"before", "after", "when", "while", "if", "unless", "for", "in", "on"})
 
 
@@ -38,41 +46,57 @@ def groups_of_same(texts: Sequence[str]) -> list[list[int]]:
     return [group for gist, group in groups.items() if gist and len(group) > 1]
 
 
-def gist_of(text: str) -> tuple[str, ...]:
-    """What is left of an entry without its form. It is empty if the entry has no words."""
-    text = unicodedata.normalize("NFKC", _MARKER.sub("", text)).replace("\u2019", "'")
+def gist_of(text: str, *, is_strict: bool = False) -> tuple[str, ...]:
+    """What is left of an entry without its form. It is empty if the entry has no words.
+
+    With `is_strict`, endings count, since "user" and "users" may be two tables.
+    """
+    parts = re.split("`+", unicodedata.normalize("NFKC", _MARKER.sub("", text)))
+    codes = iter(parts[1::2])
+    clauses: list[list[str]] = [[]]
+    for word in _words_of_prose(_CODE.join(parts[::2]) + _CODE * (len(parts) % 2 == 0), is_strict):
+        if word == _CODE:  # In code, every character counts.
+            clauses[-1] += _TOKEN.findall(next(codes))
+        elif word == _PAUSE:
+            clauses.append([])
+        # In "not always", the filler carries the meaning.
+        elif word not in _FILLERS or (word, *clauses[-1][-1:]) == ("always", "not"):
+            clauses[-1].append(word)
+    first, *others = [clause for clause in clauses if clause] or [[]]
+    rest = _joined(others)
+    is_condition_first = rest and first[0] in _CONDITIONS and _PAUSE not in rest
+    words = [*rest, *first] if is_condition_first else _joined([first, *others])
+    return tuple(words) if any(map(str.isalnum, "".join(words))) else ()
+
+
+def _joined(clauses: list[list[str]]) -> list[str]:
+    """Where a clause ends counts: "No, use mocks"."""
     words: list[str] = []
-    opening_clause = 0
-    for place, part in enumerate(re.split("`+", text)):
-        if place % 2:  # In code, every character counts.
-            words += _TOKEN.findall(part)
-            continue
-        for word in _words_of_prose(part):
-            if word == "," and not opening_clause and words and words[0] in _CONDITIONS:
-                opening_clause = len(words)
-            # In "not always", the filler carries the meaning.
-            elif word not in _PUNCTUATION and (
-                word not in _FILLERS or (word, *words[-1:]) == ("always", "not")
-            ):
-                words.append(word)
-    if words[-1:] == ["too"]:
-        words.pop()
-    if not any(map(str.isalnum, "".join(words))):
-        return ()
-    return (*words[opening_clause:], *words[:opening_clause])
+    for clause in clauses:
+        words += [_PAUSE, *clause] if words and clause[0] not in _JOINING else clause
+    return words[:-1] if words[-1:] == ["too"] else words
 
 
-def _words_of_prose(prose: str) -> Iterator[str]:
+def _words_of_prose(prose: str, is_strict: bool) -> Iterator[str]:
+    prose = _WRAPPED.sub(r"\2", prose.translate(_PLAIN_QUOTES))
+    prose = _ENDS_CLAUSE.sub(_PAUSE, _ASIDE.sub(rf"{_PAUSE}\1{_PAUSE}", prose))
     tokens = _TOKEN.findall(_NEGATED.sub(lambda found: f"{found[found.lastindex or 0]} not", prose))
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], "`"], strict=False):
-        is_letter_as_name = token in "aA" and (after in _PUNCTUATION or (token == "A" and before.isalnum()))
-        if is_letter_as_name or (token == "a" and after == "`" and not prose.endswith(" ")):
-            yield "A"
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], _PAUSE], strict=False):
+        is_before_words = after[0].isalnum() or after in (_CODE, "'") or len(after) > 1
+        if token in "aA" and (not is_before_words or (token == "A" and before.isalnum())):
+            yield "A"  # The letter as a name.
         elif token.isalpha():
-            word = token.casefold()
-            yield _SYNONYMS.get(word) or (word if word in _FILLERS else _stem(word, before.casefold()))
+            word = _folded(token)
+            has_ending = not is_strict and word not in _FILLERS
+            yield _SYNONYMS.get(word) or (_stem(word, before.casefold()) if has_ending else word)
         else:  # A path, a flag or a number. Only a hyphenated word has no case.
             yield token.casefold() if token[0].isalpha() and token.replace("-", "").isalpha() else token
+
+
+def _folded(word: str) -> str:
+    """A capital that does not start a word is part of a name or a unit, such as "DEBUG" or "MB"."""
+    folded = word.casefold()
+    return folded if word[1:] == word[1:].lower() or folded in _STRESSED else word
 
 
 def _stem(word: str, before: str) -> str:

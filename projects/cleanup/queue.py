@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Count, QuerySet
 
+from projects.database.parts import Parts
 from projects.models import Checkout, Chore
 from projects.people import access
 
@@ -20,6 +21,11 @@ def listed(checkouts: QuerySet[Checkout], state: str) -> QuerySet[Chore]:
 def counts_of(rows: QuerySet[Chore]) -> Counter[str]:
     """By kind."""
     return Counter(dict(rows.order_by().values_list("kind").annotate(count=Count("*"))))
+
+
+def ids_of(rows: QuerySet[Chore], counts: Counter[str], kind: str) -> Parts:
+    """Of one kind, or of all. They have been counted already."""
+    return Parts([(rows.filter(kind=kind), counts[kind]) if kind else (rows, counts.total())])
 
 
 def load(ids: Iterable[int], checkouts: QuerySet[Checkout]) -> list[Chore]:

@@ -1,11 +1,13 @@
 """Fixing rows of the clean-up queue. Each is a step of its own, so one that fails stops no other.
 
 A fix is worked out again from the files as they are when it is applied, and is written only if it removes and
-adds the lines that its preview did. What agents have added since then is thus no obstacle, and is kept.
+adds the lines that its preview did, with the same warnings. What agents have added since then is thus no
+obstacle, and is kept.
 """
 
 import hashlib
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,15 +19,18 @@ from django.contrib.auth.models import User
 from memoryhub.audit.engine import hits_of
 from memoryhub.audit.hit import listing
 from memoryhub.audit.secrets import MASK
-from memoryhub.curation.pairing import Entry, entries_in
+from memoryhub.curation.lessons.checking import personal_paths
+from memoryhub.curation.lessons.promoting import require_shareable
+from memoryhub.curation.pairing import Entry, are_surely_same, entries_in, is_shared
 from memoryhub.curation.plan import Plan
 from memoryhub.curation.settling import settle, settlement, words_of
+from memoryhub.curation.surroundings import placed_in
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from memoryhub.markdown.blocks import spans_of_blocks
-from memoryhub.markdown.outline import outline_of
-from memoryhub.markdown.pieces import plain
+from memoryhub.runtimes.adapter import Kind
+from memoryhub.runtimes.survey import Document
 from projects.checkouts import pending
 from projects.checkouts.looking import Look, OutOfReach
 from projects.cleanup.reading import IN_STANDARD, mark_of
@@ -43,7 +48,8 @@ class Fix:
     """What someone wants done with a row, and what came of it."""
 
     chore: Chore
-    choice: str = ""  # For a pair: the mark of the entry to keep, or `MERGE`. Empty leaves it to the hub.
+    # Empty in bulk. On its own row: the mark of the entry to keep, `MERGE`, or for a finding any word.
+    choice: str = ""
     merged_text: str = ""
     shown_effect: str = ""
     plan: Plan | None = None
@@ -55,12 +61,12 @@ class Fix:
 
     @property
     def effect(self) -> str:
-        """A digest of the lines that its plan removes and adds, wherever they are."""
+        """A digest of the lines that its plan removes and adds, wherever they are, and of its warnings."""
         lines = []
         for path, before, after in self.plan.changes if self.plan else ():
             old, new = (Counter(filter(None, (data or b"").splitlines())) for data in (before, after))
             lines.append((path, sorted((old - new).items()), sorted((new - old).items())))
-        return hashlib.sha256(ascii(lines).encode()).hexdigest()
+        return hashlib.sha256(ascii((lines, self.plan and self.plan.warnings)).encode()).hexdigest()
 
 
 def preview(fixes: Iterable[Fix]) -> None:
@@ -145,7 +151,7 @@ def _plan(look: Look, fix: Fix) -> Plan:
         raise HubError(chore.obstacle)
     if chore.step_id and Step.objects.waiting().filter(pk=chore.step_id).exists():
         raise HubError(f"Its fix is waiting for {look.backend.awaited} already.")
-    plan = _for_finding(look, chore.finding) if chore.finding else _for_pair(look, fix)
+    plan = _for_finding(look, chore.finding, fix) if chore.finding else _for_pair(look, fix)
     if any(_standards_in(before) != _standards_in(after) for _, before, after in plan.changes):
         raise HubError(IN_STANDARD)
     places = listing(look.workspace.short(change.path) for change in plan.changes)
@@ -157,7 +163,7 @@ def _standards_in(data: bytes | None) -> list[str]:
     return [text[start:end].strip() for start, end in spans_of_blocks(text)]
 
 
-def _for_finding(look: Look, finding: Finding) -> Plan:
+def _for_finding(look: Look, finding: Finding, fix: Fix) -> Plan:
     if finding.rule == Chore.Kind.CUT:
         raise HubError("A person must choose what the file can do without. Trim it.")
     if finding.state in (Finding.State.WAIVED, Finding.State.OFF):
@@ -166,15 +172,32 @@ def _for_finding(look: Look, finding: Finding) -> Plan:
     warnings = [repair.caution] if repair.caution else []
     if finding.rule == Chore.Kind.DUPLICATE:
         _, before, after = plan.changes[0]
-        for context in sorted({context for context, _ in _meanings(before) - _meanings(after) if context}):
-            where = look.mask(" › ".join(context))
-            warnings.append(f"The entry that stays is not under “{where}”, so it may mean something else.")
+        doubts = [look.mask(doubt) for doubt in _doubts(decode(before or b""), decode(after or b""))]
+        if doubts and not fix.choice:
+            raise HubError(f"{doubts[0]} Decide on its own row.")
+        warnings += doubts
     return replace(plan, warnings=tuple(warnings))
 
 
-def _meanings(data: bytes | None) -> set[tuple[tuple[str, ...], str]]:
-    entries = (each for each in outline_of(decode(data or b"")) if not each.is_heading)
-    return {(each.context, plain(each.piece)) for each in entries}
+def _doubts(before: str, after: str) -> list[str]:
+    """Why the entries that go may say something that those that stay do not."""
+    old, new = placed_in(before), placed_in(after)
+    left = Counter((each.headings, each.lead, each.filed.piece.text.strip()) for each in new)
+    doubts, meanings = [], {each.meaning for each in new if each.stands_alone}
+    for each in old:
+        left[place := (each.headings, each.lead, each.filed.piece.text.strip())] -= 1
+        if left[place] >= 0 or (each.stands_alone and each.meaning in meanings):
+            continue
+        if not each.stands_alone:
+            doubts.append("This entry is a step among others, so it may be repeated on purpose.")
+        elif each.headings and not any(
+            (headings, gist) == (each.headings, each.meaning[2]) for headings, _, gist in meanings
+        ):
+            where = " › ".join(each.headings)
+            doubts.append(f"The entry that stays is not under “{where}”, so it may mean something else.")
+        else:
+            doubts.append("The entry that stays has other words in or around it, so it may mean something else.")
+    return list(dict.fromkeys(doubts))
 
 
 def _for_pair(look: Look, fix: Fix) -> Plan:
@@ -189,7 +212,7 @@ def _for_pair(look: Look, fix: Fix) -> Plan:
             raise HubError(sides[0]["keeping"])
     kept, other = (_entry(look, side["name"], side["mark"]) for side in sides)
     settled = settlement(look.survey, kept, other)
-    if not fix.choice and (kept.context != other.context or settled.missed_by):
+    if not fix.choice and (not are_surely_same(kept, other) or settled.missed_by):
         raise HubError("These entries no longer mean the same to every agent. Choose on their row.")
     words = fix.merged_text if fix.choice == MERGE else words_of(kept.piece.text)
     is_copied = fix.choice == MERGE or settled.missed_by
@@ -197,11 +220,26 @@ def _for_pair(look: Look, fix: Fix) -> Plan:
         raise HubError("This text holds a secret, which would be written to another place. Redact it first.")
     title = "Merge two entries" if fix.choice == MERGE else "Keep one of two entries"
     plan = settle(look.survey, settled, words, title)
-    if not settled.missed_by:
-        return plan
-    there, here = (look.workspace.short(entry.document.path) for entry in (other, kept))
-    why = f"The words go into {there}, since {listing(settled.missed_by)} would not get them from {here}."
-    return replace(plan, warnings=(why,))
+    warnings = []
+    if settled.missed_by:
+        there, here = (look.workspace.short(entry.document.path) for entry in (other, kept))
+        who = listing(settled.missed_by)
+        warnings.append(f"The words go into {there}, since {who} would not get them from {here}.")
+    if kept.context != other.context:
+        warnings.append("These entries stand under different headings, so each may hold in its own place.")
+    for entry in settled.staying:
+        if words_of(entry.piece.text) != words_of(words):
+            require_shareable(words, look.mask, _topics_out_of_reach(look, entry.document))
+            if is_shared(look.survey, entry.document):
+                warnings += personal_paths(words, [look.checkout.path] * (not look.checkout.origin_id))
+    return replace(plan, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _topics_out_of_reach(look: Look, document: Document) -> set[str]:
+    """The names of those that are not beside this file."""
+    topics = [os.path.split(each.path) for each in look.survey.texts if each.kind is Kind.TOPIC]
+    beside = {name for folder, name in topics if folder == os.path.dirname(document.path)}
+    return {name for _, name in topics} - beside
 
 
 def _entry(look: Look, name: str, mark: str) -> Entry:

@@ -29,7 +29,7 @@ from projects.web.forms import DAMAGED, Line, Several, Text, cleaned
 from projects.web.queue_links import queue_url
 from projects.web.repeats import harmless, took_effect
 
-# A row's id, then for a pair the choice, then once it has been previewed the effect.
+# A row's id, then the choice made on its own row, then once it has been previewed the effect.
 _WISH = re.compile(r"([0-9]{1,18})(?::([0-9a-z]*))?(?::([0-9a-f]{64}))?")
 _GONE = "This row has left the queue: it was fixed, or its text has changed. Reload to see what is left."
 _NOT_YOURS = "You need the editor role in this project."

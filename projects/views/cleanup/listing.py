@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -17,7 +16,7 @@ from projects.models import Checkout, Chore, ScanStatus
 from projects.models.projects import UNCHECKED
 from projects.people import access
 from projects.views.cleanup.rows import rows_of
-from projects.web.common import query
+from projects.web.common import page_of, query
 
 PAGE_SIZE = 20
 
@@ -46,11 +45,7 @@ def _context(request: HttpRequest, checkouts: QuerySet[Checkout], unchecked: Q) 
     state = Chore.State.DISMISSED if query(request, "show") == "dismissed" else Chore.State.OPEN
     listed = queue.listed(checkouts, state)
     counts = queue.counts_of(listed)
-    paginator = Paginator(
-        (listed.filter(kind=kind) if kind else listed).values_list("pk", flat=True), PAGE_SIZE
-    )
-    paginator.count = counts[kind] if kind else counts.total()  # It need not count them again.
-    page = paginator.get_page(request.GET.get("page"))
+    page = page_of(request, queue.ids_of(listed, counts, kind), PAGE_SIZE)
     rows = rows_of(request, queue.load(page, checkouts))
     return {
         "page": page,
