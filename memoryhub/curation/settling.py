@@ -11,7 +11,7 @@ from memoryhub.markdown.fences import unclosed_fence
 from memoryhub.markdown.pieces import marker_of
 from memoryhub.runtimes.survey import Document, Survey
 
-_CODE_OR_COMMENT = re.compile(r"(`++)[^`]*+\1|<!--.*?(?:-->|(?P<unclosed>\Z))", re.DOTALL)
+_CODE_OR_COMMENT = re.compile(r"(?<!`)(`++)[^`]*+\1|<!--.*?(?:-->|(?P<unclosed>\Z))", re.DOTALL)
 
 
 class Settlement(NamedTuple):

@@ -1,4 +1,4 @@
-"""What stands around an entry and may change its meaning. A repeat is needless only if all of that is alike."""
+"""What stands around an entry and may change its meaning."""
 
 import os
 import re

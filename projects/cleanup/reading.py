@@ -1,5 +1,7 @@
 """The rows that one look gives the clean-up queue. All of their text is masked."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypedDict
@@ -11,6 +13,7 @@ from memoryhub.audit.finding import Finding as Reported
 from memoryhub.audit.hit import listing
 from memoryhub.curation.pairing import Entry, Pair, pairs_in
 from memoryhub.curation.settling import Settlement, settlement, words_of
+from memoryhub.curation.surroundings import Placed, placed_in
 from memoryhub.files.paths import printable
 from memoryhub.files.text import BOM, line_at
 from memoryhub.markdown.blocks import spans_of_blocks
@@ -67,6 +70,8 @@ class _Reader:
         self._look, self._masked = look, masked
         self._lines: dict[str, tuple[list[str], list[str]]] = {}
         self._standards: dict[str, list[range]] = {}
+        self._entries: dict[str, list[Placed]] = {}
+        self._seen: Counter[tuple[str, ...]] = Counter()
 
     def of_finding(self, finding: Reported) -> Chore:
         chore = Chore(checkout=self._look.checkout, kind=finding.rule)
@@ -78,8 +83,7 @@ class _Reader:
             chore.key, chore.obstacle = _keyed(finding.fingerprint), "It is not in a memory file."
             return chore
         written, masked = self._lines_of(document)
-        # A fingerprint may hold only a link's target, and a dismissal is for the line that was read.
-        chore.key = _keyed(finding.fingerprint, "".join(written[line - 1 : line]).strip().removeprefix(BOM))
+        chore.key = self._key_of(finding, document)
         chore.obstacle = self._obstacle([document])
         if finding.rule == Chore.Kind.CUT:
             cut = next((cut for _, cut in document.cuts if cut.line == line), None)
@@ -88,6 +92,20 @@ class _Reader:
         elif any(line in standard for standard in self._standards_in(document)):
             chore.obstacle = IN_STANDARD
         return chore
+
+    def _key_of(self, finding: Reported, document: Document) -> str:
+        """A dismissal is for the entry that was read. A fingerprint holds less, and counts like findings."""
+        if document.path not in self._entries:
+            self._entries[document.path] = placed_in(document.written_text)
+        entries, line = self._entries[document.path], finding.line or 0
+        index = bisect_right(entries, line, key=lambda each: each.filed.piece.line)
+        entry = entries[index - 1] if index and line <= entries[index - 1].filed.piece.last_line else None
+        first, last = (entry.filed.piece.line, entry.filed.piece.last_line) if entry else (line, line)
+        text = "\n".join(each.rstrip() for each in self._lines_of(document)[0][first - 1 : last])
+        name, headings = self._look.workspace.name_of(document.path), entry.headings if entry else ()
+        identity = (finding.rule, name, finding.quote, text.removeprefix(BOM).strip(), *headings)
+        self._seen[identity] += 1
+        return _keyed(*identity, str(self._seen[identity]))
 
     def of_pair(self, pair: Pair) -> Chore:
         sides = [self._side(*entries, pair.is_same) for entries in (pair[:2], pair[1::-1])]

@@ -196,7 +196,9 @@ def _doubts(before: str, after: str) -> list[str]:
             where = " › ".join(each.headings)
             doubts.append(f"The entry that stays is not under “{where}”, so it may mean something else.")
         else:
-            doubts.append("The entry that stays has other words in or around it, so it may mean something else.")
+            doubts.append(
+                "The entry that stays has other words in or around it, so it may mean something else."
+            )
     return list(dict.fromkeys(doubts))
 
 

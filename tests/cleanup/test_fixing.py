@@ -80,9 +80,93 @@ def test_a_fix_that_would_now_change_other_lines_is_refused(world, editor):
     assert shop.index.read_text() == ONCE + "- Use  Bun\n"
 
 
-def test_a_duplicate_under_another_heading_comes_with_a_warning(world, editor):
-    world.scanned(store={"MEMORY.md": "## Staging\n\n- port 5432\n\n## Live\n\n- port 5432\n"})
-    assert "The entry that stays is not under “Live”" in words(preview(editor, *queued(editor)))
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("## Staging\n\n- port 5432\n\n## Live\n\n- port 5432\n", "is not under “Live”"),
+        ("For staging only.\n\n- port 5432\n\nThe rest is live.\n\n- port 5432\n", "other words"),
+    ],
+)
+def test_a_duplicate_in_another_place_is_dropped_only_from_its_own_row(world, editor, text, doubt):
+    shop = world.scanned(store={"MEMORY.md": text})
+    (chore,) = queued(editor)
+    in_bulk = words(preview(editor, chore))
+    assert "0 of 1 can be fixed" in in_bulk and doubt in in_bulk
+    assert f'value="{chore.pk}:this"' in editor.get(QUEUE).text
+    shown = preview(editor, f"{chore.pk}:this")
+    assert doubt in words(shown)
+    apply(editor, shown)
+    assert shop.index.read_text().count("port 5432") == 1
+
+
+@pytest.mark.parametrize("choice", ["", "this"])
+def test_headings_added_after_the_preview_stop_the_fix(world, editor, choice):
+    shop = world.scanned(store={"MEMORY.md": TWICE})
+    shown = preview(editor, f"{queued(editor)[0].pk}:{choice}")
+    text = HEADER + "## Staging\n- use bun\n## Live\n- use bun\n"
+    write(shop.index, text)
+    assert "Not fixed" in words(apply(editor, shown)) and shop.index.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {
+            "MEMORY.md": "- Wipe the cache\n- More (see x.md)\n",
+            "x.md": "# Never do these\n\n- Wipe the cache\n",
+        },
+        {"MEMORY.md": "- Wipe the cache\n- Staging only (see x.md)\n", "x.md": "- Wipe the cache\n"},
+        {"MEMORY.md": "# Staging only\n\n- Wipe the cache\n", "AGENTS.md": "- Wipe the cache\n"},
+        {"MEMORY.md": "- Squash commits\n\n## Stop doing\n\n- Squash commits\n"},
+        {"MEMORY.md": "## Stop doing\n\n- Squash commits\n\n## General\n\n- Squash commits\n"},
+        {"MEMORY.md": "- Server\n  - Run the linter\n- Client\n  - Run the linter\n"},
+        {"MEMORY.md": "- Delete with `git branch -d`\n- Delete with `git branch -D`\n"},
+        {"MEMORY.md": "- Never truncate the table user\n- Never truncate the table users\n"},
+        {"CLAUDE.md": "1. Run the test suite\n2. Bump the version\n3. Run the test suite\n"},
+        {"CLAUDE.md": "- Start it\n- Then restart nginx\n- Edit it\n- Then restart nginx\n"},
+        {"CLAUDE.md": "Run this on your laptop.\n\n```\na\n```\n\nRun this on your laptop.\n\n```\nb\n```\n"},
+    ],
+)
+def test_a_bulk_fix_leaves_what_may_mean_something_else(world, editor, texts):
+    files = {name: text for name, text in texts.items() if name in ("AGENTS.md", "CLAUDE.md")}
+    store = {name: text for name, text in texts.items() if name not in files}
+    shop = world.scanned(store=store, files=files)
+    if rows := queued(editor):
+        fix(editor, *rows)
+    assert {
+        name: ((shop.root if name in files else shop.store) / name).read_text() for name in texts
+    } == texts
+
+
+def test_a_pointer_to_a_private_topic_is_not_moved_to_the_shared_file(world, editor):
+    store = {"MEMORY.md": f"- {NEW} (see vpn.md)\n", "vpn.md": "Ask first\n"}
+    shop = world.scanned(store=store, files={"AGENTS.md": f"- {OLD}\n"})
+    shown = preview(editor, keep(*queued(editor), f"{NEW} (see vpn.md)"))
+    assert "points to vpn.md, in a private store" in words(shown)
+    apply(editor, shown)
+    assert (shop.root / "AGENTS.md").read_text() == f"- {OLD}\n"
+
+
+def test_a_personal_path_gets_a_warning_on_its_way_to_the_shared_file(world, editor):
+    text = f"{NEW} in /home/dev/api"
+    world.scanned(store={"MEMORY.md": f"- {text}\n"}, files={"AGENTS.md": f"- {OLD}\n"})
+    assert "/home/dev, a personal path" in words(preview(editor, keep(*queued(editor), text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_written"),
+    [
+        ("```", False),
+        ("Run\n~~~sh\nmake", False),
+        ("Port <!-- note", False),
+        ("Run\n```sh\nmake\n```", True),
+        ("Port <!-- note --> and `<!--`", True),
+    ],
+)
+def test_a_merge_leaves_no_fence_or_comment_open(world, editor, text, is_written):
+    shop = world.scanned(store={"MEMORY.md": PORTS})
+    merge(editor, *queued(editor), text)
+    assert (shop.index.read_text() != PORTS) == is_written
 
 
 def test_rows_that_overlap_never_delete_the_last_copy(world, editor):

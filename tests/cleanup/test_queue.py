@@ -131,6 +131,17 @@ def test_a_dismissal_lasts_until_the_text_changes(world, editor, text, change):
     assert len(queued(editor)) == 1 and queued(editor, "?show=dismissed") == []
 
 
+def test_a_dismissal_is_for_the_whole_entry_and_for_no_other(world, editor):
+    text = "- Deploys (see gone.md)\n  for billing only\n"
+    shop = world.scanned(store={"MEMORY.md": text})
+    decide(editor, "dismiss", *queued(editor))
+    for later, lines in (("- Other (see gone.md)\n" + text, [1]), (text.replace("billing", "all"), [1])):
+        write(shop.index, later)
+        world.scan()
+        assert [chore.finding.line for chore in queued(editor, "?kind=dead-link")] == lines
+        assert len(queued(editor, "?show=dismissed")) == (text in later)
+
+
 def test_a_row_whose_text_has_changed_cannot_be_dismissed_unread(world, editor):
     shop = world.scanned(store={"MEMORY.md": LINK})
     (chore,) = queued(editor)
