@@ -54,7 +54,7 @@ Translation keys are never reused. Change the meaning, change the key.
 Postcode lookup has a 5 s timeout and must fall back to the manual address form.
 Voucher codes are compared in upper case with spaces removed.
 Gas canisters cannot go by air, so they remove express delivery from the whole basket.
-The newsletter form answers the same way whether or not the address is known.
+Logs may hold an order id, but never an address or an email.
 Use cursor pagination for order history. Offsets timed out for trade accounts.
 Source maps go to the error tracker and are left out of the public bundle.
 SKUs are case-sensitive and may contain a slash. Encode them in URLs.
