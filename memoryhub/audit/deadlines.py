@@ -26,13 +26,14 @@ _FILLER = r"""(?:[\s:=*_(,~]
     )*+`?"""
 _THIS = r"(?:this|these|it|me)(?:\s+(?:note|entry|line|rule|section|workaround|hack|flag|pin|override)s?)?"
 _HALT = r"freeze|frozen|paused|suspended|blackout|moratorium|embargo|closed|on\ (?:leave|hold|vacation)|away"
-_CUES = rf"""(?<!--)(?:\b(?P<until>until|till?)
+_CUES = rf"""(?<!--)(?:\b(?P<until>until|till?)(?:\s+the(?:\s+[a-z]+){{1,2}}\s+on)?
           | \b(?P<through>through|thru|up\ to)
           | \b(?P<ending>expires?|expiring|(?:expiry|expiration)(?:\ date)?|ends|valid[ _-]?(?:until|to|thru))
           | \b(?P<removal>(?:remove|delete|drop|revert|ignore|disregard)(?:\s+{_THIS})?\s+(?:after|on|by)
+                         |(?:remove|delete|drop|revert)\s+the(?:\s+[\w-]+){{1,2}}\s+by
                          |(?:obsolete|void|invalid)\s+after)
           | \b(?P<before>(?:do\ not|don['’]t|never|no|nothing|not|only)\b[^.;]{{0,80}}?\ before)
-          | \b(?P<range>(?:valid|effective|in\ effect|temporar\w+|{_HALT})\b
+          | \b(?P<range>(?:valid|effective|in\ effect|temporar\w+|no\ (?:deploys|merges)|{_HALT})\b
                         [^.;]{{0,60}}?\d\w{{0,2}}\s*(?:\ to|\ and|[–—]|\ -))
         ){_FILLER}"""
 _CUE = re.compile(rf"{_CUES}\Z", re.VERBOSE | re.IGNORECASE)
@@ -46,7 +47,22 @@ _COVERAGE = re.compile(
     r"|accurate|updated|knowledge|archive\w*|backfill\w*|reconciled|audited|copyright)\b",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(r"\b(?:then|after that|afterwards?|thereafter|from then)\b", re.IGNORECASE)
+# What has a date of its own, so that "events before 2023" tells which are meant.
+_DATED_THINGS = re.compile(
+    r"\b(?:events|timestamps|dates|periods|years?|commits|versions|entries|transactions|invoices|orders"
+    r"|metrics|results|reports|prices|rates|tables|snapshots|backups|partitions|series|samples)\b",
+    re.IGNORECASE,
+)
+_DATA = re.compile(r"\b(?:data(?:sets?)?|history|records|rows|logs|coverage|support)\b", re.IGNORECASE)
+_READS = re.compile(r"\b(?:query|trust|rely|count|compare|analy[sz]e|read|look)\b", re.IGNORECASE)
+_TEST_DATA = re.compile(
+    r"\b(?:fixtures?|sample|dummy|fake|mock\w*|test (?:card|cert\w*|token|data|user|account)s?)\b", re.I
+)
+_STAGED = re.compile(r"\b(?:on purpose|the clock|(?:sample|test|seed) data)\b", re.IGNORECASE)
+# What holds afterwards, or a task that may not be done yet.
+_GOES_ON = re.compile(
+    r"\b(?:then|after that|afterwards?|thereafter|from then|remove|delete|drop|revert)\b", re.IGNORECASE
+)
 _PAST = _words(
     "was were had did wasn't weren't hadn't didn't couldn't ran kept took went came got gave made held "
     "froze broke built wrote sent stood knew thought began became lost paid saw found spent slept meant "
@@ -75,7 +91,7 @@ class Deadline(NamedTuple):
     at: int
     written: str
     last_day: date
-    says_more: bool  # It also says what holds afterwards.
+    says_more: bool  # It also says what holds, or is to be done, afterwards.
 
 
 @cache
@@ -143,20 +159,31 @@ def _is_deadline(sentence: str, written: Written) -> bool:
         return False
     if written.form == "year" and not _is_a_year(cue, after, lead):
         return False
-    if kind in ("through", "before") and _COVERAGE.search(lead):
+    if _STAGED.search(sentence) or _describes_data(kind, lead):
         return False
     tense = _tense(lead)
     if tense is None and not _WORD.search(lead.lower()):  # "Until then, we used…"
         return _tense(_CLAUSE_END.split(after.lstrip(",:) "))[0]) != "past"
     # In "Orders until 2023 are in the old table", the date tells which orders are meant.
     narrows = tense is None and re.match(
-        r"(?:\)(?=\s+w))?\s+(?:is|are|was|were|ha[sd]|have|lives?|uses?|lacks?)\b", after
+        r"(?:\)(?=\s+w))?\s+(?:is|are|was|were|ha[sd]|have|lives?|uses?|lacks?|must|should|needs?|keeps?)\b",
+        after,
     )
     return (
         tense != "past"
         and not narrows
         and (kind != "before" or not re.search(r"(?:ed|from)\s+before$", before))
     )
+
+
+def _describes_data(kind: str, lead: str) -> bool:
+    """The date bounds some data, or is a test's value. What is said of that stays true."""
+    telling = {
+        "through": (_COVERAGE, _DATED_THINGS),
+        "before": (_COVERAGE, _DATED_THINGS, _READS),
+        "ending": (_DATA, _DATED_THINGS, _TEST_DATA),
+    }
+    return any(pattern.search(lead) for pattern in telling.get(kind, ()))
 
 
 def _is_a_year(cue: re.Match[str], after: str, lead: str) -> bool:

@@ -49,7 +49,7 @@ _CHANGE_WORDS = (
     r"|previous(?:ly)?|originally|old|used to|was|were|had|became|extracted|ported|merged into"
     r"|split (?:in|out|from)\w*"
 )
-_NEGATIONS = r"no|not|never|nor|without|avoid|instead of|rather than|cannot|\w+n['’]t"
+_NEGATIONS = r"no|not|never|nor|without|avoid|instead of|rather than|cannot|\w+n['’]t(?! forget)"
 _DOUBT = re.compile(
     rf"\b(?:{_CHANGE_WORDS}|{_NEGATIONS}|if (?:\S+ ){{0,3}}(?:exists?|present))\b|~~|❌"
     r"|\b(?:git (?:show|log)|rm|mv|mkdir) |/`? (?:→|->|=>) `?/",
@@ -57,10 +57,19 @@ _DOUBT = re.compile(
 )
 _MAKES_IT = re.compile(
     r"(?:\b(?:(?:re)?create[sd]?|generate[sd]?|delete|remove|rename|move"
-    r"|(?:writ\w+|save[sd]?|outputs?)(?: \w+){0,3} (?:in)?to)\b"
+    r"|writes|produces?|emits?|outputs|(?:writ\w+|save[sd]?|outputs?|cop(?:y|ies))(?: \S+){0,3} (?:in)?to"
+    r"|(?:write|save|put|place|store)(?: \S+){0,3} (?:in|under|as|at))\b"
     r"(?: (?:a|an|the|new|file|folder|directory|at|in|into))*| >>?| -o)[\s:`*\[]*\Z",
     re.IGNORECASE,
 )
+# Said before a name, these put it in another tree, or in none.
+_NOT_HERE = re.compile(
+    r"\b(?:(?:in|on|from) (?:the|an?|their|your) (?!(?:main|master|default|current|same|root|git) )"
+    r"(?:(?!(?:of|this|the) )\S+ ){1,2}(?:repo|repository|branch|fork)|upstream|(?:release|version) v?\d\S*"
+    r"|(?:generated|scaffolded|downstream) (?:project|app)s?|for (?:example|instance)|optional(?:ly)?)\b",
+    re.IGNORECASE,
+)
+_THEIRS = re.compile(r"\bin their (?:own )?(?:app|project|repo|repositor(?:y|ie))s?\b", re.IGNORECASE)
 _PAST_HEADING = re.compile(rf"\b(?:{_CHANGE_WORDS})\b|^\W*(?:before|don['’]t|do not|never|avoid)\W*$", re.I)
 
 
@@ -112,7 +121,7 @@ def without_paths(text: str) -> str:
 
 
 def is_taken_to_exist(note: Note, mention: Mention) -> bool:
-    """False where the text tells of a change, denies something, or makes the thing itself."""
+    """False where the text tells of a change, denies something, makes the thing, or means another tree."""
     start, end = mention.span
     if mention.reference.kind is not Named.PATH and not _is_a_command(note, mention):
         return False
@@ -125,6 +134,8 @@ def is_taken_to_exist(note: Note, mention: Mention) -> bool:
     )
     before, after = note.text[first:start], note.text[end:last]
     if _DOUBT.search(without_paths(f"{before}/{after}")) or _MAKES_IT.search(before[-80:]):
+        return False
+    if _NOT_HERE.search(without_paths(before)) or _THEIRS.search(before + after):
         return False
     return not note.is_in_log(start) and not any(map(_PAST_HEADING.search, note.headings(start)[-2:]))
 

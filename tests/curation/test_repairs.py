@@ -125,6 +125,7 @@ def test_a_link_is_corrected_only_where_one_topic_is_plainly_meant(tmp_path, old
         "Merge freeze until 2024-03-01.\n\n**How to apply:** refuse to merge.\n",
         "- Mark results [[nodiscard]] in C++\n",
         "- df[[col]] keeps a frame\n",
+        "- Remove the shim by 2024-03-01\n",
         "- Use v1 until 2024-03-01, then v2\n",
         "<!-- memoryhub:standard a v1 -->\n- Freeze until 2024-03-01\n<!-- /memoryhub:standard a -->\n",
         "- Freeze until 2024-03-01\n".encode("utf-16"),
