@@ -99,6 +99,9 @@ def commands(monkeypatch):
         "```sh\npython src/cart.py --all\n```",
         "- Run `npm run e2e` first",
         "- Run npm run --silent db:seed.",
+        "- Don't forget to run `npm run e2e`",
+        "- In the root of this repo, see `src/cart.py`",
+        "- On the main branch, the cart is in `src/cart.py`",
         "- `pnpm e2e`",
         "- `yarn run e2e --headed`",
         "- `bun run build`",
@@ -129,6 +132,16 @@ def test_what_was_removed_is_reported_with_its_commit(project, history, text):
         "- Don't bring back `src/cart.py`",
         "- We no longer keep\n  `src/cart.py` here",
         "- Create `src/cart.py` for a new shop",
+        "- Copy `cart.example` to `src/cart.py`",
+        "- The build writes `src/cart.py`",
+        "- Save notes in `docs/My Guide.md`",
+        "- In the storefront repo, see `src/cart.py`",
+        "- On the v1 branch, the cart is in `src/cart.py`",
+        "- Upstream keeps this in `src/cart.py`",
+        "- For example, `src/cart.py` maps to a test",
+        "- Optional overrides go in `src/cart.py`",
+        "- In a generated project, run `npm run e2e`",
+        "- Users run `npm run e2e` in their own app",
         "## Removed\n- `src/cart.py`",
         "## 2024-03-01\n- Fix `src/cart.py`",
         "```js\nread('src/cart.py')\n```",
@@ -197,7 +210,7 @@ def test_only_a_commit_makes_a_reference_stale(project):
 
 def test_repairs_in_one_file_work_in_any_order(project):
     text = (
-        "\ufeff- `src/cart.py`\r\n  - its tests are slow\r\n"
+        "\ufeff- `src/cart.py`\r\n"
         "- [src/rates.py](src/rates.py) and `./tools/`\r\n"
         "- `src/cart.py` calls `src/app.py`\r\n"
         "- Run `make docs`\r\n- Freeze until 2024-03-01\r\n- Kept (see gone.md)\r\n"
@@ -209,6 +222,21 @@ def test_repairs_in_one_file_work_in_any_order(project):
             "\ufeff- [src/pricing/rates.py](src/pricing/rates.py) and `./bin/`\r\n"
             "- `src/cart.py` calls `src/app.py`\r\n- Kept\r\n"
         )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Money is integer cents (see `src/cart.py`)",
+        "- Money is integer cents, see `src/cart.py`",
+        "- Money is integer cents as in `src/cart.py`",
+        "- The cart is in `src/cart.py`. Round half up.",
+        "- `src/cart.py`: always round half up",
+        "- Rules for `src/cart.py`:\n  - Round half up",
+    ],
+)
+def test_an_entry_that_says_more_is_not_removed(project, text):
+    assert [finding.repair for finding in project.add({INDEX: text}).findings(RULE)] == [""]
 
 
 def test_git_is_asked_only_about_what_is_missing(project, commands):
