@@ -80,7 +80,7 @@ def _appended(path: Path, text: str) -> Iterator[None]:
 
 @contextmanager
 def in_use(hub: Hub) -> Iterator[None]:
-    """Fill the inbox, the audit and the queue, so that all pages are full, and give a viewer half the fleet."""
+    """Fill the inbox, the audit and the queue, so that pages are full, and give a viewer half the fleet."""
     indexes = _indexes(hub)
     step = ceil(len(indexes) / _MOST_CHANGED)
     hub.add_user("viewer")

@@ -320,3 +320,10 @@ def test_a_file_that_was_made_for_one_agent_is_no_finding_for_another(world):
     project = world.scanned(files={"CLAUDE.md": "Be brief.\n"})
     rolled_out(added(runtimes=["claude-code", "codex"]))
     assert (project.root / "AGENTS.md").exists() and not project.checkout.findings.exists()
+
+
+def test_it_does_not_go_under_a_heading_that_would_reverse_it(world):
+    project = world.scanned(files={"CLAUDE.md": "# Shop\n\n## Never\n\n- Commit secrets\n"})
+    rolled_out(added(text="- Run the tests."))
+    [prompt] = prompts(project)
+    assert prompt.index("# Shop") < prompt.index("Run the tests") < prompt.index("## Never")

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 
 from memoryhub.curation.lessons.entries import without_standards
-from memoryhub.curation.lessons.headings import introduces
 from memoryhub.curation.lessons.outlining import full_outline, left_open
 from memoryhub.curation.placing import on_top
 from memoryhub.curation.plan import Change, appended, newline_of
 from memoryhub.files.errors import HubError
 from memoryhub.markdown.blocks import spans_of_blocks
+from memoryhub.markdown.headings import introduces
 from memoryhub.markdown.outline import Filed, outline_of, refiled
 from memoryhub.runtimes.prompt import Cut
 

@@ -7,7 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
-from memoryhub.curation.lessons.headings import (
+from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
+from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
+from memoryhub.files.text import BOM, unify_newlines
+from memoryhub.markdown.blocks import spans_of_blocks
+from memoryhub.markdown.headings import (
     adds_limit,
     adds_to,
     introduces,
@@ -15,10 +19,6 @@ from memoryhub.curation.lessons.headings import (
     is_verdict,
     rules_out,
 )
-from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
-from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
-from memoryhub.files.text import BOM, unify_newlines
-from memoryhub.markdown.blocks import spans_of_blocks
 from memoryhub.markdown.outline import Filed, Heading, Trail, new_entry, outline_of
 from memoryhub.markdown.pieces import body_start, is_item
 from memoryhub.runtimes.stores import StoreKind

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from memoryhub.curation.lessons.entries import Entry, unmarked
-from memoryhub.curation.lessons.headings import Weight, weight_of
+from memoryhub.markdown.headings import Weight, weight_of
 from memoryhub.markdown.likeness import groups_of_same
 
 _MOST_WORDS_OF_A_FRAGMENT = 3  # "port 5432" means nothing without its heading.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from memoryhub.curation.lessons.headings import introduces, title_tells
 from memoryhub.files.text import line_at
 from memoryhub.markdown.fences import fenced_spans, unclosed_fence
+from memoryhub.markdown.headings import introduces, title_tells
 from memoryhub.markdown.outline import Filed, Heading, outline_of
 from memoryhub.markdown.pieces import is_item
 

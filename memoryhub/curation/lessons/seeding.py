@@ -16,7 +16,6 @@ from memoryhub.curation.lessons.entries import (
     unmarked,
     without_standards,
 )
-from memoryhub.curation.lessons.headings import adds_to, is_verdict
 from memoryhub.curation.lessons.matching import facts_of
 from memoryhub.curation.lessons.outlining import left_open
 from memoryhub.curation.lessons.pointers import topics_of, with_pointers, without_pointers
@@ -25,6 +24,7 @@ from memoryhub.curation.plan import Aim, Change, Plan, editable_text
 from memoryhub.files.errors import HubError
 from memoryhub.files.source import is_file, stat_or_none
 from memoryhub.files.text import BOM, unify_newlines
+from memoryhub.markdown.headings import adds_to, is_verdict
 from memoryhub.markdown.outline import new_entry
 from memoryhub.markdown.pieces import body_start
 from memoryhub.runtimes.registry import STORE_KINDS

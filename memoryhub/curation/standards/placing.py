@@ -11,7 +11,6 @@ from memoryhub.curation.standards.places import Spot, rank_of, refusal, spots_fo
 from memoryhub.curation.standards.reach import Gets, State
 from memoryhub.curation.standards.writing import Edited
 from memoryhub.markdown.blocks import blocks_in
-from memoryhub.markdown.fences import unclosed_fence
 from memoryhub.runtimes.adapter import Reader, ReaderId
 from memoryhub.runtimes.prompt import Fate, Role
 from memoryhub.runtimes.survey import Document, Survey
@@ -160,7 +159,7 @@ class _Placer:
             return
         rest = writing.removed(document.text, wording) if document else Edited(None)
         at_end = writing.at_the_end(rest.text, wording)
-        texts = [] if unclosed_fence(rest.text or "") else [at_end]
+        texts = [at_end] if writing.has_plain_end(rest.text or "") else []
         texts += [writing.at_the_top(rest.text, wording)] if rest.text else []
         before = {each.reader.id: each.times for each in reach.gets(now, now.readers, wording)}
         for text in texts:

@@ -15,6 +15,9 @@ from memoryhub.curation.standards import Wording
 from memoryhub.files.merge import changes
 from memoryhub.files.text import BOM
 from memoryhub.markdown.blocks import Block, block_text, blocks_in
+from memoryhub.markdown.fences import unclosed_fence
+from memoryhub.markdown.headings import Weight, weight_of
+from memoryhub.markdown.outline import trail_after
 from memoryhub.markdown.pieces import body_start
 
 _REWORDED = 50  # Of 100: how like a line of the standard another must be, to count as an edit of it.
@@ -37,6 +40,12 @@ def says(block: Block, text: str) -> bool:
 def bodies_in(text: str, wording: Wording) -> list[list[str]]:
     """The lines of each of its blocks, for comparing two copies of a file."""
     return [_lines(block.body or "") for block in blocks_of(text, wording)]
+
+
+def has_plain_end(text: str) -> bool:
+    """False inside a code block, and under a heading such as "Never" that would change the rule."""
+    limits = (weight_of(heading.title) is Weight.LIMITS for heading in trail_after(text))
+    return not (unclosed_fence(text) or any(limits))
 
 
 def at_the_end(text: str | None, wording: Wording) -> str:
