@@ -56,6 +56,7 @@ def test_roll_out_see_a_drift_and_withdraw(world, page):
         expect(page.locator("pre.prompt").first).to_contain_text(RULE)
         page.go_back()
         page.get_by_role("button", name="Apply").dblclick()
+        expect(page.get_by_role("heading", name="The batch has ended")).to_be_visible()
         page.reload()
         page.get_by_role("link", name="See who loads it").click()
         url = f"{server.url}/standards/safe-push/"
