@@ -9,6 +9,7 @@ from memoryhub.audit.dates import dates_in
 from memoryhub.audit.hit import Span
 from memoryhub.audit.passages import FileText, Lines
 from memoryhub.files.text import BOM
+from memoryhub.markdown.blocks import MARK
 from memoryhub.markdown.fences import fenced_spans
 from memoryhub.markdown.outline import Filed, outline_of
 from memoryhub.runtimes.adapter import Kind
@@ -157,7 +158,7 @@ class Note(FileText):
 
     def can_change(self, at: int) -> bool:
         """A team's standard is changed in the hub. An edit here would only make it drift."""
-        marks = (self.text.rfind(f"<!-- {slash}memoryhub:standard ", 0, at) for slash in ("", "/"))
+        marks = (self.text.rfind(f"<!-- {slash}{MARK} ", 0, at) for slash in ("", "/"))
         return self.is_repairable and next(marks) <= next(marks)
 
 

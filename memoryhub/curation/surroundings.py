@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memoryhub.markdown.likeness import gist_of
 from memoryhub.markdown.outline import Filed, outline_of
-from memoryhub.markdown.pieces import is_item, plain
+from memoryhub.markdown.pieces import plain
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document
 
@@ -50,8 +50,8 @@ def _placed_in(text: str) -> list[Placed]:
         if each.is_heading:
             lead = ""
             continue
-        is_led = _is_led(each)
-        leads = not is_led and following is not None and _is_led(following)
+        is_led = each.can_be_led
+        leads = not is_led and following is not None and following.can_be_led
         stands_alone = not (leads or _STEP.match(each.piece.text))
         placed.append(Placed(each, (*above, *each.context), lead if is_led else "", stands_alone))
         if not is_led:
@@ -64,7 +64,3 @@ _cached = lru_cache(maxsize=32)(_placed_in)
 
 def _title_of(title: Filed) -> str:
     return title.piece.heading or title.piece.text.strip().partition("\n")[0].strip()  # It may be underlined.
-
-
-def _is_led(each: Filed) -> bool:
-    return is_item(each.piece) or each.piece.text.lstrip().startswith(("```", "~~~"))

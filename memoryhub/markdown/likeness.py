@@ -32,12 +32,6 @@ _JOINING = frozenset({"and", "or", "but", "not", "then", "so", "too"})  # A comm
 _CONDITIONS = frozenset({"before", "after", "when", "while", "if", "unless", "for", "in", "on"})
 
 
-def same_fact(a: str, b: str) -> bool:
-    """Whether they say the same in nearly the same words."""
-    gist = gist_of(a)
-    return bool(gist) and gist == gist_of(b)
-
-
 def groups_of_same(texts: Sequence[str]) -> list[list[int]]:
     """The indexes of texts that say the same, in order. A text that is like no other is in no group."""
     groups = defaultdict(list)

@@ -39,6 +39,15 @@ class Filed(NamedTuple):
         return self.level < _PARAGRAPH
 
     @property
+    def is_code(self) -> bool:
+        return self.piece.text.lstrip().startswith(("```", "~~~"))
+
+    @property
+    def can_be_led(self) -> bool:
+        """By a paragraph above it."""
+        return is_item(self.piece) or self.is_code
+
+    @property
     def is_title(self) -> bool:
         return self.is_heading and not self.opens
 

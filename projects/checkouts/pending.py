@@ -36,6 +36,14 @@ def expected(look: Look, path: str) -> bytes | None:
     return _replayed(waiting(look.checkout).filter(name=look.history_name(path)), data)[0]
 
 
+def awaited(look: Look) -> dict[str, bytes | None]:
+    """The files that edits wait for, as they will be after the sync or the merge."""
+    if not look.backend.writes_to_database:
+        return {}
+    names = set(waiting(look.checkout).values_list("name", flat=True))
+    return {path: expected(look, path) for path in filter(None, map(look.workspace.path_of, names))}
+
+
 def clashing(checkout: Checkout) -> list[PendingEdit]:
     """The waiting edits whose lines have changed since, in the text that history has last seen."""
     edits = waiting(checkout)

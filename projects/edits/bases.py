@@ -13,9 +13,7 @@ def for_editing(look: Look) -> Look:
     """Further edits go on from the open proposal, so its files are laid over those that are merged."""
     if not (look.backend.proposes and look.checkout.can_edit) or look.merged:
         return look
-    names = set(pending.waiting(look.checkout).values_list("name", flat=True))
-    paths = filter(None, map(look.workspace.path_of, names))
-    if not (drafts := {path: look.backend.text_now(look, path) for path in paths}):
+    if not (drafts := pending.awaited(look)):
         return look
     return replace(look.with_drafts(drafts), disk=Overlay(look.disk, drafts), merged=look)
 

@@ -18,9 +18,6 @@ def counting(look: Look, runtimes: Collection[str]) -> Look:
 
 def with_waiting(look: Look) -> Look:
     """With the edits that wait for a sync or a merge. Plan on it, and apply the plan to `look`."""
-    paths = filter(
-        None, map(look.workspace.path_of, pending.waiting(look.checkout).values_list("name", flat=True))
-    )
-    if not (drafts := {path: look.backend.text_now(look, path) for path in set(paths)}):
+    if not (drafts := pending.awaited(look)):
         return look
     return replace(look.with_drafts(drafts), disk=Overlay(look.disk, drafts))

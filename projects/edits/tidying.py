@@ -34,7 +34,7 @@ from memoryhub.runtimes.survey import Document
 from projects.checkouts import pending
 from projects.checkouts.looking import Look, OutOfReach
 from projects.cleanup.reading import IN_STANDARD, mark_of
-from projects.edits import bases, plans, repairing, steps
+from projects.edits import bases, repairing, steps
 from projects.index.indexing import fresh_look
 from projects.models import Checkout, Chore, Finding, Step
 
@@ -72,7 +72,7 @@ class Fix:
 def preview(fixes: Iterable[Fix]) -> None:
     """Give each its plan or its error. A plan goes on from those before it."""
     for look, own in _by_checkout(fixes):
-        drafts = {path: look.backend.text_now(look, path) for path in _awaited_paths(look)}
+        drafts = pending.awaited(look)
         start = before = look.with_drafts(drafts) if drafts else look
         for fix in own:
             with _noting_failure([fix]):
@@ -89,7 +89,7 @@ def apply(fixes: Iterable[Fix], author: User) -> None:
     for look, own in _by_checkout(fixes):
         for fix in own:
             with _noting_failure([fix]):
-                fix.before = plans.as_expected(look, _awaited_paths(look))
+                fix.before = look.with_drafts(pending.awaited(look))
                 fix.plan = _plan(fix.before, fix)
                 if fix.effect != fix.shown_effect:
                     raise HubError("The fix is no longer the one that was shown. Preview it again.")
@@ -138,11 +138,6 @@ def _has_finding(look: Look, fix: Fix) -> bool:
 
 def _last_line(chore: Chore) -> int:
     return (chore.finding.line or 0) if chore.finding else max(side["line"] for side in chore.excerpts)
-
-
-def _awaited_paths(look: Look) -> set[str]:
-    names = pending.waiting(look.checkout).values_list("name", flat=True)
-    return set(filter(None, map(look.workspace.path_of, names)))
 
 
 def _plan(look: Look, fix: Fix) -> Plan:

@@ -17,7 +17,7 @@ from projects import standards
 from projects.checkouts import pending
 from projects.checkouts.looking import Look
 from projects.models import Checkout, Coverage, HeldBlock, PendingEdit, Standard
-from projects.standards.grounds import awaited, ground_of
+from projects.standards.grounds import ground_of
 
 State = Coverage.State
 
@@ -44,7 +44,7 @@ class Checker:
 
     def __init__(self, look: Look) -> None:
         self._look = look
-        self._awaited = cache(lambda: awaited(look))
+        self._awaited = cache(lambda: pending.awaited(look))
         # Which file git ignores decides where a block goes, and not whether one can go anywhere.
         self._ground = cache(lambda runtimes: replace(ground_of(look, runtimes), ignored=lambda paths: ()))
         self._expected = cache(lambda runtimes: ground_of(look, runtimes, self._awaited()))

@@ -12,19 +12,8 @@ from memoryhub.files.recording import Recording
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Survey, open_document, survey
 from memoryhub.sync.writable import plain_path
-from projects.checkouts import pending
 from projects.checkouts.looking import Look
 from projects.checkouts.work_tree import names_in_git
-
-
-def awaited(look: Look) -> dict[str, bytes | None]:
-    """The files that edits wait for, as they will be after the sync or the merge."""
-    if not look.backend.writes_to_database:
-        return {}
-    names = set(pending.waiting(look.checkout).values_list("name", flat=True))
-    return {
-        path: look.backend.text_now(look, path) for path in filter(None, map(look.workspace.path_of, names))
-    }
 
 
 def ground_of(

@@ -1,7 +1,11 @@
 import pytest
 
-from memoryhub.markdown.likeness import groups_of_same, same_fact
+from memoryhub.markdown.likeness import groups_of_same
 from memoryhub.markdown.pieces import entries_of, near_duplicates
+
+
+def same_fact(a, b):
+    return groups_of_same([a, b]) == [[0, 1]]
 
 
 @pytest.mark.parametrize(

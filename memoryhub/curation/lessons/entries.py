@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.secrets import MASK
-from memoryhub.curation.lessons.outlining import full_outline, is_code, without_comments
+from memoryhub.curation.lessons.outlining import full_outline, without_comments
 from memoryhub.curation.lessons.pointers import listed_topic, topics_of, without_pointers
 from memoryhub.files.text import BOM, unify_newlines
 from memoryhub.markdown.blocks import spans_of_blocks
@@ -86,7 +86,7 @@ def entries_in(name: str, text: str, *, titled: bool = True, in_store: bool = Fa
 
 
 def _is_code_of_item(outline: Sequence[Filed], place: int) -> bool:
-    return 0 < place < len(outline) and is_code(outline[place]) and is_item(outline[place - 1].piece)
+    return 0 < place < len(outline) and outline[place].is_code and is_item(outline[place - 1].piece)
 
 
 def _only_leads(outline: Sequence[Filed], place: int) -> bool:

@@ -22,11 +22,11 @@ def full_outline(text: str, *, titled: bool = True, in_store: bool = False) -> l
     lead, is_opening = None, True
     for each, following in zip(outline, [*outline[1:], None], strict=False):
         is_opening &= each.is_title or each.is_prose
-        if _can_be_led(each):
+        if each.can_be_led:
             found.append(each._replace(trail=(*each.trail, lead)) if lead else each)
             continue
         lead = None
-        if each.is_prose and following and _can_be_led(following):
+        if each.is_prose and following and following.can_be_led:
             words = " ".join(each.piece.text.split())
             # The opening of instructions describes the project.
             is_introduction = is_opening and titled and not in_store and is_item(following.piece)
@@ -34,10 +34,6 @@ def full_outline(text: str, *, titled: bool = True, in_store: bool = False) -> l
                 lead = Heading(each.level, words)
         found.append(each._replace(opens=lead) if lead else each)
     return found
-
-
-def is_code(each: Filed) -> bool:
-    return each.piece.text.lstrip().startswith(("```", "~~~"))
 
 
 def without_comments(text: str) -> str:
@@ -59,10 +55,6 @@ def left_open(text: str) -> str:
 
 def _is_sentence(words: str) -> bool:
     return any(map(str.isalpha, words)) and not words.startswith(("<!--", "|"))
-
-
-def _can_be_led(each: Filed) -> bool:
-    return is_item(each.piece) or is_code(each)
 
 
 def _comments(text: str) -> Iterator[tuple[int, int]]:

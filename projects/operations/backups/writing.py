@@ -16,6 +16,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from memoryhub import __version__
+from memoryhub.config import SQLITE_FILE
 from memoryhub.files.errors import HubError
 from projects.operations.backups import archive
 
@@ -25,7 +26,7 @@ _ROWS_AT_ONCE = 50  # A blob can have megabytes.
 def back_up(path: Path) -> archive.Manifest:
     if path.exists() and not path.is_file():
         raise HubError(f"{path} is not a regular file. Name a file for the backup.")
-    if path.parent == settings.DATA_DIR and path.name.startswith(("memoryhub.sqlite3", "secret-key")):
+    if path.parent == settings.DATA_DIR and path.name.startswith((SQLITE_FILE, "secret-key")):
         raise HubError(f"{path} is one of the hub's own files. Name another for the backup.")
     with (
         replacing(path) as file,

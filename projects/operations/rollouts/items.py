@@ -20,7 +20,6 @@ from projects.operations.remotes.refreshing import refresh
 from projects.operations.rollouts.outlining import TITLE, Outline, goes_beyond, outline
 from projects.people import access
 from projects.standards import coverage
-from projects.standards.grounds import awaited
 
 State = RolloutItem.State
 _ATTEMPTS = 3  # An agent can write the same lines between a look and a save.
@@ -88,7 +87,7 @@ def _remove_empty_folders(look: Look, deleted: list[str]) -> None:
 
 def _withdraws_proposal(look: Look, now: Outline) -> bool:
     """Where the edit would leave a proposal empty that has only ever held standards."""
-    afterwards, remote_id = awaited(look) | now.plan.drafts, look.checkout.origin_id
+    afterwards, remote_id = pending.awaited(look) | now.plan.drafts, look.checkout.origin_id
     if not remote_id or any(
         read_or_none(look.survey.source, path) != afterwards[path] for path in afterwards
     ):

@@ -12,10 +12,11 @@ from memoryhub.files.line_diff import DiffLine, diff_lines
 from memoryhub.files.paths import printable
 from memoryhub.files.text import decode
 from projects import standards
+from projects.checkouts import pending
 from projects.checkouts.looking import Look, OutOfReach
 from projects.checkouts.looking import look as look_at
 from projects.models import Checkout, Remote, Rollout
-from projects.standards.grounds import awaited, ground_of
+from projects.standards.grounds import ground_of
 
 TITLE = "Standard "  # It starts what history and commits say of each edit that a batch makes.
 _LONGEST_LINE = 500
@@ -108,7 +109,7 @@ def outline(look: Look, rollout: Rollout, *, may_push: bool = False) -> Outline:
     standard = rollout.standard
     wording = standards.wording_of(standard)
     is_meant = not rollout.is_withdrawal and standard in standards.applying_to(look.checkout.project_id)
-    waiting, pulled = awaited(look), _pulled(look, rollout)
+    waiting, pulled = pending.awaited(look), _pulled(look, rollout)
     locks = dict.fromkeys(map(look.survey.source.resolve, pulled), _THROUGH_GIT)
     ground = ground_of(look, wording.runtimes, {**waiting, **pulled}, locks)
     if is_meant:
