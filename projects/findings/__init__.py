@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from memoryhub.audit.exclusion import Exclusion
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.audit.rules import DECLARED
 from memoryhub.audit.secrets import mask
@@ -17,7 +18,7 @@ from memoryhub.files.paths import printable
 from memoryhub.runtimes.workspace import Workspace
 from projects.checkouts.looking import Look
 from projects.checkouts.masking import Masker
-from projects.findings import waivers
+from projects.findings import exclusions, waivers
 from projects.findings.quoting import excerpts as excerpts
 from projects.models import Checkout, Episode, Finding, Project, RulePolicy, Waiver
 from projects.models.findings import OFF, RANKS
@@ -119,13 +120,15 @@ def restate(checkout: Checkout) -> None:
     today = timezone.localdate()
     live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False, waiver=None))
     levels = levels_for(checkout.project_id) if live else {}
+    excluded = exclusions.in_force(checkout.project_id) if live else Exclusion()
     in_force = waivers.in_force(checkout.project_id) if live else {}
     has_ended_one = False
     for finding in live:
         was = (finding.state, finding.severity, finding.waiver_id)
         level = levels.get(finding.rule, finding.rule_severity)
         finding.severity = finding.rule_severity if level == OFF else level
-        finding.state = State.CLOSED if finding.closed_at else State.OFF if level == OFF else State.OPEN
+        is_off = level == OFF or excluded.covers(finding.name)
+        finding.state = State.CLOSED if finding.closed_at else State.OFF if is_off else State.OPEN
         finding.rank = RANKS[finding.severity]
         if not (finding.closed_at and waivers.is_out_of_sight(finding, checkout, live)):
             has_ended_one |= _follow_waiver(finding, in_force)

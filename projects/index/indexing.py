@@ -25,6 +25,7 @@ from projects.checkouts.folders import Registered
 from projects.checkouts.looking import Look, look
 from projects.checkouts.masking import remember_secrets, secrets_in_history
 from projects.cleanup.reading import Found, chores_of
+from projects.findings import exclusions
 from projects.inbox import weighing
 from projects.index import search, stamps
 from projects.index.apps import summary_of
@@ -162,6 +163,7 @@ def store(readings: Sequence[Reading]) -> set[int]:
         }
         _store_history(readings, baselined)
         _store_summaries(readings)
+        exclusions.list_again(rows)
         cleanup.store({reading.checkout.pk: reading.chores for reading in readings})
         stored = {reading.checkout.pk for reading in readings}
         coverage.store([each for each in covered if each.checkout.pk in stored])

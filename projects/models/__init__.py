@@ -1,5 +1,6 @@
 from projects.models.cleanup import Chore
 from projects.models.curation import AwaitedEdit, Starter, Step, StepChange
+from projects.models.exclusions import ExcludedFile, ExcludedPaths
 from projects.models.findings import Episode, Finding, RulePolicy, Waiver
 from projects.models.history import Blob, MemoryFile, Revision
 from projects.models.hub import Folder, ScanStatus, SetupLink
@@ -29,6 +30,8 @@ __all__ = [
     "Coverage",
     "Delivery",
     "Episode",
+    "ExcludedFile",
+    "ExcludedPaths",
     "Finding",
     "Folder",
     "Forge",

@@ -10,6 +10,8 @@ class Webhook(models.Model):
     url = models.CharField(max_length=2000)
     hub_url = models.CharField(max_length=2000)  # For links. A background thread has no request to ask.
     secret = models.CharField(max_length=100)  # Not hashed, because it signs.
+    report_weekday = models.IntegerField(null=True)  # 0 is Monday. None sends no weekly report.
+    report_due = models.DateField(null=True)
 
     def __str__(self) -> str:
         return "Webhook"
