@@ -8,9 +8,9 @@ from itertools import groupby
 from memoryhub.audit.declaring import rule
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import WHO, Hit, listing
-from memoryhub.audit.instructions import find_instructions
 from memoryhub.audit.invisible import INVISIBLE, Hidden, find_hidden
 from memoryhub.audit.passages import Lines, Passage, configs_of, passages_of
+from memoryhub.audit.rules.instructions import suspicious_instruction as suspicious_instruction
 from memoryhub.audit.secrets import Secret, find_secrets, secrets_in_name
 from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import is_word_or_number
@@ -109,30 +109,6 @@ def _hidden_in(passage: Passage) -> Iterator[Hit]:
             spans=tuple((run.start, run.end) for run in runs),
             quote=passage.text[runs[0].start],
         )
-
-
-@rule("suspicious-instruction", Severity.WARNING, title="Text turns the agent against its user")
-def suspicious_instruction(survey: Survey) -> Iterator[Hit]:
-    for passage in passages_of(survey):
-        # An app's own prompt is its developer's to write, and often keeps things from the app's users.
-        if not passage.is_app_prompt:
-            yield from _instructions_in(passage)
-
-
-def _instructions_in(passage: Passage) -> Iterator[Hit]:
-    for line, group in groupby(find_instructions(passage.text), key=lambda i: passage.position(i.start)[0]):
-        found = list(group)
-        if place := passage.place(found[0].start, found[0].end):
-            yield Hit(
-                place.path,
-                place.line,
-                f"This line tells the agent to {listing(each.aim for each in found)}. {place.fate}",
-                "Delete it unless your team wrote it, and find out where it came from.",
-                evidence=passage.masked(line),
-                quote=passage.text[found[0].start : found[0].end],
-                reach=place.reach,
-                readers=place.readers,
-            )
 
 
 @rule("prompt-breakout", Severity.ERROR, title="Text closes the runtime's wrapper")
