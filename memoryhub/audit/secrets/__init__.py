@@ -4,13 +4,13 @@ import hashlib
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate, chain
 
 from memoryhub.audit.invisible import INVISIBLE, has_invisible
 from memoryhub.audit.scanner import ScannerUnavailable
-from memoryhub.audit.secrets import formats, kingfisher, wording
+from memoryhub.audit.secrets import commands, context, formats, kingfisher, wording
 from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import Secret, is_word_or_number
 
@@ -52,8 +52,23 @@ def mask(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:
 
 
 def _find(text: str) -> tuple[Secret, ...]:
-    found = _joined(chain(_scan(text), _split_by_invisible(text)))
-    return tuple(_joined(chain(found, _repeats(text, found)))) if found else ()
+    found = _with_repeats(text, chain(_scan(text), _split_by_invisible(text, _scan)))
+    # What only context finds never widens another find, whose fingerprint rests on its exact value.
+    for finder in (commands.find, context.find):
+        more = _outside(found, chain(finder(text), _split_by_invisible(text, finder)))
+        if more:
+            found = sorted([*found, *_outside(found, _with_repeats(text, more))])
+    return tuple(found)
+
+
+def _with_repeats(text: str, secrets: Iterable[Secret]) -> list[Secret]:
+    found = _joined(secrets)
+    return _joined(chain(found, _repeats(text, found))) if found else []
+
+
+def _outside(found: list[Secret], others: Iterable[Secret]) -> list[Secret]:
+    ends = [secret.end for secret in found]
+    return [s for s in others if (at := bisect_right(ends, s.start)) == len(ends) or found[at].start >= s.end]
 
 
 @lru_cache(maxsize=_REMEMBERED_TEXTS)
@@ -66,14 +81,14 @@ def _scan(text: str) -> Iterator[Secret]:
     return chain(formats.find(text), kingfisher.find(text), wording.find(text))
 
 
-def _split_by_invisible(text: str) -> Iterator[Secret]:
+def _split_by_invisible(text: str, scan: Callable[[str], Iterator[Secret]]) -> Iterator[Secret]:
     """A model reads across a zero-width character, and so does a person."""
     if not has_invisible(text) or not _SPLIT.search(text):
         return
     pieces = INVISIBLE.split(text)
     ends = list(accumulate(map(len, pieces)))
     removed = [0, *accumulate(map(len, INVISIBLE.findall(text)))]
-    for secret in _scan("".join(pieces)):
+    for secret in scan("".join(pieces)):
         start, last = (at + removed[bisect_right(ends, at)] for at in (secret.start, secret.end - 1))
         yield secret._replace(start=start, end=last + 1)
 
@@ -97,7 +112,7 @@ def _doubt(secret: Secret) -> tuple[bool, bool]:
 
 def _repeats(text: str, found: list[Secret]) -> Iterator[Secret]:
     """A password is as secret where no wording points to it."""
-    values = {text[s.start : s.end]: s for s in sorted(found, key=lambda secret: secret.certain)}
+    values = {text[s.start : s.end]: s for s in sorted(found, key=lambda s: s.certain) if not s.is_local}
     for value, secret in values.items():
         if is_word_or_number(value):
             values[value] = secret._replace(is_echo=True)

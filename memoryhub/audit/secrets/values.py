@@ -11,6 +11,7 @@ class Secret(NamedTuple):
     kind: str  # Such as "Stripe key".
     certain: bool  # False when only the wording around it suggests a credential.
     is_echo: bool = False  # A plain word that is a password elsewhere: masked, but no finding of its own.
+    is_local: bool = False  # It could be a word or a name, so it is a secret only in this place.
 
 
 JUDGED_LENGTH = 200  # Of a longer value only the start is looked at.

@@ -1,0 +1,159 @@
+"""What a word looks like, before anything around it is read."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from memoryhub.audit.secrets.values import (
+    HEX,
+    JUDGED_LENGTH,
+    UUID,
+    has_random_core,
+    is_placeholder,
+    looks_random,
+)
+
+
+class Shape(Enum):
+    RANDOM = auto()  # Long, and no person would choose it.
+    SHORT_RANDOM = auto()
+    HEX = auto()  # As many keys are, and every hash.
+    ID = auto()  # A commit's length, or a UUID.
+    CHOSEN = auto()  # Letters, a digit and a sign, as a password policy asks.
+    DATED = auto()  # A capital, and digits at the end. Products have such names too.
+    MIXED = auto()  # Letters with digits, or a row of words. So are many names in code.
+    NUMBER = auto()
+
+
+SHORTEST_PASSWORD, SHORTEST_RANDOM, LONG = 6, 10, 16
+TOKEN = re.compile(r"[\w+/~%-][\w+/~%.!@#$^*|-]*+=*", re.ASCII)  # What a generated key is made of.
+_PLACE_OR_PUBLIC = re.compile(
+    r"""://|^[~.]{0,2}/[a-z._-]+(?:/|$) | ^[A-Z]:\\ | ^arn: | \]\( | ^[\w.+-]+@[\w-]+\.[a-z]{2}
+      | \.(?:md|txt|json|ya?ml|toml|env|pem|key|py|[jt]sx?|go|rs|sh|html?|png|com|org|io|net|pub|crt)
+        (?:$|[:\#])
+      | ^[a-z_.-]+(?:/[a-z0-9_.-]+)+/?$
+      | ^\$(?:2[aby]|argon2|[156]\$) | ^sha\d+[-:]  # Hashes.
+      | ^pk_(?:live|test)_ | ^AAAA[BC]3Nza | ^0x(?:[0-9a-fA-F]{16}|[0-9a-fA-F]{40})$  # A PGP key's id, or an address.
+    """,
+    re.VERBOSE,
+)
+_CODE = re.compile(
+    r"""^[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)*(?:\((?:$|\D)|\[(?:$|\D|\d\]?$))  # A call or an index.
+      | ^[A-Za-z_$][a-z_$]*(?:\??\.[A-Za-z_$][\w$]*)+$
+      | ^--?[a-z]+(?:-[a-z]+)*(?:=|$) | ^[A-Za-z_]+[=:<][A-Za-z]*>?$
+      | ^v?\d+(?:[.:/-]\d+)+(?!\w{8}|-\w{4}) | ^\#\d+$ | ^[A-Z]{2,10}-\d+$  # Dates, versions, tickets.
+      | ^\d+[A-Z]{0,2}-?[a-z]+$
+      | ^(?i:sha|md|aes|rsa|utf|base|argon|pbkdf|bcrypt|scrypt|oauth|[hre]s|ed|x|pkcs|tls|u?int)
+        [-\#]?\d+(?:[a-z]{0,2}|-[\w-]+)$
+      | ^1[Pp]assword | ^(?:[a-z\d]+[_-])*(?:password|secret|token|key)(?:[_-][a-z\d]+)*$""",
+    re.VERBOSE,
+)
+# What a schema or a policy says of a credential: a type, a size or a pattern.
+_DESCRIPTION = re.compile(
+    r"""^(?:n?(?:var)?char(?:acter)?|(?:var)?binary|(?:fixed)?str(?:ing)?|text|bytes?|blob|bit|raw|dec(?:imal)?
+          |num(?:eric|ber)|(?:big|small|tiny|u)?int(?:eger)?|varying|min|max|len(?:gth)?|size|hex|cost|rounds
+          |bcrypt|scrypt|argon2\w*|pbkdf2|random\w*)2?[(\[<](?:\w+=)?\d+(?:,\d*)?[)\]>]?$
+      | ^(?:min|max)(?:imum)?[_-]?(?:len|length)?[:=_-]?\d{1,3}(?:[_-]?(?:char|byte|digit)\w*)?$
+      | ^[<>~≥≤]?=?\d{1,4}(?:[+–-]\d{0,4})?-?(?:char|byte|bit|digit|hex|word|day)[a-z-]*$
+      | ^(?:u?int|float)\d+array$ | ^(?:vec|list|array|option(?:al)?|secret|box)[<\[] | ^&?\[u8
+      | ^/?\^[(\[.\\] | \[(?:a-z|0-9)[^\]]*\][{+*]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Ids that their issuers give a prefix, and that are safe to show.
+_PUBLIC_ID = re.compile(
+    r"""^(?:cus|acct|price|prod|plan|sub|pi|ch|in|evt|pm|txn|req|org|user|usr|proj|prj|team|dpl|msg|run|asst
+          |thread|file|call|toolu|chatcmpl|resp|job|app|phc|pk|i|ami|vpc|subnet|sg|vol|snap|eni|igw|rtb)[_-][^\W_]+$
+      | ^(?:AC|SK|MG|PN)[0-9a-f]{32}$ | ^(?:G|UA|GTM|AW)-[A-Z0-9-]+$ | ^(?:AIDA|AROA)[A-Z0-9]+$
+      | ^(?:CVE|GHSA|CWE|RFC|ISO)-? \d* - | ^age1 | ^pk\.eyJ | ^[CUTW]0[A-Z0-9]{7,9}$""",
+    re.VERBOSE,
+)
+_NOTATION = re.compile(
+    r"""[\\{}<>\[\]] | \w\( | [=!]= | && | ^[@./~$-]\w+[./-] | ^\#[0-9a-fA-F]{3,8}\b | ^\$[A-Z_0-9]+$ | ^--
+      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]|latest|sha256|[0-9a-f]{40}) | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
+      | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$ | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$
+      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$
+      | \*[./_-]|[./_-]\* | %[sdYmH]\W | ^\d+(?:x\d+)+
+      | (?<![^\W_])(?i:x{3,})(?![^\W_]) | ^\w+(?:\.\w+){2,}!$ | ^\d+[*+] | ,.*[:,]""",
+    re.VERBOSE,
+)
+_TERMS = re.compile(
+    r"(?i)(?:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|hs|rs|es|ps|ed|x|pkcs|tls|tlsv|ipv|http|int|float|fido|wpa"
+    r"|win|arm|amd|rfc|iso|curve|x?chacha|poly|secp|nistp|mlkem|kyber|hmac|ecdhe?|ecdsa|gcm|cbc|ctr|psk|with|a|p|v"
+    r"|url|oaep|kw|id|r|k)(?:-?\d{1,5}+)?[-_/+]?){1,8}"
+)
+_SIGN = re.compile(r"[!@#$%^&*?+~]")
+_DATED = re.compile(r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})")
+_GROUPS = re.compile(r"([^\W_]{4,8})(?:-[^\W_]{4,8})+", re.ASCII)
+# Digits for letters, or capitals where no name has them.
+_SCRAMBLED = re.compile(r"^(?=.*[A-Z])(?:.*[a-z]\d[a-z]|[a-z][A-Z]{2}[a-z\d][A-Z\d]|(?=.*\d).*[a-z][A-Z][a-z][A-Z])")
+_ROW_OF_WORDS = re.compile(r"[A-Za-z]{3,}([-.])[A-Za-z]{3,}(?:\1[A-Za-z]{3,}){2,}")
+_KEY_CHARACTERS = re.compile(r"[\w+/~.:=-]+", re.ASCII)
+_SEPARATORS = re.compile(r"[-_./:]")
+
+
+def is_something_else(value: str) -> bool:
+    """A placeholder, a place, a public value or code, whatever the words around it say."""
+    if is_placeholder(value) or _PLACE_OR_PUBLIC.search(value) or _DESCRIPTION.search(value):
+        return True
+    return _CODE.search(value) is not None and not has_random_core(value)
+
+
+def shape_of(value: str) -> Shape | None:
+    """None for what is no credential."""
+    return _shape_of(value[:JUDGED_LENGTH])
+
+
+@lru_cache(maxsize=4096)
+def _shape_of(value: str) -> Shape | None:
+    if _is_a_code(value):
+        return Shape.HEX if len(value) >= LONG else Shape.ID
+    if value.replace("-", "").isdigit() and not re.match(r"\d{4}-\d\d(?:-\d\d)?$", value):
+        return Shape.NUMBER if len(value) >= 4 and not is_placeholder(value) else None
+    if len(value) < SHORTEST_PASSWORD or is_something_else(value) or _PUBLIC_ID.search(value):
+        return None
+    if UUID.fullmatch(value) or (HEX.fullmatch(value) and len(value) == 40):
+        return Shape.ID
+    if HEX.fullmatch(value) and len(value) >= LONG:
+        return Shape.HEX
+    is_generated = has_random_core(value)
+    if _NOTATION.search(value) and not (is_generated and re.fullmatch(r"[\w.+/=-]+[A-Z\d][\w=-]*", value)):
+        return None
+    if _TERMS.fullmatch(value):
+        return None
+    if looks_random(value) and not HEX.fullmatch(value) and (is_generated or not _is_a_name(value)):
+        return Shape.RANDOM if len(value) >= LONG else Shape.SHORT_RANDOM
+    return _as_chosen(value)
+
+
+def _is_a_code(value: str) -> bool:
+    """In even groups, as recovery codes and licence keys are."""
+    if not _GROUPS.fullmatch(value) or is_placeholder(value) or re.match(r"(?:19|20)\d\d-", value):
+        return False
+    groups = value.split("-")
+    has_words = any(group.isalpha() and not group.isupper() and re.search("[aeiou]", group) for group in groups)
+    return len(set(map(len, groups))) == 1 and not has_words and not value.replace("-", "").isalpha()
+
+
+def _is_a_name(value: str) -> bool:
+    """Short parts with separators, as pods, models and paths have."""
+    parts = _SEPARATORS.split(value)
+    if len(parts) == 1 or not _KEY_CHARACTERS.fullmatch(value):
+        return False
+    if "/" in value and any(re.fullmatch(r"[a-z]{3,}", part) for part in parts):
+        return True
+    return not any(len(part) >= 8 and looks_random(part) and not part.islower() for part in parts)
+
+
+def _as_chosen(value: str) -> Shape | None:
+    letters, has_digit = sum(map(str.isalpha, value)), re.search(r"\d", value)
+    if letters < 3:
+        return None
+    if _SIGN.search(value) and "/" not in value:
+        is_mixed_case = not value.islower() and not value.isupper()
+        if has_digit and len(value) >= 8 and (is_mixed_case or "@" not in value):
+            return Shape.CHOSEN
+        return Shape.MIXED if has_digit or re.search(r"[A-Za-z][!@#$%^&*]+[A-Za-z]", value) else None
+    is_scrambled = any(_SCRAMBLED.search(part) for part in _SEPARATORS.split(value)) and "/" not in value
+    if len(value) >= 8 and (_DATED.fullmatch(value) or is_scrambled):
+        return Shape.DATED
+    return Shape.MIXED if (has_digit and "/" not in value) or _ROW_OF_WORDS.fullmatch(value) else None
