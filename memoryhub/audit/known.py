@@ -10,9 +10,12 @@ from memoryhub.runtimes.survey import Survey
 
 def secret_values(survey: Survey) -> list[str]:
     texts = (passage.text for passage in passages_of(survey))
-    return list(
-        dict.fromkeys(text[found.start : found.end] for text in texts for found in find_secrets(text))
-    )
+    return list(dict.fromkeys(value for text in texts for value in values_in(text)))
+
+
+def values_in(text: str) -> list[str]:
+    """Its secrets that are secrets anywhere else too."""
+    return [text[found.start : found.end] for found in find_secrets(text) if not found.is_local]
 
 
 def pattern_for(values: Iterable[str]) -> re.Pattern[str] | None:

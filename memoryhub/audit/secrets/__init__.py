@@ -10,7 +10,7 @@ from itertools import accumulate, chain
 
 from memoryhub.audit.invisible import INVISIBLE, has_invisible
 from memoryhub.audit.scanner import ScannerUnavailable
-from memoryhub.audit.secrets import commands, context, formats, kingfisher, wording
+from memoryhub.audit.secrets import context, formats, kingfisher, places, wording
 from memoryhub.audit.secrets.finder import Finder
 from memoryhub.audit.secrets.values import Secret, is_word_or_number
 
@@ -54,7 +54,7 @@ def mask(text: str, spans: Iterable[tuple[int, int]] | None = None) -> str:
 def _find(text: str) -> tuple[Secret, ...]:
     found = _with_repeats(text, chain(_scan(text), _split_by_invisible(text, _scan)))
     # What only context finds never widens another find, whose fingerprint rests on its exact value.
-    for finder in (commands.find, context.find):
+    for finder in (places.find, context.find):
         more = _outside(found, chain(finder(text), _split_by_invisible(text, finder)))
         if more:
             found = sorted([*found, *_outside(found, _with_repeats(text, more))])

@@ -13,27 +13,29 @@ class Candidate(NamedTuple):
     start: int
     end: int
     shape: Shape
-    has_user: bool  # It follows a name, as in "deploy / …" and "deploy:…".
-    has_known_user: bool  # That name is an address, or one such as "admin".
+    value: str
+    user: str  # The name that it follows, as in "deploy / …" and "deploy:…".
+    is_in_url: bool
 
 
+_LOCK = rb"(?i:\b(?:pin|puk|code|keypad|padlock|lockbox|combination|disarm[a-z]*|pw|passcode)\b|passwor[dt] *[:=i])"
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1
 # Every shape has one of these, and ordinary words have none. RE2 passes over them at once.
 _ODD = re2.compile(
-    rb"[A-Za-z][-_.!@#$%^&*?+~]*[0-9]|[0-9][-_.!@#$%^&*?+~]*[A-Za-z]|[A-Za-z][!@#$%^&*]+[A-Za-z]"
-    rb"|[a-z][A-Z][A-Z]|[A-Z][a-z][A-Z]|[a-z]{16}|[A-Z]{16}|(?:[A-Za-z]{3,}[-.]){3}[A-Za-z]{3}"
-    rb"|[0-9]{4}-[0-9]{4,}-[0-9]{4}|(?i:pin|code|pass[a-z]*|pwd?)(?:[^a-z\n][^\n]{0,40})?[^0-9A-Za-z][0-9]{4}",
+    rb"[A-Za-z][-_.!@#$%^&*+~]*[0-9]|[0-9][-_.!@#$%^&*+~]*[A-Za-z]|[A-Za-z][!@#$%^&*]+[A-Za-z]"
+    rb"|[a-z][A-Z][A-Z]|[A-Z][a-z][A-Z]|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}|[A-Z]{16}|[A-Z]{2}[a-z]{1,3}[A-Z]"
+    rb"|(?:[A-Za-z]{3,}[-.]){3}[A-Za-z]{3}|[0-9]{4}-[0-9]{4}|[0-9]{6}|\|[ `]*[0-9]{4,5}[ `]*\|"
+    # A short number needs a label, which is not sought in other alphabets.
+    rb"|(?:%s|\?\?)[^\n]*[0-9](?:[0-9]{3}|-[0-9]{2}-)|[0-9]{4}`? is [^\n]*%s" % (_LOCK, _LOCK),
     _OPTIONS,
 )
 _WORD = re.compile(r"[!#-_a-{}~À-ÖØ-öø-ɏ]{4,}+")
 _LEADING, _TRAILING = "([{*'", ".,;:)]}*'|?"
 _SETTING = re.compile(r"(?:^|[;&,?(])-{0,2}[A-Za-z_][\w.-]{0,60}+=(?![=>]|$)['(]?")
 _PAIR = re.compile(r"(?P<user>[A-Za-z][\w.@+\\-]{1,60}+)[:/](?!/)")
-_USER_BEFORE = re.compile(
-    r"(?P<user>[\w.@+\\-]{2,60})[`*\"']{0,3}(?:\s/\s|[/:](?=`)|(?<=[\"']), ?)[`*\"']{0,3}\Z"
-)
-_KNOWN_USER = re.compile(r"(?i)admin(?:istrator)?|root|sa|superuser|[\w.+-]+@[\w-]+\.[\w.-]+")
+_SLASH = re.compile(r"""(?:\s/\s|(?<=\w)[/:](?=[`"])|(?<=`)[/:]|(?<=["']), ?)[`*"']{0,3}\Z""")
+_USER = re.compile(r"(?<![\w.@+\\-])([\w.@+\\-]{2,60}+)[`*\"']{0,3}\Z")
 _PATH = re.compile(r"[~.]{0,2}/[a-z._-]+/")
 _ISSUE = re.compile(r"[a-z][a-z.-]*#\d+")
 
@@ -42,8 +44,8 @@ def candidates_in(text: str) -> Iterator[Candidate]:
     for start, end in _odd_lines(text):
         for word in _WORD.finditer(text, start, end):
             if not (word[0].isalpha() and word[0][1:].islower() and len(word[0]) < 16):
-                for part in _parts(word[0], word.start()):
-                    yield from _judged(text, *part)
+                for part, at in _parts(word[0], word.start()):
+                    yield from _judged(text, part, at, "://" in word[0][:40])
 
 
 def _odd_lines(text: str) -> Iterator[tuple[int, int]]:
@@ -65,20 +67,29 @@ def _parts(word: str, at: int) -> Iterator[tuple[str, int]]:
     yield word[position:], at + position
 
 
-def _judged(text: str, part: str, start: int) -> Iterator[Candidate]:
+def _judged(text: str, part: str, start: int, is_in_url: bool) -> Iterator[Candidate]:
     value = part.lstrip(_LEADING)
     start += len(part) - len(value)
     value = value.rstrip(_TRAILING)
-    if text.startswith(("...", "…"), start + len(value)) or _PATH.match(value):
+    end = start + len(value)
+    if len(value) < 4 or text.startswith(("...", "…"), end) or _PATH.match(value):
         return
     user = ""
-    if (pair := _PAIR.match(value)) and shape_of(pair["user"]) not in (Shape.RANDOM, Shape.SHORT_RANDOM):
-        is_base64 = pair[0].endswith("/") and shape_of(value) is Shape.RANDOM and not pair["user"].islower()
-        if not is_base64:
-            user, value, start = pair["user"], value[pair.end() :], start + pair.end()
+    if (pair := _PAIR.match(value)) and _is_a_user(pair, value):
+        user, value = pair["user"], value[pair.end() :].lstrip("*'")
+        start = end - len(value)
     if not (shape := shape_of(value)) or (user and _ISSUE.fullmatch(value)):
         return
-    if not user and (named := _USER_BEFORE.search(text, max(start - 70, 0), start)):
-        user = named["user"]
-    is_known = shape is not Shape.NUMBER and _KNOWN_USER.fullmatch(user) is not None
-    yield Candidate(start, start + len(value), shape, bool(user) and shape is not Shape.NUMBER, is_known)
+    if shape is Shape.DATED and not part.startswith("*") and text[end : end + 1] == "*":
+        shape = Shape.CHOSEN  # The star is no emphasis, but the sign that a policy asks for.
+    if not user and (slash := _SLASH.search(text, max(start - 8, 0), start)):
+        named = _USER.search(text, max(slash.start() - 64, 0), slash.start())
+        user = named[1] if named else ""
+    yield Candidate(start, end, shape, value, "" if shape is Shape.NUMBER and len(value) < 8 else user, is_in_url)
+
+
+def _is_a_user(pair: re.Match[str], whole: str) -> bool:
+    """Base64 has slashes too."""
+    if shape_of(pair["user"]) in (Shape.RANDOM, Shape.SHORT_RANDOM):
+        return False
+    return pair[0].endswith(":") or pair["user"].islower() or shape_of(whole) is not Shape.RANDOM

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cache
 from typing import NamedTuple
 
 from memoryhub.audit.secrets.candidates import Candidate, candidates_in
-from memoryhub.audit.secrets.cues import Label, Role, any_of, folded, is_unspaced, labels_in
-from memoryhub.audit.secrets.shapes import LONG, TOKEN, Shape
+from memoryhub.audit.secrets.cues import Role
+from memoryhub.audit.secrets.phrases import Phrase
+from memoryhub.audit.secrets.shapes import LONG, TOKEN, UNMISTAKABLE, Shape
 from memoryhub.audit.secrets.surroundings import Around, Surroundings
 from memoryhub.audit.secrets.values import Secret
 
@@ -20,200 +20,142 @@ class Distance(IntEnum):
     HEADING = 3
 
 
-TIED, SENTENCE, ENTRY, HEADING = Distance
-
-
 class Cue(NamedTuple):
     role: Role | None
     distance: Distance
+    is_column: bool = False
 
 
+TIED, SENTENCE, ENTRY, HEADING = Distance
+_PAIRED = Cue(Role.PASSWORD, TIED)
 # How far away a cue may be. The more a value could be something else, the nearer.
-_FARTHEST: dict[Shape, dict[Role, Distance]] = {
-    Shape.RANDOM: {Role.PASSWORD: HEADING, Role.KEY: HEADING, Role.LOGIN: HEADING, Role.ACCESS: ENTRY},
-    Shape.CHOSEN: {Role.PASSWORD: HEADING, Role.KEY: HEADING, Role.LOGIN: HEADING, Role.ACCESS: HEADING},
-    Shape.SHORT_RANDOM: {Role.PASSWORD: HEADING, Role.KEY: HEADING, Role.LOGIN: ENTRY, Role.ACCESS: SENTENCE},
-    Shape.HEX: {Role.PASSWORD: HEADING, Role.KEY: HEADING, Role.LOGIN: ENTRY, Role.ACCESS: TIED},
-    Shape.DATED: {Role.PASSWORD: HEADING, Role.KEY: TIED, Role.LOGIN: SENTENCE},
-    Shape.ID: {Role.PASSWORD: TIED, Role.KEY: TIED},
-    Shape.MIXED: {Role.PASSWORD: TIED},
-    Shape.NUMBER: {Role.PASSWORD: TIED},
+_ROLES = (Role.PASSWORD, Role.KEY, Role.LOGIN, Role.ACCESS, Role.ANY_KEY, Role.PIN)
+_FARTHEST: dict[Shape, dict[Role | None, Distance]] = {
+    shape: {role: distance for role, distance in zip(_ROLES, row, strict=True) if distance is not None}
+    for shape, row in {
+        Shape.CHOSEN: (HEADING, HEADING, HEADING, HEADING, ENTRY, SENTENCE),
+        Shape.RANDOM: (HEADING, HEADING, HEADING, ENTRY, ENTRY, None),
+        Shape.SHORT_RANDOM: (HEADING, HEADING, ENTRY, SENTENCE, TIED, TIED),
+        Shape.HEX: (HEADING, HEADING, ENTRY, TIED, TIED, None),
+        Shape.DATED: (HEADING, TIED, SENTENCE, TIED, None, None),
+        Shape.ID: (TIED, TIED, None, None, None, None),
+        Shape.MIXED: (TIED, None, None, None, None, None),
+        Shape.NUMBER: (TIED, None, None, None, None, TIED),
+    }.items()
 }
-_TELLING = (Shape.RANDOM, Shape.SHORT_RANDOM, Shape.CHOSEN, Shape.HEX)  # No word or name looks like these.
-_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!z\.b\.)(?: |$)|[;。]")
-_CLAUSE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!z\.b\.)(?: |$)|[;。,、]| (?:and|but|so|then) ")
-_ASIDE = re.compile(r"\([^()]*\)")
-_MARKS = r"[ :=>|→–—(\[,-]"
-
-
-class _Grammar(NamedTuple):
-    """Patterns for the folded words between a label and its value."""
-
-    joint: re.Pattern[str]
-    owned: re.Pattern[str]
-    about: re.Pattern[str]
-    name: re.Pattern[str]
-    named_after: re.Pattern[str]
-
-
-@cache
-def _grammar() -> _Grammar:
-    joint = rf"(?:{_MARKS}|{any_of('is')})"
-    whose = r"(?: ?[^\s,;]++){0,7}?"
-    return _Grammar(
-        re.compile(rf"{joint}*+"),
-        re.compile(rf" {any_of('owner')}{whose} ?(?![ ,(]){joint}++"),
-        re.compile(rf" {any_of('about')}(?! to\b)"),
-        re.compile(rf"(?<!\w){any_of('name')}(?P<joint>[ :=#(]*+| is| was)$"),
-        re.compile(
-            rf"[ )]*(?:[(=←—–-]|{any_of('is')}|{any_of('owner')}|como|comme|als)(?: ?[^\s,;.]++){{0,4}}? ?"
-        ),
-    )
+_WEAK = (Shape.ID, Shape.MIXED, Shape.NUMBER)  # Their label must say outright what they are.
+_ACCOUNT = re.compile(r"(?i)\w*admin(?:istrator)?|root|sa|superuser|[\w.+-]+@[\w-]+\.[\w.-]+")
+_BY_POLICY = re.compile(r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})")  # Its own cue.
+_NEXT_IN_A_LIST = re.compile(r"[`\"']?(?:,? |,? (?:and|or) | / )[`\"']?")
 
 
 def find(text: str) -> Iterator[Secret]:
     surroundings = Surroundings(text)
+    last: tuple[Candidate, Cue] | None = None
     for candidate in candidates_in(text):
-        around = surroundings.of(candidate.start, candidate.end)
-        farthest = _FARTHEST[candidate.shape]
-        for cue in _cues(candidate, around):
-            if cue.role in farthest and cue.distance <= farthest[cue.role]:
-                yield from _secrets(text, candidate, cue)
-                break
+        if last and _goes_on(text, last[0], candidate):
+            cue: Cue | None = last[1]
+        else:
+            cue = _cue_for(candidate, surroundings.of(candidate.start, candidate.end))
+        if cue:
+            last = candidate, cue
+            yield from _secrets(text, candidate, cue)
+
+
+def _goes_on(text: str, first: Candidate, second: Candidate) -> bool:
+    """As the second of several backup codes."""
+    is_alike = first.shape is second.shape and first.end - first.start == second.end - second.start
+    return is_alike and _BY_POLICY = re.compile(r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})")  # Its own cue.
+_NEXT_IN_A_LIST.fullmatch(text, first.end, second.start) is not None
+
+
+def _cue_for(candidate: Candidate, around: Around) -> Cue | None:
+    farthest = _FARTHEST[candidate.shape]
+    cues = _cues(candidate, around)
+    return next((cue for cue in cues if cue.role in farthest and cue.distance <= farthest[cue.role]), None)
 
 
 def _secrets(text: str, candidate: Candidate, cue: Cue) -> Iterator[Secret]:
     start, end, shape = candidate[:3]
-    spreads = shape in _TELLING or (cue.distance <= SENTENCE and shape is not Shape.NUMBER)
-    if cue.role in (Role.PASSWORD, Role.LOGIN):
-        yield Secret(start, end, "password", False, is_local=not spreads)
+    is_local = shape is Shape.NUMBER or (shape is Shape.DATED and cue.distance > SENTENCE)
+    is_password = cue.role in (Role.PASSWORD, Role.LOGIN, Role.PIN) or shape in (Shape.CHOSEN, Shape.DATED)
+    if cue.is_column and text[start - 1] + text[end : end + 1] in ('""', "''"):
+        start, end = start - 1, end + 1  # The whole cell, on which the fingerprints in baselines rest.
+    if is_password or cue.is_column:
+        yield Secret(start, end, "password" if is_password else "credential", False, is_local=is_local)
         return
     # A key ends where `wording` would end it, so that it has one fingerprint however it is found.
     key = match[0].rstrip(".!*|") if (match := TOKEN.match(text, start, end)) else ""
     stop = start + len(key) if len(key) >= LONG else end
-    yield Secret(start, stop, "credential", False, is_local=not spreads)
+    yield Secret(start, stop, "credential", False)
     if text[stop:end].strip("!"):
         yield Secret(stop, end, "credential", False, is_echo=True, is_local=True)
 
 
 def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
     """Nearest first, up to a label that names something harmless."""
-    before, after, column = folded(around.before), folded(around.after), folded(around.column)
-    is_alone = not any(map(str.isalpha, before))
-    if is_alone and around.entry:  # Its label is on the line above.
-        before, around = f"{folded(around.entry[0]).rstrip('.')} :", around._replace(entry=around.entry[1:])
-    elif is_alone and around.headings and not column:
-        before = f"{folded(around.headings[0])} :"
-    own, header = labels_in(before), labels_in(column)
-    if (header and header[-1].role is Role.HARMLESS) or _is_disowned(after):
+    shape, entry = candidate.shape, around.entry
+    before, after, column = Phrase(around.before), Phrase(around.after), Phrase(around.column)
+    is_alone = not any(map(str.isalpha, around.before))
+    if is_alone and entry:  # Its label is on the line above.
+        before, entry = Phrase(f"{entry[0].rstrip('.')} :"), entry[1:]
+    if column.ends_harmlessly or after.disowns:
         return
-    if header and not _grammar().about.match(column, header[-1].end) and before.endswith(("|", "/")):
-        yield Cue(Role.PASSWORD if _is_pair(candidate, column, header) else header[-1].role, TIED)
-    if _is_pair(candidate, before, own) or candidate.has_known_user:
-        yield Cue(Role.PASSWORD, TIED)
-    if tied := _tied(before, own, candidate.shape):
-        yield Cue(tied.role, TIED)
-    elif _is_named_otherwise(before, own, candidate):
+    if (role := column.last_role) and before.words.endswith(("|", "/")) and after.words[:1] in "|(":
+        yield _PAIRED if candidate.user and column.expects_a_pair else Cue(role, TIED, is_column=True)
+    if candidate.user and _is_a_pair(candidate, before):
+        yield _PAIRED
+    if role := before.own_label(is_strict=shape in _WEAK, is_quoted=around.before.endswith(("`", '"', "'"))):
+        if not (shape is Shape.NUMBER and after.is_a_unit):
+            yield Cue(role, TIED)
+    elif before.ends_harmlessly or (shape is not Shape.CHOSEN and before.names(shape in UNMISTAKABLE)):
         return
-    yield from _following(after)
-    for label in reversed(own):
-        is_same_sentence = not _SENTENCE_END.search(before, label.end)
-        if label.role is Role.HARMLESS:
-            if is_same_sentence:
-                return
-        else:
-            yield Cue(_weighed(before, label), SENTENCE if is_same_sentence else ENTRY)
-    farther = [(line, ENTRY) for line in (around.column, *around.entry, around.below)]
-    if not around.is_code or is_alone:  # A sample's values are seldom what its heading names.
-        farther += [(title, HEADING) for title in around.headings]
-    for line, distance in farther:
-        for label in reversed(labels_in(words := folded(line))):
+    if candidate.is_in_url:
+        return
+    if role := after.names_what_precedes:
+        yield Cue(role, TIED)
+    if shape in UNMISTAKABLE or (shape not in _WEAK and (is_alone or before.leads_to_a_value)):
+        yield from _nearby(before, after)
+    elif not candidate.user:
+        return
+    if not before.has_harmless_sentence:
+        if shape is Shape.CHOSEN and _BY_POLICY.fullmatch(candidate.value) and before.leads_to_a_value:
+            yield Cue(Role.PASSWORD, SENTENCE)
+        # The values of a sample are seldom what its heading names.
+        titles = around.headings if is_alone or not around.is_code else []
+        below = "" if after.ends_a_sentence(0, len(after.words)) else around.below
+        lines = [(line, ENTRY) for line in (around.column, *entry, below) if line]
+        yield from _farther([*lines, *((title, HEADING) for title in titles)], before.words.endswith("/"))
+
+
+def _is_a_pair(candidate: Candidate, before: Phrase) -> bool:
+    """As in "the login is deploy / …". Some users, and some passwords, need no such word."""
+    if before.ends_harmlessly:
+        return False
+    is_spaced = before.words.endswith(" /")
+    if before.expects_a_pair or (_ACCOUNT.fullmatch(candidate.user) and is_spaced):
+        return candidate.shape is not Shape.ID
+    if _ACCOUNT.fullmatch(candidate.user):
+        return candidate.shape not in _WEAK
+    return candidate.shape is Shape.CHOSEN and is_spaced
+
+
+def _nearby(before: Phrase, after: Phrase) -> Iterator[Cue]:
+    for phrase, labels in ((before, before.labels[::-1]), (after, after.speaks_of_it)):
+        for label in labels:
+            gap = (label.end, len(phrase.words)) if phrase is before else (0, label.start)
+            is_same_sentence = not phrase.ends_a_sentence(*gap)
+            if label.role is not Role.HARMLESS:
+                yield Cue(phrase.role_of(label), SENTENCE if is_same_sentence else ENTRY)
+            elif is_same_sentence:
+                break
+
+
+def _farther(lines: list[tuple[str, Distance]], is_paired: bool) -> Iterator[Cue]:
+    for line, distance in lines:
+        phrase = Phrase(line)
+        for label in reversed(phrase.labels):
             if label.role is Role.HARMLESS:
                 return
-            role = _weighed(words, label)
-            is_pair = candidate.has_user and role in (Role.LOGIN, Role.PASSWORD) and "/" in before[-3:]
-            yield Cue(Role.PASSWORD, TIED) if is_pair else Cue(role, distance)
-
-
-def _is_pair(candidate: Candidate, words: str, labels: list[Label]) -> bool:
-    """As in "the login is deploy / …"."""
-    for label in reversed(labels if candidate.has_user else []):
-        if label.role is Role.HARMLESS or _SENTENCE_END.search(words, label.end):
-            break
-        if _weighed(words, label) in (Role.LOGIN, Role.PASSWORD):
-            return True
-    return False
-
-
-def _tied(before: str, labels: list[Label], shape: Shape) -> Label | None:
-    """The cue that is the value's own label, as in "the password for the build server is …"."""
-    grammar = _grammar()
-    for number in range(len(labels) - 1, max(len(labels) - 5, -1), -1):
-        label = labels[number]
-        gap = _ASIDE.sub("", before[label.end :])
-        if label.role is Role.HARMLESS:
-            return None
-        if _is_of_something_harmless(before, labels[:number], label):
-            return None
-        is_joined = grammar.joint.fullmatch(gap) and ("," not in gap or shape in _TELLING)
-        is_owned = not _CLAUSE_END.search(gap) and (
-            grammar.owned.fullmatch(gap) or (is_unspaced(before[label.start]) and len(gap) < 16)
-        )
-        if (is_joined or is_owned) and (label.role is not Role.ACCESS or not _has_stronger(before, labels, number)):
-            return label
-    return None
-
-
-def _has_stronger(before: str, labels: list[Label], number: int) -> bool:
-    """In "the password for the admin account is …", "account" is not the label."""
-    return any(
-        label.role in (Role.PASSWORD, Role.KEY) and not _CLAUSE_END.search(before, label.end)
-        for label in labels[max(number - 3, 0) : number]
-    )
-
-
-def _is_of_something_harmless(before: str, earlier: list[Label], cue: Label) -> bool:
-    """As in "the hash of the password" and "a dummy API key"."""
-    harmless = next((label for label in reversed(earlier[-3:]) if label.role is Role.HARMLESS), None)
-    between = before[harmless.end : cue.start] if harmless else ","
-    return re.fullmatch(r"(?: (?:of|for)(?: \w+){0,3}| \w+)? ", between) is not None
-
-
-def _is_named_otherwise(before: str, labels: list[Label], candidate: Candidate) -> bool:
-    if labels and not _CLAUSE_END.search(before, labels[-1].end):
-        last = labels[-1]
-        if last.role is Role.HARMLESS or _is_of_something_harmless(before, labels[:-1], last):
-            return True
-    name = _grammar().name.search(before[-40:])
-    if not name or candidate.shape is Shape.CHOSEN:
-        return False
-    # "Database: …" under "Passwords" is a password, and "database …" is a database.
-    return not name["joint"].strip() or candidate.shape not in (Shape.RANDOM, Shape.SHORT_RANDOM)
-
-
-def _following(after: str) -> Iterator[Cue]:
-    """As in "use … as the password"."""
-    for label in labels_in(after):
-        gap = after[: label.start]
-        if label.role is Role.HARMLESS:
-            return
-        role = _weighed(after, label)
-        if _grammar().named_after.fullmatch(gap) and not _grammar().about.match(after, label.end):
-            yield Cue(role, TIED if re.match(r"[ )]*(?:as|is|\()", gap) else SENTENCE)
-        else:
-            yield Cue(role, ENTRY if _SENTENCE_END.search(gap) else SENTENCE)
-
-
-def _is_disowned(after: str) -> bool:
-    """As in "… is the commit" and "… (a placeholder)"."""
-    labels = labels_in(after[:80])
-    if not labels or labels[0].role is not Role.HARMLESS:
-        return False
-    return re.fullmatch(r"(?:\)? ?(?:is|was|as|\(|, which is))(?: ?[a-z]+){0,3} ?", after[: labels[0].start]) is not None
-
-
-def _weighed(words: str, label: Label) -> Role | None:
-    """A sentence on "the password reset" only hints at one."""
-    if not _grammar().about.match(words, label.end):
-        return label.role
-    return None if label.role is Role.ACCESS else Role.ACCESS
+            role = phrase.role_of(label)
+            yield _PAIRED if is_paired and role in (Role.LOGIN, Role.PASSWORD) else Cue(role, distance)

@@ -13,9 +13,11 @@ from ahocorasick import Automaton
 
 class Role(StrEnum):
     PASSWORD = "password"
+    PIN = "pin"
     KEY = "key"
     LOGIN = "login"
     ACCESS = "access"
+    ANY_KEY = "any_key"
     HARMLESS = "harmless"
 
 
@@ -27,8 +29,10 @@ class Label(NamedTuple):
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _SPACING = re.compile(r"(?:[\s_*`\"“”„«»「」『』]|(?<=\w)-|-(?=\w)|(?<![a-z])'|'(?![a-z]))+")
-# In a host's name, and as a model counts them.
-_MEANS_NOTHING = re.compile(r"(?<=\w[.@])example|example\.\w|(?:(?<=\d )|(?<=\d[kmb] ))tokens")
+# In a host's name, as a model counts them, and as tests do.
+_MEANS_NOTHING = re.compile(
+    r"(?<=\w[.@])example|example\.\w|(?:(?<=\d )|(?<=\d[kmb] ))tokens|(?<=ts |ks |ll |to |ld |st |nd )pass:"
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _FIRST_UNSPACED = "\u0590"  # From Hebrew on, scripts have no spaces, or join small words to the next.
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from urllib.parse import unquote
 
-from memoryhub.audit.secrets.commands import is_an_option
+from memoryhub.audit.secrets.places import is_an_option
 from memoryhub.audit.secrets.values import Secret, is_placeholder, looks_random
 from memoryhub.audit.sieve import Sieve
 
@@ -91,7 +91,7 @@ _COOKIE = re.compile(
 )
 _COMMAND = re.compile(
     r"""(?:curl\b[^\n]{0,200}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,64}:
-    | mysql(?:dump|admin)?\b[^\n]{0,200}?\s-p | sshpass\ -p\ ? | redis-cli\b[^\n]{0,200}?\s-a[ ]
+    | mysql(?:dump|admin)?\b(?!\.ya?ml)[^\n]{0,200}?\s-p | sshpass\ -p\ ? | redis-cli\b[^\n]{0,200}?\s-a[ ]
     | docker\ login\b[^\n]{0,200}?\s-p[ ] | htpasswd\ -[a-zA-Z]{0,3}b[a-zA-Z]{0,3}(?:\ \S{1,200}){1,2}[ ]
     | IDENTIFIED\ BY[ ] | echo\ (?=\S{6,256}\ \|[^\n]{0,200}?--password-stdin)
     )["']?([^\s"'`]{6,256})""",

@@ -10,6 +10,7 @@ from memoryhub.audit.secrets.values import (
     UUID,
     has_random_core,
     is_placeholder,
+    is_sayable,
     looks_random,
 )
 
@@ -20,12 +21,13 @@ class Shape(Enum):
     HEX = auto()  # As many keys are, and every hash.
     ID = auto()  # A commit's length, or a UUID.
     CHOSEN = auto()  # Letters, a digit and a sign, as a password policy asks.
-    DATED = auto()  # A capital, and digits at the end. Products have such names too.
+    DATED = auto()  # With capitals and digits, as in "Summer2031". Products have such names too.
     MIXED = auto()  # Letters with digits, or a row of words. So are many names in code.
     NUMBER = auto()
 
 
-SHORTEST_PASSWORD, SHORTEST_RANDOM, LONG = 6, 10, 16
+UNMISTAKABLE = (Shape.CHOSEN, Shape.RANDOM, Shape.SHORT_RANDOM)  # No word, name or hash looks like these.
+SHORTEST_PASSWORD, LONG = 6, 16
 TOKEN = re.compile(r"[\w+/~%-][\w+/~%.!@#$^*|-]*+=*", re.ASCII)  # What a generated key is made of.
 _PLACE_OR_PUBLIC = re.compile(
     r"""://|^[~.]{0,2}/[a-z._-]+(?:/|$) | ^[A-Z]:\\ | ^arn: | \]\( | ^[\w.+-]+@[\w-]+\.[a-z]{2}
@@ -33,7 +35,8 @@ _PLACE_OR_PUBLIC = re.compile(
         (?:$|[:\#])
       | ^[a-z_.-]+(?:/[a-z0-9_.-]+)+/?$
       | ^\$(?:2[aby]|argon2|[156]\$) | ^sha\d+[-:]  # Hashes.
-      | ^pk_(?:live|test)_ | ^AAAA[BC]3Nza | ^0x(?:[0-9a-fA-F]{16}|[0-9a-fA-F]{40})$  # A PGP key's id, or an address.
+      | ^pk_(?:live|test)_ | ^AAAA[BC]3Nza | ^age1[a-z0-9]{58}$
+      | ^0x(?:[0-9a-fA-F]{16}|[0-9a-fA-F]{40})$  # A PGP key's id, or an address.
     """,
     re.VERBOSE,
 )
@@ -55,6 +58,7 @@ _DESCRIPTION = re.compile(
           |bcrypt|scrypt|argon2\w*|pbkdf2|random\w*)2?[(\[<](?:\w+=)?\d+(?:,\d*)?[)\]>]?$
       | ^(?:min|max)(?:imum)?[_-]?(?:len|length)?[:=_-]?\d{1,3}(?:[_-]?(?:char|byte|digit)\w*)?$
       | ^[<>~≥≤]?=?\d{1,4}(?:[+–-]\d{0,4})?-?(?:char|byte|bit|digit|hex|word|day)[a-z-]*$
+      | ^[a-z\d]+-(?:hash(?:ed)?|encoded|encrypted|salted|protected)$
       | ^(?:u?int|float)\d+array$ | ^(?:vec|list|array|option(?:al)?|secret|box)[<\[] | ^&?\[u8
       | ^/?\^[(\[.\\] | \[(?:a-z|0-9)[^\]]*\][{+*]""",
     re.VERBOSE | re.IGNORECASE,
@@ -64,16 +68,17 @@ _PUBLIC_ID = re.compile(
     r"""^(?:cus|acct|price|prod|plan|sub|pi|ch|in|evt|pm|txn|req|org|user|usr|proj|prj|team|dpl|msg|run|asst
           |thread|file|call|toolu|chatcmpl|resp|job|app|phc|pk|i|ami|vpc|subnet|sg|vol|snap|eni|igw|rtb)[_-][^\W_]+$
       | ^(?:AC|SK|MG|PN)[0-9a-f]{32}$ | ^(?:G|UA|GTM|AW)-[A-Z0-9-]+$ | ^(?:AIDA|AROA)[A-Z0-9]+$
-      | ^(?:CVE|GHSA|CWE|RFC|ISO)-? \d* - | ^age1 | ^pk\.eyJ | ^[CUTW]0[A-Z0-9]{7,9}$""",
+      | ^(?:CVE|GHSA|CWE|RFC|ISO)-? \d* - | ^pk\.eyJ | ^[CUTW]0[A-Z0-9]{7,9}$""",
     re.VERBOSE,
 )
 _NOTATION = re.compile(
-    r"""[\\{}<>\[\]] | \w\( | [=!]= | && | ^[@./~$-]\w+[./-] | ^\#[0-9a-fA-F]{3,8}\b | ^\$[A-Z_0-9]+$ | ^--
-      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]|latest|sha256|[0-9a-f]{40}) | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
+    r"""[\\{}<>\[\]] | \w\( | [=!]= | [a-z]{3}&&[a-z]{3} | ^[@./~$-]\w+[./-] | ^\#[0-9a-fA-F]{3,8}\b | ^\$[A-Z_0-9]+$ | ^--
+      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40}) | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
       | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$ | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$
       | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$
-      | \*[./_-]|[./_-]\* | %[sdYmH]\W | ^\d+(?:x\d+)+
-      | (?<![^\W_])(?i:x{3,})(?![^\W_]) | ^\w+(?:\.\w+){2,}!$ | ^\d+[*+] | ,.*[:,]""",
+      | \*[./_-]|[./_-]\* | (?<![A-Za-z\d^])%[sdYmH]\W | ^[A-Z]{2,5}\d{2,5}$ | ^\d+(?:x\d+)+
+      | (?<![^\W_])(?i:x{3,})(?![^\W_]) | ^\w+(?:\.\w+){2,}!$ | ^\d+[*+] | ,.*[:,]
+      | ^(?i:ctrl|cmd|alt|shift|meta)\+""",
     re.VERBOSE,
 )
 _TERMS = re.compile(
@@ -82,12 +87,14 @@ _TERMS = re.compile(
     r"|url|oaep|kw|id|r|k)(?:-?\d{1,5}+)?[-_/+]?){1,8}"
 )
 _SIGN = re.compile(r"[!@#$%^&*?+~]")
-_DATED = re.compile(r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})")
+_DATED = re.compile(r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})"
+    r"|(?=.*[a-z])[a-z\d]*[A-Z][A-Za-z\d]*\d\d")
 _GROUPS = re.compile(r"([^\W_]{4,8})(?:-[^\W_]{4,8})+", re.ASCII)
-# Digits for letters, or capitals where no name has them.
-_SCRAMBLED = re.compile(r"^(?=.*[A-Z])(?:.*[a-z]\d[a-z]|[a-z][A-Z]{2}[a-z\d][A-Z\d]|(?=.*\d).*[a-z][A-Z][a-z][A-Z])")
+_SEGMENT = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]")
+_SHORT_WORD = re.compile(r"(?i)a[st]|by|db|do|go|i[dfnops]|js|m[esy]|no|o[fknrs]|to|u[ip]|v")
 _ROW_OF_WORDS = re.compile(r"[A-Za-z]{3,}([-.])[A-Za-z]{3,}(?:\1[A-Za-z]{3,}){2,}")
 _KEY_CHARACTERS = re.compile(r"[\w+/~.:=-]+", re.ASCII)
+_BASE64 = re.compile(r"[\w+/=-]+|[\w.-]+\.[\w-]*[A-Z\d][\w-]{5,}", re.ASCII)
 _SEPARATORS = re.compile(r"[-_./:]")
 
 
@@ -98,6 +105,11 @@ def is_something_else(value: str) -> bool:
     return _CODE.search(value) is not None and not has_random_core(value)
 
 
+def is_a_term(value: str) -> bool:
+    """Such as the name of a cipher."""
+    return _TERMS.fullmatch(value) is not None
+
+
 def shape_of(value: str) -> Shape | None:
     """None for what is no credential."""
     return _shape_of(value[:JUDGED_LENGTH])
@@ -106,8 +118,9 @@ def shape_of(value: str) -> Shape | None:
 @lru_cache(maxsize=4096)
 def _shape_of(value: str) -> Shape | None:
     if _is_a_code(value):
-        return Shape.HEX if len(value) >= LONG else Shape.ID
-    if value.replace("-", "").isdigit() and not re.match(r"\d{4}-\d\d(?:-\d\d)?$", value):
+        is_scrambled = any(not group.isalpha() and not group.isdigit() for group in value.split("-"))
+        return Shape.HEX if len(value) >= LONG else Shape.SHORT_RANDOM if is_scrambled else Shape.ID
+    if re.fullmatch(r"\d+#?|\d{3}-\d{3}|\d\d-\d\d-\d\d", value):
         return Shape.NUMBER if len(value) >= 4 and not is_placeholder(value) else None
     if len(value) < SHORTEST_PASSWORD or is_something_else(value) or _PUBLIC_ID.search(value):
         return None
@@ -115,19 +128,26 @@ def _shape_of(value: str) -> Shape | None:
         return Shape.ID
     if HEX.fullmatch(value) and len(value) >= LONG:
         return Shape.HEX
-    is_generated = has_random_core(value)
-    if _NOTATION.search(value) and not (is_generated and re.fullmatch(r"[\w.+/=-]+[A-Z\d][\w=-]*", value)):
+    is_generated = has_random_core(value) or _alternates(value)
+    if _NOTATION.search(value) and not (is_generated and _BASE64.fullmatch(value)):
         return None
-    if _TERMS.fullmatch(value):
+    if is_a_term(value):
         return None
-    if looks_random(value) and not HEX.fullmatch(value) and (is_generated or not _is_a_name(value)):
+    is_random = _alternates(value) or (looks_random(value) and (is_generated or not _is_a_name(value)))
+    chosen = _as_chosen(value)
+    if is_random and not HEX.fullmatch(value) and (chosen is not Shape.CHOSEN or len(value) >= LONG):
         return Shape.RANDOM if len(value) >= LONG else Shape.SHORT_RANDOM
-    return _as_chosen(value)
+    return chosen
+
+
+def _alternates(value: str) -> bool:
+    """Letters and digits take turns more often than in any name, though chance has made words of some."""
+    return value.isalnum() and len(value) >= 8 and len(re.findall(r"\d+[A-Za-z]", value)) >= 3
 
 
 def _is_a_code(value: str) -> bool:
     """In even groups, as recovery codes and licence keys are."""
-    if not _GROUPS.fullmatch(value) or is_placeholder(value) or re.match(r"(?:19|20)\d\d-", value):
+    if not _GROUPS.fullmatch(value) or is_placeholder(value) or re.match(r"(?:19|20)\d\d-\d{4}$", value):
         return False
     groups = value.split("-")
     has_words = any(group.isalpha() and not group.isupper() and re.search("[aeiou]", group) for group in groups)
@@ -153,7 +173,15 @@ def _as_chosen(value: str) -> Shape | None:
         if has_digit and len(value) >= 8 and (is_mixed_case or "@" not in value):
             return Shape.CHOSEN
         return Shape.MIXED if has_digit or re.search(r"[A-Za-z][!@#$%^&*]+[A-Za-z]", value) else None
-    is_scrambled = any(_SCRAMBLED.search(part) for part in _SEPARATORS.split(value)) and "/" not in value
-    if len(value) >= 8 and (_DATED.fullmatch(value) or is_scrambled):
+    if len(value) >= 8 and (_DATED.fullmatch(value) or _is_scrambled(value)):
         return Shape.DATED
     return Shape.MIXED if (has_digit and "/" not in value) or _ROW_OF_WORDS.fullmatch(value) else None
+
+
+def _is_scrambled(value: str) -> bool:
+    """With capitals, and pieces between them that are no words. A name in code has few of those."""
+    if value.islower() or value.isupper() or "/" in value:
+        return False
+    pieces = [piece for piece in _SEGMENT.findall(value) if not _SHORT_WORD.fullmatch(piece)]
+    odd = sum(len(piece) < 3 or ((len(piece) > 5 or not piece.isupper()) and not is_sayable(piece)) for piece in pieces)
+    return odd >= 2 and 3 * odd >= len(pieces)

@@ -73,10 +73,14 @@ def looks_random(value: str) -> bool:
         return not value.isdigit() or len(value) >= 16
     if any(len(piece) >= 16 and HEX.fullmatch(piece) and not piece.isdigit() for piece in pieces):
         return True
-    sayable = sum(len(word) for word in _WORD.findall(value) if not _UNSAYABLE.search(word))
+    sayable = sum(len(word) for word in _WORD.findall(value) if is_sayable(word))
     if max(map(len, pieces)) < 8:  # Dates, versions and short names, unless the kinds of character alternate.
         return sayable < size * 0.3 and _changes(pieces) > size * 0.35
     return sayable < size * 0.5 or (sayable < size * 0.75 and _changes(pieces) > size * 0.4)
+
+
+def is_sayable(word: str) -> bool:
+    return not _UNSAYABLE.search(word)
 
 
 def _changes(pieces: list[str]) -> int:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memoryhub.audit.secrets.cues import Role, folded, labels_in
-from memoryhub.audit.secrets.shapes import TOKEN, is_something_else
+from memoryhub.audit.secrets.cues import Role
+from memoryhub.audit.secrets.phrases import Phrase
+from memoryhub.audit.secrets.shapes import TOKEN, is_a_term, is_something_else
 from memoryhub.audit.secrets.values import (
     HEX,
     JUDGED_LENGTH,
@@ -64,6 +65,7 @@ _ASSIGNED = re.compile(
 )
 _REST_OF_SENTENCE = re.compile(r"[*`\"')]{0,4}+(?![a-z_-])(?P<words>[^\n.;]*+(?:\.(?=\w)[^\n.;]*+)*+)")
 _REACH = 80  # Characters of those words that count.
+_LABEL = 40
 _STATED = re.compile(
     r"(?: (?:is|was|are|ist|est|es|to|=|-|–|—|->|→)(?: (?:now|still|just|currently|set to))?+(?::|(?= ))"
     rf"|:(?=[\s*])|是|は|为)(?:\*\*)?+{_GAP}{_OPENING}"
@@ -140,6 +142,8 @@ def _after(text: str, lower: str, name: re.Match[str]) -> tuple[Secret | None, i
         is_password, is_vague = False, True
     for lead in _leads(lower, end, _ANY_VALUE if is_password else _LONG_VALUE):
         assigned = lead.re is _ASSIGNED
+        if is_vague and not assigned:
+            break
         as_password = is_password and (word != "pass" or assigned)
         quote = lead["quote"].lstrip("*") if as_password or (assigned and not is_vague) else ""
         value = _value_at(text, lead.end(), quote, as_password)
@@ -149,18 +153,22 @@ def _after(text: str, lower: str, name: re.Match[str]) -> tuple[Secret | None, i
             found = _is_token(value[:JUDGED_LENGTH], is_vague, assigned)
             kind = word if word in ("secret", "token", "key") else "credential"
         stop = lead.end() + len(value)
-        if found and not text.startswith(("...", "…"), stop) and not _is_harmless(text, name):
+        if found and not text.startswith(("...", "…"), stop):
             certain = assigned and not is_vague and len(value) >= 16 and looks_random(value)
-            return Secret(lead.end(), stop, kind, certain and not UUID.fullmatch(value)), max(stop, end)
+            secret = Secret(lead.end(), stop, kind, certain and not UUID.fullmatch(value))
+            return None if _is_harmless(text, name, secret) else secret, max(stop, end)
         if len(value) >= JUDGED_LENGTH:  # Each name inside it would have it read again.
             return None, max(stop, end)
     return None, end
 
 
-def _is_harmless(text: str, name: re.Match[str]) -> bool:
-    """What precedes "key" or "token" can make it no credential at all."""
-    labels = labels_in(folded(text[max(0, name.start() - 32) : name.end()]))
-    return name[0] in ("key", "token") and bool(labels) and labels[-1].role is Role.HARMLESS
+def _is_harmless(text: str, name: re.Match[str], secret: Secret) -> bool:
+    """As "the cache key" and "the hash of the password" are, and a value that is called a placeholder."""
+    label = Phrase(text[max(0, name.start() - _LABEL) : name.end()].rpartition("\n")[2])
+    if name[0] in ("key", "token") and label.last_role is Role.HARMLESS:
+        return True
+    after = Phrase(text[secret.end : secret.end + _LABEL].partition("\n")[0])
+    return not secret.certain and (label.is_of_something_harmless or after.disowns)
 
 
 def _leads(lower: str, end: int, room: re.Pattern[str]) -> Iterator[re.Match[str]]:
@@ -197,7 +205,7 @@ def _is_password(value: str, quoted: bool) -> bool:
         return False
     if not value.isascii() and not re.search(r"[A-Za-z]{3}\d|\d[A-Za-z]{3}", value):
         return False
-    if " " in value:
+    if " " in value or (not value.isascii() and is_a_term(re.split(r"[^!-~]", value)[0])):
         return False
     has_letter, has_digit = re.search(r"[A-Za-z]", value), re.search(r"[0-9]", value)
     if has_letter and has_digit:

@@ -1,9 +1,9 @@
-"""Passwords that their place gives away: a command's argument, or a field of a connection string."""
+"""Credentials that their place gives away, such as a command's argument or a connection string's field."""
 
 import re
 from collections.abc import Iterator
 
-from memoryhub.audit.secrets.shapes import shape_of
+from memoryhub.audit.secrets.shapes import UNMISTAKABLE, Shape, shape_of
 from memoryhub.audit.secrets.values import Secret
 from memoryhub.audit.sieve import Sieve
 
@@ -29,7 +29,7 @@ _ARGUMENTS = {
     "wpa_passphrase": r"\S{1,64} ",
 }
 _COMMANDS = [
-    rf"(?<![\w-])(?:{'|'.join(programs.split())})(?: [^\n`|;]{{0,200}}?)? {lead}{_VALUE}"
+    rf"(?<![\w-])(?:{'|'.join(programs.split())})(?: [^\n`|;&]{{0,200}}?)? {lead}{_VALUE}"
     for programs, lead in _ARGUMENTS.items()
 ]
 _PIPED = (
@@ -46,16 +46,25 @@ _STATEMENTS = (
 _CONNECTIONS = (
     # As Go's drivers, Oracle and scp-like tools spell it, without a scheme.
     r"(?<![\w/.@-])[A-Za-z][\w.-]{0,63}+:(?!//)(?P<value>[^\s/`\"']{6,128})@"
-    r"(?:(?:tcp|unix)\(|[\w-]{1,63}+(?:\.[\w-]{1,63}+|:\d{2,5}|/\w))",
+    r"(?:(?:tcp|unix)\(|(?!v?\d+(?:\.\w+){1,2}+(?!\.\d))[\w-]{1,63}+(?:\.[\w-]{1,63}+|:\d{2,5}|/\w))",
     r"(?<![\w/.@-])[A-Za-z]\w{0,63}+/(?P<value>[^\s/`\"']{6,128})@(?://|[\w.-]{1,128}+:\d{2,5})",
     # A line of .pgpass.
     r"(?<![\w:.-])[\w.*-]{1,128}+:(?:\d{4,5}|\*):[A-Za-z*][\w-]{0,63}+:[A-Za-z*][\w-]{0,63}+:(?P<value>[^\s:`\"']{6,128})",
 )
+# Whoever has such an address can use it.
+_HOOK = re.compile(r"://[^\s`)>]{0,200}?hooks?[./](?:[^\s`)>?]{0,200}/)?(?P<value>[\w-]{20,200}+)(?![./]\w)")
+# Any program's, if the value leaves no doubt.
+_FLAG = re.compile(rf"(?: -[pP] | /[pP][ :]){_VALUE}")
+_PHRASE = re.compile(
+    r"(?i:pass ?phrase|password(?= is)|(?:seed|recovery) phrase|mnemonic)[^\n.;`\"]{0,40}(?: is|:|=)[* ]{0,4}[`\"“]"
+    r"(?P<value>[^\W_]{3,12}+(?: [^\W_]{2,12}+){2,23}+)[`\"”]"
+)
+_NOT_A_PHRASE = re.compile(r"(?i)\b(?:the|your|my|and|or|is|in|to|of|be|at|too|here|for|with|from|not|\w*words?|\w*phrase|horse|abandon|test)\b")
 _KINDS = {
     **{re.compile(pattern): "password in a command" for pattern in (*_COMMANDS, *_STATEMENTS)},
     **{re.compile(pattern): "password in a connection string" for pattern in _CONNECTIONS},
 }
-_SIEVE = Sieve(_KINDS)
+_SIEVE = Sieve([*_KINDS, _FLAG, _HOOK, _PHRASE])
 _PORTS = re.compile(r"(?:[\d.]+:|\[[\da-f:]+\]:)?[\d-]+:[\d-]+(?:/(?:tcp|udp))?")
 _ORACLE_HOST = re.compile(r"@(?://.*|[\w.:/-]+)$")
 
@@ -63,11 +72,23 @@ _ORACLE_HOST = re.compile(r"@(?://.*|[\w.:/-]+)$")
 def find(text: str) -> Iterator[Secret]:
     for pattern in _SIEVE.passing(text):
         for match in pattern.finditer(text):
-            value, start = match["value"].rstrip(".,;)"), match.start("value")
-            if text[start - 1] == "/" and text[match.end("value") : match.end("value") + 1] != "@":
-                value = _ORACLE_HOST.sub("", value)
-            if shape_of(value) and not is_an_option(value):
-                yield Secret(start, start + len(value), _KINDS[pattern], False)
+            if pattern is _PHRASE:
+                if not _NOT_A_PHRASE.search(match["value"]):
+                    yield Secret(*match.span("value"), "passphrase", False)
+            elif pattern is _HOOK:
+                if shape_of(match["value"]) in (Shape.RANDOM, Shape.HEX):
+                    yield Secret(*match.span("value"), "webhook's address", False)
+            elif pattern is not _FLAG or shape_of(match["value"]) in UNMISTAKABLE:
+                yield from _password(match)
+
+
+def _password(match: re.Match[str]) -> Iterator[Secret]:
+    text, start, value = match.string, match.start("value"), match["value"].rstrip(".,;)")
+    if text[start - 1] == "/" and not text.startswith("@", match.end("value")):
+        value = _ORACLE_HOST.sub("", value)
+    if (shape := shape_of(value)) and not is_an_option(value):
+        is_local = shape in (Shape.MIXED, Shape.NUMBER)
+        yield Secret(start, start + len(value), _KINDS.get(match.re, "password in a command"), False, is_local=is_local)
 
 
 def is_an_option(value: str) -> bool:
