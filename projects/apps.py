@@ -17,6 +17,7 @@ class ProjectsConfig(AppConfig):
             post_save.connect(_check_edits, sender=sender)
         post_delete.connect(_check_edits, sender="projects.Grant")
         m2m_changed.connect(_check_edits, sender=User.groups.through)
+        post_delete.connect(_check_assignees, sender="projects.Machine")
         pre_delete.connect(_withhold_edits, sender="auth.User")
 
 
@@ -25,6 +26,14 @@ def _check_edits(**details: Any) -> None:
     from projects.checkouts import pending
 
     transaction.on_commit(pending.refuse_unauthorised, robust=True)
+    _check_assignees(**details)
+
+
+def _check_assignees(update_fields: object = None, **details: Any) -> None:
+    from projects.findings import assignees
+
+    if update_fields != {"last_login"}:
+        transaction.on_commit(assignees.release_lapsed, robust=True)
 
 
 def _withhold_edits(instance: Any, **details: Any) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -18,19 +19,34 @@ from memoryhub.files.paths import printable
 from memoryhub.runtimes.workspace import Workspace
 from projects.checkouts.looking import Look
 from projects.checkouts.masking import Masker
-from projects.findings import exclusions, waivers
+from projects.findings import assignees, editions, exclusions, waivers
 from projects.findings.quoting import excerpts as excerpts
 from projects.models import Checkout, Episode, Finding, Project, RulePolicy, Waiver
+from projects.models.causes import cause_of
 from projects.models.findings import OFF, RANKS
 from projects.people import activity
 
 State = Finding.State
 FLEET_RULES = tuple(DECLARED.fleet_checks)  # Judged across workspaces, once per scan.
 _SHARED_STORE = "shared-store"
+_AT_ONCE = 500
 _REPORTED_FIELDS = (
     *("rule", "rule_severity", "path", "name", "in_document", "line", "reach", "message", "fix"),
     *("context", "decoded", "repair", "manifests", "secret_hash", "exposed"),
 )
+_JUDGED_FIELDS = ("rule_severity", "reach", "exposed", "wording")  # What a decision rests on.
+_RESTATED_FIELDS = ("state", "severity", "rank", "waiver", "cause", "assignee", "assigned_at", "edition")
+
+
+class _Standing(NamedTuple):
+    state: str
+    severity: str
+    waiver: int | None
+    cause: str
+
+    @classmethod
+    def of(cls, finding: Finding) -> "_Standing":
+        return cls(finding.state, finding.severity, finding.waiver_id, finding.cause)
 
 
 def secret_hash(secret: str) -> str:
@@ -82,6 +98,8 @@ def store(checkout: Checkout, rows: Iterable[Finding], *, fleet: bool = False) -
             row.checkout, row.state = checkout, State.CLOSED  # `restate` opens it.
             row.save()
         elif old.closed_at or any(getattr(old, field) != getattr(row, field) for field in _REPORTED_FIELDS):
+            if any(getattr(old, field) != getattr(row, field) for field in _JUDGED_FIELDS):
+                old.edition = editions.new()
             for field in _REPORTED_FIELDS:
                 setattr(old, field, getattr(row, field))
             old.closed_at, old.reopened_at = None, now if old.closed_at else old.reopened_at
@@ -116,15 +134,16 @@ def levels_for(project_id: int | None) -> dict[str, str]:
 
 @transaction.atomic
 def restate(checkout: Checkout) -> None:
-    """Work out each finding's severity and state, and the counts that lists show. It reads no file."""
-    today = timezone.localdate()
+    """Work out each finding's severity, state and group, and the counts that lists show. It reads no file."""
     live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False, waiver=None))
     levels = levels_for(checkout.project_id) if live else {}
     excluded = exclusions.in_force(checkout.project_id) if live else Exclusion()
     in_force = waivers.in_force(checkout.project_id) if live else {}
-    has_ended_one = False
+    address = Checkout.objects.values_list("address", flat=True).get(pk=checkout.pk) if live else ""
+    has_ended_one, changed = False, []
     for finding in live:
-        was = (finding.state, finding.severity, finding.waiver_id)
+        was = _Standing.of(finding)
+        finding.cause = finding.cause if finding.closed_at else cause_of(finding, address)
         level = levels.get(finding.rule, finding.rule_severity)
         finding.severity = finding.rule_severity if level == OFF else level
         is_off = level == OFF or excluded.covers(finding.name)
@@ -134,12 +153,12 @@ def restate(checkout: Checkout) -> None:
             has_ended_one |= _follow_waiver(finding, in_force)
         if finding.waiver_id and finding.state == State.OPEN:
             finding.state = State.WAIVED
-        if (finding.state, finding.severity) != was[:2]:
-            finding.episodes.filter(ended=None).update(ended=today)
-            if finding.state == State.OPEN:
-                Episode.objects.create(finding=finding, severity=finding.severity)
-        if (finding.state, finding.severity, finding.waiver_id) != was:
-            finding.save(update_fields=["state", "severity", "rank", "waiver"])
+        if _Standing.of(finding) != was:
+            changed.append((finding, was))
+    if changed:
+        _save_changes(checkout, changed)
+    if any(finding.assignee_id for finding in live):  # It may have moved to a project with other people.
+        assignees.release_lapsed(checkout.findings.all())
     still_open = sorted((finding for finding in live if finding.state == State.OPEN), key=lambda f: -f.rank)
     counts = Counter(finding.severity for finding in still_open)
     checkout.errors, checkout.warnings, checkout.notes = counts["error"], counts["warning"], counts["note"]
@@ -155,6 +174,22 @@ def restate(checkout: Checkout) -> None:
             restate(other)
 
 
+def _save_changes(checkout: Checkout, changed: list[tuple[Finding, _Standing]]) -> None:
+    joined = [f for f, was in changed if f.cause != was.cause or f.state == State.OPEN != was.state]
+    assignees.inherit(checkout, joined)
+    turned = [f for f, was in changed if (f.state, f.severity) != (was.state, was.severity)]
+    for start in range(0, len(turned), _AT_ONCE):
+        running = Episode.objects.filter(finding__in=turned[start : start + _AT_ONCE], ended=None)
+        running.update(ended=timezone.localdate())
+    Episode.objects.bulk_create(
+        Episode(finding=f, severity=f.severity) for f in turned if f.state == State.OPEN
+    )
+    edition = editions.new()
+    for finding, _ in changed:
+        finding.edition = edition
+        finding.save(update_fields=_RESTATED_FIELDS)
+
+
 def _follow_waiver(finding: Finding, in_force: dict[str, list[Waiver]]) -> bool:
     """Give a finding the waiver that covers it now. True if that ends the one that it had."""
     had = next((w for w in in_force.get(finding.fingerprint, ()) if w.pk == finding.waiver_id), None)
@@ -163,7 +198,7 @@ def _follow_waiver(finding: Finding, in_force: dict[str, list[Waiver]]) -> bool:
         waivers.complete(finding.waiver, finding)
     if had and had != finding.waiver and (ending := waivers.ending_for(had, finding)):
         waivers.end([had], ending)
-        detail = f"the waiver of {finding.rule}, because {ending.label}"
+        detail = f"{had.noun} {finding.rule}, because {ending.label}"
         activity.log(activity.HUB, "ended", detail, had.project, finding.get_absolute_url())
         return True
     return False
@@ -176,17 +211,9 @@ def _restate_project(project: Project) -> None:
 
 @transaction.atomic
 def waive(finding: Finding, author: User, reason: str, last_day: date) -> None:
-    project = finding.checkout.project
     waivers.end(_waivers_of(finding), Waiver.Ending.REPLACED)
-    project.waivers.create(
-        fingerprint=finding.fingerprint,
-        author=author,
-        author_name=author.get_username(),
-        reason=Masker.of(finding.checkout)(reason),
-        last_day=last_day,
-        **waivers.scope_of(finding),
-    )
-    _restate_project(project)
+    waivers.drafted(finding, author, Masker.of(finding.checkout)(reason), last_day).save()
+    _restate_project(finding.checkout.project)
 
 
 @transaction.atomic
@@ -200,7 +227,7 @@ def withdraw_waiver(finding: Finding) -> bool:
 def _waivers_of(finding: Finding) -> list[Waiver]:
     """Not those for another clone's version of the file that it is about."""
     same = finding.checkout.project.waivers.filter(fingerprint=finding.fingerprint, ended_at=None)
-    return [w for w in same if None in (w.exposed, finding.exposed) or w.exposed == finding.exposed]
+    return [waiver for waiver in same if not waivers.other_text(waiver, finding)]
 
 
 def expire_waivers() -> None:

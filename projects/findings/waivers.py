@@ -1,14 +1,16 @@
 """What a waiver covers, and when it ends. It never comes back, even if the finding does."""
 
 from collections.abc import Iterable
+from datetime import date
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Reach
 from memoryhub.runtimes.workspace import WORKSPACE_AREA
 from projects.models import Checkout, Finding, Waiver
-from projects.models.findings import RANKS
+from projects.models.findings import NO_LAST_DAY, RANKS
 
 Ending = Waiver.Ending
 SCOPE = ("severity", "rule_severity", "reach", "exposed")
@@ -31,15 +33,45 @@ def scope_of(finding: Finding) -> dict[str, str | None]:
     return {field: getattr(finding, field) for field in SCOPE}
 
 
+def drafted(finding: Finding, author: User, masked_reason: str, last_day: date | None) -> Waiver:
+    """Not yet saved. Without a last day, it marks a false positive."""
+    return Waiver(
+        project_id=finding.checkout.project_id,
+        fingerprint=finding.fingerprint,
+        kind=Waiver.Kind.WAIVER if last_day else Waiver.Kind.FALSE_POSITIVE,
+        author=author,
+        author_name=author.get_username(),
+        reason=masked_reason,
+        last_day=last_day or NO_LAST_DAY,
+        wording="" if last_day else finding.wording,
+        **scope_of(finding),
+    )
+
+
 def outgrown_by(waiver: Waiver, finding: Finding) -> Ending | None:
     """How a finding with its fingerprint goes beyond what was waived, if it does."""
-    if waiver.severity:
+    if waiver.is_false_positive:
+        # It stays false at any severity or reach. But with no text, only the rule can show a change.
+        if not finding.line and not finding.secret_hash and _has_risen(waiver, finding, "rule_severity"):
+            return Ending.SEVERITY
+    elif waiver.severity:
         # A rule that is off has no severity by policy.
         levels = ("rule_severity",) if finding.state == Finding.State.OFF else ("rule_severity", "severity")
-        if any(RANKS[getattr(finding, name)] > RANKS[getattr(waiver, name)] for name in levels):
+        if any(_has_risen(waiver, finding, name) for name in levels):
             return Ending.SEVERITY
         if _REACH_RANKS[finding.reach] > _REACH_RANKS[waiver.reach]:
             return Ending.REACH
+    return other_text(waiver, finding)
+
+
+def _has_risen(waiver: Waiver, finding: Finding, level: str) -> bool:
+    return RANKS[getattr(finding, level)] > RANKS[getattr(waiver, level)]
+
+
+def other_text(waiver: Waiver, finding: Finding) -> Ending | None:
+    """How the text of a finding with its fingerprint differs from the one that was decided on, if it does."""
+    if waiver.wording and waiver.wording != finding.wording:
+        return Ending.LINE
     is_comparable = waiver.exposed is not None and finding.exposed is not None
     return Ending.TEXT if is_comparable and waiver.exposed != finding.exposed else None
 
@@ -73,7 +105,7 @@ def ending_for(waiver: Waiver, left: Finding) -> Ending | None:
     """Why it ends, now that it no longer covers `left`. Another clone may still have the waived text."""
     ending = Ending.GONE if left.closed_at else outgrown_by(waiver, left)
     others = waiver.findings.filter(checkout__project=waiver.project_id).exclude(pk=left.pk)
-    return None if ending in (Ending.GONE, Ending.TEXT) and others.exists() else ending
+    return None if ending in (Ending.GONE, Ending.TEXT, Ending.LINE) and others.exists() else ending
 
 
 def end(waivers: Iterable[Waiver], ending: Ending) -> int:

@@ -16,6 +16,7 @@ from projects.models.reviews import Review, ReviewFile, ReviewNote, ReviewPolicy
 from projects.models.search import SearchText
 from projects.models.secrets import KnownSecret
 from projects.models.standards import Coverage, HeldBlock, Rollout, RolloutItem, Standard, StandardVersion
+from projects.models.triage import Triage, TriagePart
 from projects.models.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -67,6 +68,8 @@ __all__ = [
     "Starter",
     "Step",
     "StepChange",
+    "Triage",
+    "TriagePart",
     "UnusedBlob",
     "Waiver",
     "Watch",

@@ -1,5 +1,8 @@
 """The audit's findings, and what people decide about them."""
 
+import hashlib
+from datetime import date
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -10,6 +13,7 @@ from projects.models.projects import Checkout, Project
 
 RANKS = {"note": 1, "warning": 2, "error": 3}
 OFF = "off"
+NO_LAST_DAY = date.max  # That of a false positive.
 
 
 class Finding(models.Model):
@@ -45,6 +49,14 @@ class Finding(models.Model):
     exposed = models.CharField(max_length=64, blank=True, null=True)  # noqa: DJ001
     waiver = models.ForeignKey("Waiver", null=True, on_delete=models.SET_NULL, related_name="findings")
 
+    cause = models.CharField(max_length=24, blank=True, db_index=True)  # Its group, as `cause_of` gives it.
+    assignee = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    # When its group was assigned, which holds for later members. None if it was assigned on its own.
+    assigned_at = models.DateTimeField(null=True)
+    edition = models.BigIntegerField(default=0, db_index=True)  # Rises with each change that triage must see.
+
     first_seen = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
     reopened_at = models.DateTimeField(null=True)
@@ -54,7 +66,11 @@ class Finding(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["checkout", "fingerprint"], name="one_finding_per_print")
         ]
-        indexes = [models.Index(fields=["state", "-rank", "rule", "id"], name="open_worst_first")]
+        indexes = [
+            models.Index(fields=["state", "-rank", "rule", "id"], name="open_worst_first"),
+            # It alone can list and count the groups.
+            models.Index(fields=["state", "cause", "rule", "rank", "assignee", "checkout"], name="by_cause"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.rule} in {self.name}"
@@ -70,6 +86,25 @@ class Finding(models.Model):
     @property
     def title(self) -> str:
         return RULES[self.rule].title if self.rule in RULES else self.rule
+
+    @property
+    def decision(self) -> str | None:
+        """The `Waiver.Kind` that keeps it from being open."""
+        return self.waiver.kind if self.state == self.State.WAIVED and self.waiver else None
+
+    @property
+    def state_label(self) -> str:
+        is_false = self.decision == Waiver.Kind.FALSE_POSITIVE
+        return Waiver.Kind.FALSE_POSITIVE.label if is_false else self.get_state_display()
+
+    @property
+    def wording(self) -> str:
+        """For a secret, a digest of its masked line. The fingerprint holds the value, and not the words."""
+        if self.rule != "secret":
+            return ""
+        words = [word for number, text in self.context if number == self.line for word in text.split()]
+        # Where the value stayed on another machine, the line's number is all that tells it from another.
+        return hashlib.sha256(ascii(words if self.secret_hash else self.line).encode()).hexdigest()
 
 
 class Episode(models.Model):
@@ -88,17 +123,23 @@ class Episode(models.Model):
 class Waiver(models.Model):
     """Covers a finding as it was when it was waived. `findings.waivers` says when that ends."""
 
+    class Kind(models.TextChoices):
+        WAIVER = "waiver"
+        FALSE_POSITIVE = "false-positive", "False positive"
+
     class Ending(models.TextChoices):
         WITHDRAWN = "withdrawn", "it was withdrawn"
         EXPIRED = "expired", "its last day had passed"
         REPLACED = "replaced", "a new waiver replaced it"
         GONE = "gone", "the text that it covered was changed or removed"
         TEXT = "text", "the file that it covered changed"
+        LINE = "line", "the line that it covered now says something else"
         SEVERITY = "severity", "the finding's severity rose"
         REACH = "reach", "the text now gets further towards a model"
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="waivers")
     fingerprint = models.CharField(max_length=128)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.WAIVER)
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
     )
@@ -113,12 +154,22 @@ class Waiver(models.Model):
     rule_severity = models.CharField(max_length=8, blank=True)
     reach = models.CharField(max_length=16, blank=True)
     exposed = models.CharField(max_length=64, blank=True, null=True)  # noqa: DJ001
+    wording = models.CharField(max_length=64, blank=True)  # Only a false positive is bound to it.
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return f"Waiver by {self.author_name}"
+
+    @property
+    def is_false_positive(self) -> bool:
+        return self.kind == self.Kind.FALSE_POSITIVE
+
+    @property
+    def noun(self) -> str:
+        """It goes before a finding's name."""
+        return "the false-positive mark on" if self.is_false_positive else "the waiver of"
 
 
 class RulePolicy(models.Model):

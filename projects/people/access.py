@@ -88,6 +88,28 @@ def may_edit(user: User, checkout: Checkout) -> bool:
     return user.is_active and is_editor
 
 
+def seen_by(user: User) -> QuerySet[Checkout]:
+    """Apart from any request, as when a finding is assigned to them."""
+    if not user.is_active:
+        return Checkout.objects.none()
+    holder = _holder_for(user)
+    granted = Q(project__in=holder.grants.values("project")) | Q(machine__in=holder.machines)
+    return Checkout.objects.all() if holder.everywhere else Checkout.objects.filter(granted)
+
+
+def people_in(checkouts: QuerySet[Checkout]) -> QuerySet[User]:
+    """Those who can see at least one of them."""
+    grants = Grant.objects.filter(Q(project=None) | Exists(checkouts.filter(project=OuterRef("project"))))
+    owned = Machine.objects.filter(Exists(checkouts.filter(machine=OuterRef("name"))))
+    memberships = User.groups.through.objects.filter(Exists(grants.filter(group=OuterRef("group"))))
+    ways = (
+        grants.filter(user=OuterRef("pk")),
+        memberships.filter(user=OuterRef("pk")),
+        owned.filter(owner=OuterRef("pk")),
+    )
+    return User.objects.filter(Q(Q(is_superuser=True), *map(Exists, ways), _connector=Q.OR), is_active=True)
+
+
 def _ceiling(request: HttpRequest, for_gate: bool) -> int:
     """The highest role that the request can have, whatever is granted."""
     token = token_of(request)

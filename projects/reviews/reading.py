@@ -120,12 +120,13 @@ class Reading:
                 continue
             row = findings.as_row(reported, self._survey.workspace)
             row.checkout, row.severity = self.checkout, str(judged.severity)
+            row.context = excerpt(reported)  # A false positive is bound to its line.
             row.waiver = waivers.covering(row, in_force)
             row.state = Finding.State.WAIVED if row.waiver else Finding.State.OPEN
             row.message, row.fix, row.decoded = (
                 self.hide(text.replace(f"{ROOT}/", "")) for text in (row.message, row.fix, row.decoded)
             )
-            row.name, row.context = self.hide(row.name), excerpt(reported)
+            row.name = self.hide(row.name)
             rows.append(row)
         return sorted(rows, key=lambda row: -RANKS[row.severity])
 
