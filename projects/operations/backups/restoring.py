@@ -137,9 +137,17 @@ def _rebuild(zipped: ZipFile, manifest: archive.Manifest, models: dict[str, type
             connection.check_constraints()
             for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
                 cursor.execute(statement)
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        executor = MigrationExecutor(connection, _check_before_migration)
+        executor.migrate(executor.loader.graph.leaf_nodes())
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)  # For its signals.
         KeyFingerprint.objects.all().delete()  # The next start notes the backup's key.
         Remote.objects.followed().update(due_at=timezone.now())  # A backup has no copies of repositories.
+
+
+def _check_before_migration(action: str, *details: object) -> None:
+    """PostgreSQL alters no table while the checks of rows that an earlier migration changed are pending."""
+    if action == "apply_start" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _drop_tables() -> None:
