@@ -48,7 +48,7 @@ def secret(survey: Survey) -> Iterator[Hit]:
     passages: list[Passage] = [*passages_of(survey), *configs_of(survey)]
     finds = [(passage, find_secrets(passage.text)) for passage in passages]
     # An ordinary word that is someone's password would turn up everywhere.
-    known = {p.text[s.start : s.end]: s for p, found in finds for s in found if not s.is_echo}
+    known = {p.text[s.start : s.end]: s for p, found in finds for s in found if not (s.is_echo or s.is_local)}
     known = {value: found for value, found in known.items() if not is_word_or_number(value)}
     finder = Finder(known)
     for passage, own in finds:

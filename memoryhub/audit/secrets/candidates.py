@@ -27,7 +27,7 @@ _ODD = re2.compile(
     rb"|[a-z][A-Z][A-Z]|[A-Z][a-z][A-Z]|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}|[A-Z]{16}|[A-Z]{2}[a-z]{1,3}[A-Z]"
     rb"|(?:[A-Za-z]{3,}[-.]){3}[A-Za-z]{3}|[0-9]{4}-[0-9]{4}|[0-9]{6}|\|[ `]*[0-9]{4,5}[ `]*\|"
     # A short number needs a label, which is not sought in other alphabets.
-    rb"|(?:%s|\?\?)[^\n]*[0-9](?:[0-9]{3}|-[0-9]{2}-)|[0-9]{4}`? is [^\n]*%s" % (_LOCK, _LOCK),
+    rb"|(?:LOCK|\?\?)[^\n]*[0-9](?:[0-9]{3}|-[0-9]{2}-)|[0-9]{4}`? is [^\n]*LOCK".replace(b"LOCK", _LOCK),
     _OPTIONS,
 )
 _WORD = re.compile(r"[!#-_a-{}~À-ÖØ-öø-ɏ]{4,}+")

@@ -65,8 +65,7 @@ def find(text: str) -> Iterator[Secret]:
 def _goes_on(text: str, first: Candidate, second: Candidate) -> bool:
     """As the second of several backup codes."""
     is_alike = first.shape is second.shape and first.end - first.start == second.end - second.start
-    return is_alike and _BY_POLICY = re.compile(r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})")  # Its own cue.
-_NEXT_IN_A_LIST.fullmatch(text, first.end, second.start) is not None
+    return is_alike and _NEXT_IN_A_LIST.fullmatch(text, first.end, second.start) is not None
 
 
 def _cue_for(candidate: Candidate, around: Around) -> Cue | None:
@@ -77,7 +76,7 @@ def _cue_for(candidate: Candidate, around: Around) -> Cue | None:
 
 def _secrets(text: str, candidate: Candidate, cue: Cue) -> Iterator[Secret]:
     start, end, shape = candidate[:3]
-    is_local = shape is Shape.NUMBER or (shape is Shape.DATED and cue.distance > SENTENCE)
+    is_local = (shape is Shape.NUMBER and end - start < 8) or (shape is Shape.DATED and cue.distance > SENTENCE)
     is_password = cue.role in (Role.PASSWORD, Role.LOGIN, Role.PIN) or shape in (Shape.CHOSEN, Shape.DATED)
     if cue.is_column and text[start - 1] + text[end : end + 1] in ('""', "''"):
         start, end = start - 1, end + 1  # The whole cell, on which the fingerprints in baselines rest.

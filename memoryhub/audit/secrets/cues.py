@@ -60,7 +60,9 @@ def labels_in(words: str) -> list[Label]:
                 found.append(Label(start, end, role))
     labels: list[Label] = []
     for label in sorted(found, key=lambda label: (label.start, -label.end)):
-        if not labels or label.end > labels[-1].end:
+        if labels and label.start < labels[-1].end < label.end and labels[-1].role is Role.HARMLESS:
+            labels[-1] = labels[-1]._replace(end=label.end)  # As in "postal PIN code".
+        elif not labels or label.end > labels[-1].end:
             labels.append(label)
     return labels
 

@@ -117,6 +117,8 @@ def shape_of(value: str) -> Shape | None:
 
 @lru_cache(maxsize=4096)
 def _shape_of(value: str) -> Shape | None:
+    if is_a_term(value):
+        return None
     if _is_a_code(value):
         is_scrambled = any(not group.isalpha() and not group.isdigit() for group in value.split("-"))
         return Shape.HEX if len(value) >= LONG else Shape.SHORT_RANDOM if is_scrambled else Shape.ID
@@ -130,8 +132,6 @@ def _shape_of(value: str) -> Shape | None:
         return Shape.HEX
     is_generated = has_random_core(value) or _alternates(value)
     if _NOTATION.search(value) and not (is_generated and _BASE64.fullmatch(value)):
-        return None
-    if is_a_term(value):
         return None
     is_random = _alternates(value) or (looks_random(value) and (is_generated or not _is_a_name(value)))
     chosen = _as_chosen(value)
