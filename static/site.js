@@ -73,6 +73,11 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+for (const button of document.querySelectorAll("[data-print]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => window.print());
+}
+
 document.addEventListener("change", ({ target }) => target.closest("[data-submit-on-change]")?.requestSubmit());
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.ticks) document.getElementById(target.dataset.ticks).checked = true;

@@ -16,7 +16,16 @@ from memoryhub.runtimes.adapter import Given
 from memoryhub.runtimes.survey import Survey, survey
 from memoryhub.runtimes.workspace import Workspace
 
-Outcome = list[Finding] | str  # Or why the workspace could not be read.
+
+class Audited(list[Finding]):
+    """A workspace's findings, also in the files that the policy excludes, which are named beside them."""
+
+    def __init__(self, findings: list[Finding], excluded: set[str]) -> None:
+        super().__init__(findings)
+        self.excluded = excluded
+
+
+Outcome = Audited | str  # Or why the workspace could not be read.
 
 BATCH = 16
 _MOST_HELD = 2 * 1024 * 1024  # Bytes of files that wait for the rest of their batch.
@@ -48,6 +57,7 @@ def _audit_batch(
             held += sum(len(d.file.data) for d in waiting[number].documents.values() if d.file)
         if held > _MOST_HELD or number == len(batch) - 1:
             found = audit_each([(each, policies.policy_for(each.workspace)) for each in waiting.values()])
-            outcomes |= zip(waiting, found, strict=True)
+            for (place, each), findings in zip(waiting.items(), found, strict=True):
+                outcomes[place] = Audited(findings, policies.exclusion_for(each.workspace).paths_in(each))
             waiting, held = {}, 0
     return [outcomes[number] for number in range(len(batch))]

@@ -12,6 +12,7 @@ import click
 from memoryhub import config
 from memoryhub.audit.baseline import dump_baseline, labels_of, parse_baseline
 from memoryhub.audit.engine import unsearched
+from memoryhub.audit.exclusion import unchecked_by_policy
 from memoryhub.audit.finding import Finding, Severity
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.audit.policy_file import PolicyFile, matches, matches_manifest, parse_policy
@@ -51,7 +52,7 @@ def run(
     policies = parse_policy(policy_path, Path(policy_path).read_bytes()) if policy_path else PolicyFile()
     accepted = parse_baseline(baseline, Path(baseline).read_bytes()) if baseline else frozenset()
     bounds = config.bounds(config.data_dir(), allowed)
-    workspaces, found, problems = _search_and_audit(
+    workspaces, found, problems, excluded = _search_and_audit(
         loading, paths, homes_by_area(pizzapi_homes), bounds, Given(daemon_cwd, env), policies, counted
     )
     if not workspaces and not problems:
@@ -80,11 +81,14 @@ def run(
     findings = [finding for _, finding in new]
 
     if style == "text":
-        write_exactly(as_text(findings, len(workspaces), len(found) - len(new), _paint) if workspaces else "")
+        known = len(found) - len(new)
+        write_exactly(as_text(findings, len(workspaces), known, _paint, len(excluded)) if workspaces else "")
     elif style == "sarif":
         write_exactly(as_sarif(findings, _sarif_roots(paths, workspaces), problems))
     else:
-        write_exactly(as_json(findings, problems) if style == "json" else as_csv(findings))
+        write_exactly(as_json(findings, problems, None, excluded) if style == "json" else as_csv(findings))
+    if excluded and style != "text":
+        _say(unchecked_by_policy(len(excluded)))
     for problem in problems:
         _say(f"Not searched: {problem}")
     if problems:
@@ -105,8 +109,10 @@ def _search_and_audit(
     given: Given,
     policies: PolicyFile,
     counted: tuple[str, ...],
-) -> tuple[list[Workspace], Found, list[str]]:
+) -> tuple[list[Workspace], Found, list[str], list[str]]:
+    """Also gives what could not be searched, and the paths that the policy excludes."""
     found: Found = []
+    excluded: set[str] = set()
     with progress_bar() as report:
         discovery = discover(
             Disk(),
@@ -140,13 +146,19 @@ def _search_and_audit(
                 if isinstance(outcome, str):
                     problems.append(outcome)
                     continue
+                excluded |= outcome.excluded
                 for finding in outcome:
                     # A workspace with a store in two homes is audited twice.
                     if (place := (finding.project, finding.path, finding.fingerprint)) not in seen:
                         seen.add(place)
                         found.append((workspace, finding))
-    found.sort(key=lambda pair: (pair[0].root or "", pair[1].severity.rank))
-    return discovery.workspaces, found, problems
+    kept: Found = []
+    for workspace, finding in sorted(found, key=lambda pair: (pair[0].root or "", pair[1].severity.rank)):
+        if policies.exclusion_for(workspace).covers(workspace.name_of(finding.path)):
+            excluded.add(finding.path)
+        else:
+            kept.append((workspace, finding))
+    return discovery.workspaces, kept, problems, sorted(excluded)
 
 
 def _sarif_roots(paths: tuple[str, ...], workspaces: list[Workspace]) -> list[str]:

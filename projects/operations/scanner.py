@@ -14,6 +14,7 @@ from projects.database.locks import Lock
 from projects.index import scanning
 from projects.models import ScanStatus
 from projects.operations.passes import Passes
+from projects.report import sending
 from projects.webhooks import delivering
 
 logger = logging.getLogger(__name__)
@@ -63,6 +64,8 @@ def _run() -> None:
                 elif started >= next_check:
                     if passes.check():
                         next_scan = 0.0
+                    else:  # The index is as fresh as it gets.
+                        sending.send_if_due()
                     next_check = _after(started, _CHECK_SECONDS)
             except Exception as error:  # The thread must outlive a full disk or a database that is away.
                 _report_failure(error)

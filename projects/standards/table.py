@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
 
 from projects import standards
 from projects.database.parts import Parts
@@ -14,6 +15,16 @@ from projects.standards import coverage
 State = Coverage.State
 _UNSEEN = Q(state=Checkout.State.UNREACHABLE) | ~Q(problem="")
 _WAITS = Q(edit__in=PendingEdit.objects.filter(state=PendingEdit.State.WAITING))
+
+
+def visible_standards(request: HttpRequest, checkouts: QuerySet[Checkout]) -> QuerySet[Standard]:
+    """Those that are for a project which the request may see."""
+    if access.user_of(request).is_superuser:
+        return Standard.objects.all()
+    if not checkouts.exists():
+        return Standard.objects.none()
+    chosen = Standard.projects.through.objects.filter(project__in=checkouts.values("project"))
+    return Standard.objects.filter(Q(is_for_all=True) | Q(pk__in=chosen.values("standard")))
 
 
 def for_showing(rows: QuerySet[Coverage]) -> QuerySet[Coverage]:

@@ -97,7 +97,9 @@ ROUTES = {
     "api:file": route(get=VIEWER, put=EDITOR, delete=EDITOR),
     "api:gate": route(post=VIEWER),
     "api:request-review": route(post=EDITOR),
-    "policy": route(get=VIEWER, post=ADMIN),
+    **each("policy excluded", route(get=VIEWER, post=ADMIN)),
+    **each("report waiting", route(get=OUTSIDER)),
+    **each("send-report weekly-report", route(post=ADMIN)),
     "cleanup": route(get=OUTSIDER),
     "project-cleanup": route(get=VIEWER),
     **each("cleanup-preview cleanup-apply cleanup-undo cleanup-dismiss cleanup-restore", route(post=EDITOR)),
@@ -216,7 +218,7 @@ def test_each_route_admits_only_those_it_should(world, person, monkeypatch):
     before = hub.project.index.read_bytes()
     for name, path in OURS:
         needs = ROUTES[name].needs
-        if name == "policy" and "<" not in path:  # The hub's own, which tells of no project.
+        if name in ("policy", "excluded") and "<" not in path:  # The hub's own, which tells of no project.
             needs = needs | {"GET": OUTSIDER}
         for method in METHODS:
             response = hub.ask(method, name, path)

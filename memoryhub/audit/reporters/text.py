@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from memoryhub.audit.exclusion import unchecked_by_policy
 from memoryhub.audit.finding import Finding, Severity
 from memoryhub.audit.hit import counted
 from memoryhub.audit.secrets import mask
@@ -10,9 +11,9 @@ from memoryhub.audit.visible import visible
 
 
 def as_text(
-    findings: Sequence[Finding], projects: int, known: int = 0, paint: Callable[[Severity], str] = str
+    findings: Sequence[Finding], projects: int, known: int = 0, paint: Callable[[Severity], str] = str, excluded: int = 0
 ) -> str:
-    """`known` findings were left out because a baseline holds them."""
+    """`known` findings were left out because a baseline holds them, and `excluded` files by the policy."""
     lines, project = [], None
     for finding in findings:
         if finding.project != project:
@@ -27,5 +28,6 @@ def as_text(
     tally = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
     summary = f"{tally or ('No new findings' if known else 'No findings')} in {counted(projects, 'project')}."
     summary += f" The baseline holds {known:,} more." if known else ""
+    summary += f" {unchecked_by_policy(excluded)}" if excluded else ""
     summary += " `memoryhub explain RULE` says more about a rule." if findings else ""
     return "\n".join([*lines, summary, ""])

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memoryhub.audit.hit import counted
 from projects.checkouts.families import LEADERS_KEY, Families
-from projects.models import ApiToken, App, Checkout, Grant, Review, RulePolicy, Waiver
+from projects.models import ApiToken, App, Checkout, ExcludedPaths, Grant, Review, RulePolicy, Waiver
 from projects.operations import machines
 
 
@@ -86,6 +86,7 @@ def belongings_of(projects: Collection[int]) -> dict[int, Belongings]:
         ApiToken.objects.filter(revoked_at=None).exclude(expires_at__lt=timezone.now()),
     )
     counts = [_counts(rows, projects) for rows in kinds]
+    counts[1] += _counts(ExcludedPaths.objects.all(), projects)  # They are a part of its policy.
     return {project: Belongings(*(each[project] for each in counts)) for project in projects}
 
 

@@ -2,33 +2,22 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from projects import standards
 from projects.checkouts.families import matching
-from projects.models import Checkout, Coverage, Rollout, Standard
+from projects.models import Coverage, Rollout
 from projects.people import access
-from projects.standards.table import CoverageTable, for_showing
+from projects.standards.table import CoverageTable, for_showing, visible_standards
 from projects.web.common import page_by_ids, page_of, query
 
 _LISTED = 20
 
 
-def _visible(request: HttpRequest, checkouts: QuerySet[Checkout]) -> QuerySet[Standard]:
-    """Those that are for a project which the request may see."""
-    if access.user_of(request).is_superuser:
-        return Standard.objects.all()
-    if not checkouts.exists():
-        return Standard.objects.none()
-    chosen = Standard.projects.through.objects.filter(project__in=checkouts.values("project"))
-    return Standard.objects.filter(Q(is_for_all=True) | Q(pk__in=chosen.values("standard")))
-
-
 def standard_list(request: HttpRequest) -> HttpResponse:
     checkouts = access.current_checkouts(request)
-    listed = _visible(request, checkouts).prefetch_related("versions").select_related("rollout")
+    listed = visible_standards(request, checkouts).prefetch_related("versions").select_related("rollout")
     page = page_of(request, listed, _LISTED)
     rows = [(each, standards.wording_of(each)) for each in page]
     return render(request, "standards/list.html", {"page": page, "rows": rows})
@@ -36,7 +25,7 @@ def standard_list(request: HttpRequest) -> HttpResponse:
 
 def standard_page(request: HttpRequest, standard: str) -> HttpResponse:
     checkouts = access.current_checkouts(request)
-    shown = get_object_or_404(_visible(request, checkouts), name=standard)
+    shown = get_object_or_404(visible_standards(request, checkouts), name=standard)
     table = CoverageTable(shown, checkouts)
     context: dict[str, Any] = {"standard": shown, "counts": table}
     if query(request, "part") == "counts":  # Each row of the list asks, so a large fleet does not hold it up.

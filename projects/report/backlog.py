@@ -1,0 +1,54 @@
+"""The changes and the apps that nobody has reviewed."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from projects.models import AppSummary, Checkout, InboxItem, Review, Revision
+from projects.people import access
+from projects.report.ages import band_of
+
+Status = AppSummary.ReviewStatus
+
+
+class Backlog(NamedTuple):
+    changes_by_age: dict[int, int]  # Files, by band.
+    oldest_change: datetime | None
+    apps: dict[Status, int]  # Only the statuses that some app has.
+    waiting_reviews: int
+    oldest_review: datetime | None
+
+    @property
+    def changes(self) -> int:
+        return sum(self.changes_by_age.values())
+
+    @property
+    def all_apps(self) -> int:
+        return sum(self.apps.values())
+
+    @property
+    def unapproved_apps(self) -> int:
+        return self.all_apps - self.apps.get(Status.APPROVED, 0)
+
+
+def backlog_of(checkouts: QuerySet[Checkout], reviews: QuerySet[Review]) -> Backlog:
+    # From the first version after the review, or a file that an agent writes daily would never grow old.
+    unreviewed = Revision.objects.filter(file=OuterRef("file"), pk__gt=Coalesce(OuterRef("file__reviewed"), 0))
+    items = InboxItem.objects.filter(access.within(checkouts)).alias(
+        since=Coalesce(Subquery(unreviewed.order_by("pk").values("at")[:1]), "revision__at")
+    )
+    bands = list(items.annotate(band=band_of("since")).order_by().values_list("band").annotate(Count("pk"), oldest=Min("since")))
+    apps = checkouts.order_by().values_list("app_summaries__review_status").annotate(Count("app_summaries"))
+    by_status = dict(apps)
+    waiting = reviews.filter(state=Review.State.WAITING, project__in=checkouts.values("project")).aggregate(
+        count=Count("pk"), oldest=Min("requested_at")
+    )
+    return Backlog(
+        {band: count for band, count, _ in bands},
+        min((oldest for *_, oldest in bands), default=None),
+        {status: by_status[status] for status in Status if by_status.get(status)},
+        waiting["count"],
+        waiting["oldest"],
+    )

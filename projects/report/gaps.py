@@ -1,0 +1,74 @@
+"""What the audit covers, and what it does not."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.utils import timezone
+
+from memoryhub.runtimes.registry import RUNTIMES
+from projects.findings import exclusions
+from projects.models import Checkout, Finding, Mirror, RulePolicy
+from projects.models.findings import OFF
+from projects.models.projects import ALL_RUNTIMES
+from projects.people import access
+
+State = Checkout.State
+_NAMED = 3
+
+
+class Gap(NamedTuple):
+    reason: str
+    size: int  # Checkouts.
+    first: list[Checkout]
+
+
+class Checked(NamedTuple):
+    total: int
+    whole: int  # The checkouts that are in no gap.
+    gaps: list[Gap]
+    agents: list[tuple[str, int]]  # How many checkouts each has a prompt in.
+    excluded: exclusions.Unchecked
+    unreadable: int  # Findings that say that a file or a folder could not be read.
+    off_everywhere: list[str]  # Rules.
+    projects_with_rules_off: int
+
+
+def _reasons() -> dict[str, Q]:
+    """A checkout counts under the first that holds for it."""
+    silent = Mirror.objects.filter(contact_at__lt=timezone.now() - timedelta(seconds=settings.STALE_SECONDS))
+    return {
+        "Folder cannot be reached": Q(state=State.UNREACHABLE),
+        "Last check or fetch failed": ~Q(problem=""),
+        "Not checked yet": Q(indexed_by=""),
+        "Machine has not synced lately": Q(pk__in=silent.exclude(checkout=None).values("checkout")),
+        "Not checked for every agent": ~Q(searched_for=ALL_RUNTIMES),
+        "Only the store is checked": Q(state__in=(State.STORE_ONLY, State.ORPHANED)),
+    }
+
+
+def checked_in(checkouts: QuerySet[Checkout]) -> Checked:
+    reasons = _reasons()
+    sorted_out = checkouts.annotate(
+        gap=Case(*(When(holds, then=Value(reason)) for reason, holds in reasons.items()), default=Value(""))
+    )
+    kinds = list(sorted_out.order_by().values_list("gap", "runtimes").annotate(Count("pk")))
+    sizes = {reason: sum(n for gap, _, n in kinds if gap == reason) for reason in ("", *reasons)}
+    agents = {each.name: sum(n for _, ids, n in kinds if each.id in ids.split()) for each in RUNTIMES.values()}
+    unreadable = Finding.objects.filter(access.within(checkouts), rule="unreadable", closed_at=None)
+    off = RulePolicy.objects.filter(level=OFF)
+    return Checked(
+        total=sum(sizes.values()),
+        whole=sizes[""],
+        gaps=[
+            Gap(reason, sizes[reason], list(sorted_out.filter(gap=reason).order_by("key")[:_NAMED]))
+            for reason in reasons
+            if sizes[reason]
+        ],
+        agents=[(name, count) for name, count in agents.items() if count],
+        excluded=exclusions.unchecked_in(checkouts),
+        unreadable=unreadable.count(),
+        off_everywhere=sorted(off.filter(project=None).values_list("rule", flat=True)),
+        projects_with_rules_off=off.filter(project__in=checkouts.values("project")).values("project").distinct().count(),
+    )
