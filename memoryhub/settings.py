@@ -58,7 +58,18 @@ WSGI_APPLICATION = "memoryhub.wsgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"
 _TAGS = {
     name: f"projects.web.templatetags.{name}"
-    for name in ("hub", "agents", "audit", "cells", "changes", "lines", "machines", "policy", "proposals", "report")
+    for name in (
+        "hub",
+        "agents",
+        "audit",
+        "cells",
+        "changes",
+        "lines",
+        "machines",
+        "policy",
+        "proposals",
+        "report",
+    )
 }
 TEMPLATES = [
     {

@@ -23,6 +23,7 @@ from projects.views import (
     proposals,
     push_hooks,
     relinking,
+    report,
     repositories,
     reviews,
     search,
@@ -31,7 +32,6 @@ from projects.views import (
     tokens,
     tools,
     trimming,
-    report,
     waiting,
     webhook,
 )

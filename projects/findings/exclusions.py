@@ -1,4 +1,4 @@
-"""Which files the policy leaves unchecked. Their findings are stored as off, and their secrets stay masked."""
+"""Which files the policy leaves unchecked. Their findings are stored as off. Their secrets stay masked."""
 
 from collections import defaultdict
 from collections.abc import Iterator

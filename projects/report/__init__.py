@@ -29,7 +29,7 @@ class Report(NamedTuple):
 def report_of(
     checkouts: QuerySet[Checkout], reviews: QuerySet[Review], standards: QuerySet[Standard], days: int = WEEK
 ) -> Report:
-    """For today and the `days` whole days before it, so that two weekly reports leave no hour between them."""
+    """For today and the `days` whole days before it, so that weekly reports miss no hour."""
     findings.expire_waivers()
     today = timezone.localdate()
     first_day = today - timedelta(days=days)

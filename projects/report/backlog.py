@@ -35,11 +35,18 @@ class Backlog(NamedTuple):
 
 def backlog_of(checkouts: QuerySet[Checkout], reviews: QuerySet[Review]) -> Backlog:
     # From the first version after the review, or a file that an agent writes daily would never grow old.
-    unreviewed = Revision.objects.filter(file=OuterRef("file"), pk__gt=Coalesce(OuterRef("file__reviewed"), 0))
+    unreviewed = Revision.objects.filter(
+        file=OuterRef("file"), pk__gt=Coalesce(OuterRef("file__reviewed"), 0)
+    )
     items = InboxItem.objects.filter(access.within(checkouts)).alias(
         since=Coalesce(Subquery(unreviewed.order_by("pk").values("at")[:1]), "revision__at")
     )
-    bands = list(items.annotate(band=band_of("since")).order_by().values_list("band").annotate(Count("pk"), oldest=Min("since")))
+    bands = list(
+        items.annotate(band=band_of("since"))
+        .order_by()
+        .values_list("band")
+        .annotate(Count("pk"), oldest=Min("since"))
+    )
     apps = checkouts.order_by().values_list("app_summaries__review_status").annotate(Count("app_summaries"))
     by_status = dict(apps)
     waiting = reviews.filter(state=Review.State.WAITING, project__in=checkouts.values("project")).aggregate(

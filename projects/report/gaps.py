@@ -55,7 +55,9 @@ def checked_in(checkouts: QuerySet[Checkout]) -> Checked:
     )
     kinds = list(sorted_out.order_by().values_list("gap", "runtimes").annotate(Count("pk")))
     sizes = {reason: sum(n for gap, _, n in kinds if gap == reason) for reason in ("", *reasons)}
-    agents = {each.name: sum(n for _, ids, n in kinds if each.id in ids.split()) for each in RUNTIMES.values()}
+    agents = {
+        each.name: sum(n for _, ids, n in kinds if each.id in ids.split()) for each in RUNTIMES.values()
+    }
     unreadable = Finding.objects.filter(access.within(checkouts), rule="unreadable", closed_at=None)
     off = RulePolicy.objects.filter(level=OFF)
     return Checked(
@@ -70,5 +72,8 @@ def checked_in(checkouts: QuerySet[Checkout]) -> Checked:
         excluded=exclusions.unchecked_in(checkouts),
         unreadable=unreadable.count(),
         off_everywhere=sorted(off.filter(project=None).values_list("rule", flat=True)),
-        projects_with_rules_off=off.filter(project__in=checkouts.values("project")).values("project").distinct().count(),
+        projects_with_rules_off=off.filter(project__in=checkouts.values("project"))
+        .values("project")
+        .distinct()
+        .count(),
     )

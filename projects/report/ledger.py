@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from memoryhub.runtimes.registry import STORE_KINDS
-from projects.findings.waivers import BLINDING_RULES
+from projects.findings.waivers import _BLINDING_RULES
 from projects.models import Checkout, Episode, Finding, Waiver
 from projects.people import access
 from projects.report.ages import band_of
@@ -99,7 +99,7 @@ def _with_endings(episodes: QuerySet[Episode]) -> QuerySet[Episode, Any]:
     blinding = Finding.objects.filter(
         checkout=OuterRef("finding__checkout"),
         name=OuterRef("finding__name"),
-        rule__in=BLINDING_RULES,
+        rule__in=_BLINDING_RULES,
         closed_at=None,
     )
     since = Coalesce("finding__reopened_at", "finding__first_seen")

@@ -50,7 +50,8 @@ def _lines(report: Report) -> Iterator[str]:
         yield f"{apps} Reviews that wait: {backlog.waiting_reviews:,}."
     for standard, table in report.standards[:_MOST_STANDARDS]:
         rest = f" Not checked yet: {counted(table.unchecked, 'project')}." if table.unchecked else ""
-        yield f"Standard {standard.name}: loaded by {table.loaded:,} of {counted(table.readers, 'reader')}.{rest}"
+        share = f"{table.loaded:,} of {counted(table.readers, 'reader')}"
+        yield f"Standard {standard.name}: loaded by {share}.{rest}"
     if more := report.standards[_MOST_STANDARDS:]:
         yield f"The page has {counted(len(more), 'more standard')}."
 
@@ -72,7 +73,12 @@ def details_of(report: Report) -> dict[str, Any]:
         "apps": {status.value: count for status, count in backlog.apps.items()},
         "waiting_reviews": backlog.waiting_reviews,
         "standards": [
-            {"name": each.name, "loaded": table.loaded, "readers": table.readers, "unchecked": table.unchecked}
+            {
+                "name": each.name,
+                "loaded": table.loaded,
+                "readers": table.readers,
+                "unchecked": table.unchecked,
+            }
             for each, table in report.standards
         ],
     }

@@ -69,7 +69,11 @@ def weekly(request: HttpRequest) -> HttpResponse:
     _require_webhook(request)
     weekday = cleaned(WeeklyForm(request.POST))["weekday"]
     sending.schedule(weekday, access.user_of(request))
-    said = "No weekly report is sent." if weekday is None else f"The report will be sent each {WEEKDAYS[weekday]}."
+    said = (
+        "No weekly report is sent."
+        if weekday is None
+        else f"The report will be sent each {WEEKDAYS[weekday]}."
+    )
     messages.success(request, said)
     return redirect("report")
 

@@ -38,7 +38,12 @@ def _records(findings: Iterable[Finding], more: Extras | None) -> Iterator[dict[
         yield record_of(finding) | {name: values[number] for name, values in (more or {}).items()}
 
 
-def as_json(findings: Iterable[Finding], problems: Sequence[str] = (), more: Extras | None = None, excluded: Sequence[str] = ()) -> str:
+def as_json(
+    findings: Iterable[Finding],
+    problems: Sequence[str] = (),
+    more: Extras | None = None,
+    excluded: Sequence[str] = (),
+) -> str:
     """`problems` say what the audit could not search, and `excluded` which paths the policy left out."""
     report: dict[str, object] = {"findings": list(_records(findings, more))}
     if problems:

@@ -11,7 +11,11 @@ from memoryhub.audit.visible import visible
 
 
 def as_text(
-    findings: Sequence[Finding], projects: int, known: int = 0, paint: Callable[[Severity], str] = str, excluded: int = 0
+    findings: Sequence[Finding],
+    projects: int,
+    known: int = 0,
+    paint: Callable[[Severity], str] = str,
+    excluded: int = 0,
 ) -> str:
     """`known` findings were left out because a baseline holds them, and `excluded` files by the policy."""
     lines, project = [], None

@@ -12,5 +12,7 @@ register = template.Library()
 @register.inclusion_tag("audit/_excluded.html", takes_context=True)
 def excluded_files(context: template.RequestContext, checkout: Checkout | None = None) -> dict[str, object]:
     """In one admitted checkout, or in all that the request sees."""
-    checkouts = Checkout.objects.filter(pk=checkout.pk) if checkout else access.current_checkouts(context.request)
+    checkouts = (
+        Checkout.objects.filter(pk=checkout.pk) if checkout else access.current_checkouts(context.request)
+    )
     return {"unchecked": exclusions.unchecked_in(checkouts), "checkout": checkout}

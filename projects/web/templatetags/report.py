@@ -16,7 +16,8 @@ from projects.report.ages import BANDS
 from projects.report.gaps import Checked
 
 register = template.Library()
-Status, Reached = AppSummary.ReviewStatus, Coverage.State
+Status = AppSummary.ReviewStatus
+Reached = Coverage.State
 _MOST_COLUMNS = 31
 _APP_TONES = {
     Status.APPROVED: "good",
@@ -56,7 +57,9 @@ def checked_chart(checked: Checked) -> dict[str, Any]:
 @register.inclusion_tag("report/_stack.html")
 def apps_chart(apps: Mapping[Status, int]) -> dict[str, Any]:
     ordered = sorted(apps, key=lambda status: status != Status.APPROVED)
-    return _stack([Share(each.label.lower(), apps[each], _APP_TONES.get(each, "warning")) for each in ordered])
+    return _stack(
+        [Share(each.label.lower(), apps[each], _APP_TONES.get(each, "warning")) for each in ordered]
+    )
 
 
 @register.inclusion_tag("report/_stack.html")
@@ -112,4 +115,10 @@ def flow_chart(report: Report) -> dict[str, Any]:
 @register.filter
 def duration(time: timedelta) -> str:
     hours = time.total_seconds() / 3600
-    return "under an hour" if hours < 1 else counted(round(hours), "hour") if hours < 48 else counted(time.days, "day")
+    return (
+        "under an hour"
+        if hours < 1
+        else counted(round(hours), "hour")
+        if hours < 48
+        else counted(time.days, "day")
+    )

@@ -40,7 +40,9 @@ def let_days_pass(days):
 
 
 def errors(ledger):
-    ended = {ending.name.lower(): counts["error"] for ending, counts in ledger.ended.items() if counts["error"]}
+    ended = {
+        ending.name.lower(): counts["error"] for ending, counts in ledger.ended.items() if counts["error"]
+    }
     assert ledger.at_start + ledger.opened - sum(ledger.ended.values(), Counter()) == ledger.open_now
     return ledger.at_start["error"], ledger.opened["error"], ended, ledger.open_now["error"]
 
