@@ -32,6 +32,8 @@ PAGES = {
     "Project list": ("/", 'class="key"'),
     "Audit, findings": ("/audit/", 'class="finding"'),
     "Audit, matrix": ("/audit/apps/", 'data-label="Loads"'),
+    "The navigation's counts": ("/waiting/", '"count"'),
+    "The report": ("/report/", "Age of the open findings"),
     "Inbox": ("/inbox/", "<ins>"),
     "Search, a rare word": (f"/search/?q={RARE_WORD}", "<mark>"),
     "Search, a common word": ("/search/?q=migration", "<mark>"),

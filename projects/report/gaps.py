@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from memoryhub.runtimes.registry import RUNTIMES
 from projects.findings import exclusions
-from projects.models import Checkout, Finding, Mirror, RulePolicy
+from projects.models import Checkout, ExcludedFile, Finding, Mirror, RulePolicy
 from projects.models.findings import OFF
 from projects.models.projects import ALL_RUNTIMES
-from projects.people import access
 
 State = Checkout.State
 _NAMED = 3
+_UNREADABLE = Finding.objects.filter(rule="unreadable", closed_at=None)
 
 
 class Gap(NamedTuple):
@@ -30,7 +30,6 @@ class Checked(NamedTuple):
     gaps: list[Gap]
     agents: list[tuple[str, int]]  # How many checkouts each has a prompt in.
     excluded: exclusions.Unchecked
-    unreadable: int  # Findings that say that a file or a folder could not be read.
     off_everywhere: list[str]  # Rules.
     projects_with_rules_off: int
 
@@ -45,6 +44,8 @@ def _reasons() -> dict[str, Q]:
         "Machine has not synced lately": Q(pk__in=silent.exclude(checkout=None).values("checkout")),
         "Not checked for every agent": ~Q(searched_for=ALL_RUNTIMES),
         "Only the store is checked": Q(state__in=(State.STORE_ONLY, State.ORPHANED)),
+        "Some file cannot be read": Q(pk__in=_UNREADABLE.values("checkout")),
+        "Some file is excluded": Q(pk__in=ExcludedFile.objects.values("checkout")),
     }
 
 
@@ -58,7 +59,6 @@ def checked_in(checkouts: QuerySet[Checkout]) -> Checked:
     agents = {
         each.name: sum(n for _, ids, n in kinds if each.id in ids.split()) for each in RUNTIMES.values()
     }
-    unreadable = Finding.objects.filter(access.within(checkouts), rule="unreadable", closed_at=None)
     off = RulePolicy.objects.filter(level=OFF)
     return Checked(
         total=sum(sizes.values()),
@@ -70,7 +70,6 @@ def checked_in(checkouts: QuerySet[Checkout]) -> Checked:
         ],
         agents=[(name, count) for name, count in agents.items() if count],
         excluded=exclusions.unchecked_in(checkouts),
-        unreadable=unreadable.count(),
         off_everywhere=sorted(off.filter(project=None).values_list("rule", flat=True)),
         projects_with_rules_off=off.filter(project__in=checkouts.values("project"))
         .values("project")

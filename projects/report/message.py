@@ -28,8 +28,6 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"Fully checked: {checked.whole:,} of {counted(checked.total, 'checkout')}.{gaps}"
     if report.scan.problems:
         yield "The last scan was not complete, so projects may be missing."
-    if checked.unreadable:
-        yield f"Files or folders that could not be read: {checked.unreadable:,}."
     if checked.excluded.files:
         yield unchecked_by_policy(checked.excluded.files)
     if checked.off_everywhere:

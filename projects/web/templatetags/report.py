@@ -113,6 +113,12 @@ def flow_chart(report: Report) -> dict[str, Any]:
 
 
 @register.filter
+def total(counts: Counter[str]) -> int:
+    """A template would take `counts.total` for the count of "total", which is 0."""
+    return counts.total()
+
+
+@register.filter
 def duration(time: timedelta) -> str:
     hours = time.total_seconds() / 3600
     return (

@@ -60,6 +60,7 @@ def test_the_findings_add_up_and_only_a_fix_is_called_one(world, lead):
     ledger = report(lead).ledger
     assert errors(ledger) == (5, 2, {"fixed": 1, "waived": 1, "off": 1}, 4)
     assert {band: counts["error"] for band, counts in ledger.open_by_age.items()} == {0: 2, 2: 2}
+    assert '"2 findings opened and 1 fixed' in lead.get("/report/").text
     assert (ledger.opened_on.total(), ledger.fixed_on.total(), ledger.time_to_fix.days) == (2, 1, 10)
     assert errors(report(lead, "?days=30").ledger) == (0, 7, {"fixed": 1, "waived": 1, "off": 1}, 4)
     let_days_pass(8)
@@ -93,12 +94,13 @@ def test_it_names_what_is_not_covered(world, lead):
     laptop = Laptop(world.top / "laptop")
     blog = laptop.project("blog", store={"MEMORY.md": HEADER})
     laptop.sync()
-    assert "2 of 2 Fully checked" in words(lead.get("/report/")).replace("2Fully", "2 Fully")
+    assert "2 fully checked" in words(lead.get("/report/"))
     Mirror.objects.update(contact_at=timezone.now() - timedelta(days=30))
     findings.set_policy(None, {"hidden-text": "off"})
     lead.post("/audit/excluded/", {"patterns": "tests/"})
     page = words(lead.get("/report/"))
-    assert f"Machine has not synced lately: 1 {blog.key} on laptop" in page
+    assert f"Machine has not synced lately: 1 checkout {blog.key} on laptop" in page
+    assert "2 not fully checked" in page
     assert "leaves unchecked: 1" in page
     assert "turns off: hidden-text" in page
 
