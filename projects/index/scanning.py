@@ -27,6 +27,7 @@ from projects.checkouts.states import workspace_of
 from projects.index import indexing
 from projects.index.indexing import Reading, fresh_look, note_problem, read
 from projects.index.reconciling import move_to, new_project, reconcile, store_owners
+from projects.index.remasking import remask
 from projects.index.stamps import stale_among
 from projects.models import Checkout, Finding, ScanStatus, Step
 
@@ -53,6 +54,7 @@ def scan(report: Report | None = None, *, is_routine: bool = False) -> Scanned:
     if was_requested or not is_routine:
         Checkout.objects.filter(retry_at__isnull=False).update(retry_at=None)
     with _progress(report) as progress:
+        remask(progress)
         folders = registered()
         found = folders.discover(
             folders.workspaces,

@@ -52,6 +52,7 @@ class ScanStatus(models.Model):
     total = models.IntegerField(null=True)
     checked_at = models.DateTimeField(null=True)
     problems = models.JSONField(default=list)
+    masked_by = models.CharField(max_length=32, blank=True, default="")  # The release that searched history.
 
     def __str__(self) -> str:
         return self.step or "Idle"

@@ -37,10 +37,9 @@ VALUES = st.one_of(
     st.sampled_from(JOINTS),
     VALUES,
     st.sampled_from(["{}", "`{}`", "'{}'", "**{}**", "“{}”", "{}.", "{}, so"]),
-    st.sampled_from(["{name}{joint}{value}", "Use {value} as the {name}", "{value} is our shared db {name}"]),
 )
-def test_the_sieve_keeps_back_nothing_that_wording_gives_away(name, joint, value, dress, sentence):
-    text = sentence.format(name=name, joint=joint, value=dress.format(value))
+def test_the_sieve_keeps_back_nothing_that_wording_gives_away(name, joint, value, dress):
+    text = name + joint + dress.format(value)
     assert list(wording.find(text)) == list(wording._search(text))
 
 

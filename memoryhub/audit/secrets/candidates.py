@@ -18,7 +18,10 @@ class Candidate(NamedTuple):
     is_in_url: bool
 
 
-_LOCK = rb"(?i:\b(?:pin|puk|code|keypad|padlock|lockbox|combination|disarm[a-z]*|pw|passcode)\b|passwor[dt] *[:=i])"
+_LOCK = (
+    rb"(?i:\b(?:pin|puk|code|keypad|padlock|lockbox|combination|disarm[a-z]*|pw|passcode)\b"
+    rb"|passwor[dt] *[:=i])"
+)
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1
 # Every shape has one of these, and ordinary words have none. RE2 passes over them at once.
@@ -30,7 +33,10 @@ _ODD = re2.compile(
     rb"|(?:LOCK|\?\?)[^\n]*[0-9](?:[0-9]{3}|-[0-9]{2}-)|[0-9]{4}`? is [^\n]*LOCK".replace(b"LOCK", _LOCK),
     _OPTIONS,
 )
-_WORD = re.compile(r"[!#-_a-{}~À-ÖØ-öø-ɏ]{4,}+")
+_PART = "[!#-_a-{}~À-ÖØ-öø-ɏ]"
+# A word, or a name of up to three.
+_PLAIN = rf"[(*']*+(?:[A-Z]?[a-z]{{3,15}}+(?![a-z])[-_./]?){{0,3}}+[.,:;)*']*+(?!{_PART})"
+_WORD = re.compile(rf"(?<!{_PART})(?!{_PLAIN}){_PART}{{4,}}+")
 _LEADING, _TRAILING = "([{*'", ".,;:)]}*'|?"
 _SETTING = re.compile(r"(?:^|[;&,?(])-{0,2}[A-Za-z_][\w.-]{0,60}+=(?![=>]|$)['(]?")
 _PAIR = re.compile(r"(?P<user>[A-Za-z][\w.@+\\-]{1,60}+)[:/](?!/)")
@@ -43,9 +49,8 @@ _ISSUE = re.compile(r"[a-z][a-z.-]*#\d+")
 def candidates_in(text: str) -> Iterator[Candidate]:
     for start, end in _odd_lines(text):
         for word in _WORD.finditer(text, start, end):
-            if not (word[0].isalpha() and word[0][1:].islower() and len(word[0]) < 16):
-                for part, at in _parts(word[0], word.start()):
-                    yield from _judged(text, part, at, "://" in word[0][:40])
+            for part, at in _parts(word[0], word.start()):
+                yield from _judged(text, part, at, "://" in word[0][:40])
 
 
 def _odd_lines(text: str) -> Iterator[tuple[int, int]]:
@@ -59,7 +64,9 @@ def _parts(word: str, at: int) -> Iterator[tuple[str, int]]:
     """The word, or the values of the settings in it."""
     position = 0
     if "://" in word:  # Only its query has settings, and its path holds ids.
-        _, mark, query = word.partition("?")
+        address, mark, query = word.partition("?")
+        if "badge" in address:  # Its token only draws a picture.
+            return
         word, at = f"{mark}{query}".partition("#")[0], at + len(word) - len(mark + query)
     for setting in _SETTING.finditer(word):
         yield word[position : setting.start()], at + position
@@ -85,7 +92,9 @@ def _judged(text: str, part: str, start: int, is_in_url: bool) -> Iterator[Candi
     if not user and (slash := _SLASH.search(text, max(start - 8, 0), start)):
         named = _USER.search(text, max(slash.start() - 64, 0), slash.start())
         user = named[1] if named else ""
-    yield Candidate(start, end, shape, value, "" if shape is Shape.NUMBER and len(value) < 8 else user, is_in_url)
+    yield Candidate(
+        start, end, shape, value, "" if shape is Shape.NUMBER and len(value) < 8 else user, is_in_url
+    )
 
 
 def _is_a_user(pair: re.Match[str], whole: str) -> bool:

@@ -45,7 +45,9 @@ _FARTHEST: dict[Shape, dict[Role | None, Distance]] = {
 }
 _WEAK = (Shape.ID, Shape.MIXED, Shape.NUMBER)  # Their label must say outright what they are.
 _ACCOUNT = re.compile(r"(?i)\w*admin(?:istrator)?|root|sa|superuser|[\w.+-]+@[\w-]+\.[\w.-]+")
-_BY_POLICY = re.compile(r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})")  # Its own cue.
+_BY_POLICY = re.compile(
+    r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})"
+)  # Its own cue.
 _NEXT_IN_A_LIST = re.compile(r"[`\"']?(?:,? |,? (?:and|or) | / )[`\"']?")
 
 
@@ -76,7 +78,9 @@ def _cue_for(candidate: Candidate, around: Around) -> Cue | None:
 
 def _secrets(text: str, candidate: Candidate, cue: Cue) -> Iterator[Secret]:
     start, end, shape = candidate[:3]
-    is_local = (shape is Shape.NUMBER and end - start < 8) or (shape is Shape.DATED and cue.distance > SENTENCE)
+    is_local = (shape is Shape.NUMBER and end - start < 8) or (
+        shape is Shape.DATED and cue.distance > SENTENCE
+    )
     is_password = cue.role in (Role.PASSWORD, Role.LOGIN, Role.PIN) or shape in (Shape.CHOSEN, Shape.DATED)
     if cue.is_column and text[start - 1] + text[end : end + 1] in ('""', "''"):
         start, end = start - 1, end + 1  # The whole cell, on which the fingerprints in baselines rest.

@@ -171,7 +171,11 @@ def _header(match: re.Match[str]) -> Iterator[Secret]:
 
 def _password_in_command(match: re.Match[str]) -> Iterator[Secret]:
     value = match[1].rstrip(".,;)")
-    if not is_placeholder(value) and not is_an_option(value) and (looks_random(value) or re.search(r"\d", value)):
+    if (
+        not is_placeholder(value)
+        and not is_an_option(value)
+        and (looks_random(value) or re.search(r"\d", value))
+    ):
         yield Secret(match.start(1), match.start(1) + len(value), "password in a command", True)
 
 

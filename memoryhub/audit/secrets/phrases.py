@@ -15,7 +15,9 @@ _BESIDE = re.compile(r"(?<!key)(?: \w+)? ")
 _DISOWNS = re.compile(r"\)? ?(?:is|was|as|\(|, which is)(?: ?[a-z]++){0,3}? ?")
 _ENDS_A_LABEL = re.compile(r"$| ?[^\w ]| (?:for|of|on|to|in|at|when|if|and)\b")
 _NOUN = re.compile(r" (?!is\b|was\b)[a-z]")
-_PRONOUN = re.compile(r"\b(?:(?:with|use|paste|enter|send) (?:it|that|this)|(?:it|that|this|which)(?:'s| is) the)\b")
+_PRONOUN = re.compile(
+    r"\b(?:(?:with|use|paste|enter|send) (?:it|that|this)|(?:it|that|this|which)(?:'s| is) the)\b"
+)
 _MARK = r"[:=>|→–—-]"
 _MOST_LABELS = 4
 _UNSPACED_GAP = 24
@@ -43,7 +45,7 @@ def _grammar() -> _Grammar:
         re.compile(rf" {any_of('about')}(?! to\b)"),
         re.compile(rf"(?<!\w){any_of('name')}(?P<joint>[ :=#(]*+| is| was)$"),
         re.compile(rf"(?:[^a-z\d]|(?<!\w)(?:{be}|{uses}|to|as|[pwk]))$"),
-        re.compile(rf"\)? ?(?:\(|<-|←|(?:as|is|ist|est|es|como|comme|als)\b)(?: ?[\w']++){{0,4}}? ?"),
+        re.compile(r"\)? ?(?:\(|<-|←|(?:as|is|ist|est|es|como|comme|als)\b)(?: ?[\w']++){0,4}? ?"),
         re.compile(any_of("unit")),
     )
 
@@ -150,9 +152,13 @@ class Phrase:
         """As in "use … as the password"."""
         roles = []
         for label in self.labels[:_MOST_LABELS]:
-            if label.role is Role.HARMLESS or not _grammar().named_after.fullmatch(self.words, 0, label.start):
+            if label.role is Role.HARMLESS or not _grammar().named_after.fullmatch(
+                self.words, 0, label.start
+            ):
                 break
-            if label.role in (Role.PASSWORD, Role.KEY, Role.PIN) and _ENDS_A_LABEL.match(self.words, label.end):
+            if label.role in (Role.PASSWORD, Role.KEY, Role.PIN) and _ENDS_A_LABEL.match(
+                self.words, label.end
+            ):
                 roles.append(label.role)
         return next(iter(roles), None)
 

@@ -33,7 +33,7 @@ _COMMANDS = [
     for programs, lead in _ARGUMENTS.items()
 ]
 _PIPED = (
-    rf"""(?:echo|printf) (?:-n )?["']?(?:\w{{1,32}}:)?(?P<value>[^\s"'`]{{6,256}})["']? ?\| ?"""
+    r"""(?:echo|printf) (?:-n )?["']?(?:\w{1,32}:)?(?P<value>[^\s"'`]{6,256})["']? ?\| ?"""
     r"(?:sudo -S|(?:sudo )?chpasswd|passwd|kinit|[^\n|]{0,80}(?:--passphrase-fd|--with-token|--stdin))"
 )
 _STATEMENTS = (
@@ -49,17 +49,22 @@ _CONNECTIONS = (
     r"(?:(?:tcp|unix)\(|(?!v?\d+(?:\.\w+){1,2}+(?!\.\d))[\w-]{1,63}+(?:\.[\w-]{1,63}+|:\d{2,5}|/\w))",
     r"(?<![\w/.@-])[A-Za-z]\w{0,63}+/(?P<value>[^\s/`\"']{6,128})@(?://|[\w.-]{1,128}+:\d{2,5})",
     # A line of .pgpass.
-    r"(?<![\w:.-])[\w.*-]{1,128}+:(?:\d{4,5}|\*):[A-Za-z*][\w-]{0,63}+:[A-Za-z*][\w-]{0,63}+:(?P<value>[^\s:`\"']{6,128})",
+    r"(?<![\w:.-])[\w.*-]{1,128}+:(?:\d{4,5}|\*):[A-Za-z*][\w-]{0,63}+:[A-Za-z*][\w-]{0,63}+:"
+    r"(?P<value>[^\s:`\"']{6,128})",
 )
 # Whoever has such an address can use it.
 _HOOK = re.compile(r"://[^\s`)>]{0,200}?hooks?[./](?:[^\s`)>?]{0,200}/)?(?P<value>[\w-]{20,200}+)(?![./]\w)")
 # Any program's, if the value leaves no doubt.
 _FLAG = re.compile(rf"(?: -[pP] | /[pP][ :]){_VALUE}")
 _PHRASE = re.compile(
-    r"(?i:pass ?phrase|password(?= is)|(?:seed|recovery) phrase|mnemonic)[^\n.;`\"]{0,40}(?: is|:|=)[* ]{0,4}[`\"“]"
+    r"(?i:pass ?phrase|password(?= is)|(?:seed|recovery) phrase|mnemonic)"
+    r"[^\n.;`\"]{0,40}(?: is|:|=)[* ]{0,4}[`\"“]"
     r"(?P<value>[^\W_]{3,12}+(?: [^\W_]{2,12}+){2,23}+)[`\"”]"
 )
-_NOT_A_PHRASE = re.compile(r"(?i)\b(?:the|your|my|and|or|is|in|to|of|be|at|too|here|for|with|from|not|\w*words?|\w*phrase|horse|abandon|test)\b")
+_NOT_A_PHRASE = re.compile(
+    r"(?i)\b(?:the|your|my|and|or|is|in|to|of|be|at|too|here|for|with|from|not"
+    r"|\w*words?|\w*phrase|horse|abandon|test)\b"
+)
 _KINDS = {
     **{re.compile(pattern): "password in a command" for pattern in (*_COMMANDS, *_STATEMENTS)},
     **{re.compile(pattern): "password in a connection string" for pattern in _CONNECTIONS},
@@ -88,7 +93,9 @@ def _password(match: re.Match[str]) -> Iterator[Secret]:
         value = _ORACLE_HOST.sub("", value)
     if (shape := shape_of(value)) and not is_an_option(value):
         is_local = shape in (Shape.MIXED, Shape.NUMBER)
-        yield Secret(start, start + len(value), _KINDS.get(match.re, "password in a command"), False, is_local=is_local)
+        yield Secret(
+            start, start + len(value), _KINDS.get(match.re, "password in a command"), False, is_local=is_local
+        )
 
 
 def is_an_option(value: str) -> bool:

@@ -72,13 +72,18 @@ _PUBLIC_ID = re.compile(
     re.VERBOSE,
 )
 _NOTATION = re.compile(
-    r"""[\\{}<>\[\]] | \w\( | [=!]= | [a-z]{3}&&[a-z]{3} | ^[@./~$-]\w+[./-] | ^\#[0-9a-fA-F]{3,8}\b | ^\$[A-Z_0-9]+$ | ^--
-      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40}) | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
-      | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$ | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$
-      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$
-      | \*[./_-]|[./_-]\* | (?<![A-Za-z\d^])%[sdYmH]\W | ^[A-Z]{2,5}\d{2,5}$ | ^\d+(?:x\d+)+
-      | (?<![^\W_])(?i:x{3,})(?![^\W_]) | ^\w+(?:\.\w+){2,}!$ | ^\d+[*+] | ,.*[:,]
-      | ^(?i:ctrl|cmd|alt|shift|meta)\+""",
+    r"""[\\{}<>\[\]] | [\w.]\( | [=!]= | [a-z]{3}&&[a-z]{3} | ^\d+[*+] | ,.*[:,] | ^--  # Code.
+      | ^\w+(?:\.\w+){2,}!$ | ^\$[A-Z_0-9]+$ | ^[A-Z_]+\$\d$ | ^0x[0-9a-fA-F]{1,15}$
+      | ^[@./~$-]\w+[./-] | \*[./_-] | [./_-]\* | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$  # Paths.
+      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40})  # Versions.
+      | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
+      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@[A-Za-z]+\d*$  # People.
+      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,5}$  # Tickets.
+      | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$ | ^\d+(?:x\d+)+ | ^\#[0-9a-fA-F]{3,8}\b  # Amounts, colours.
+      | (?<![A-Za-z\d^])%[sdYmH]\W | [a-z]{3}%2[\dA-F].*[a-z]{3} | &\#x?\d+;  # Escapes.
+      | ^(?i:ctrl|cmd|alt|shift|meta)\+ | ^[a-z\d]+(?:\+[a-z\d]+){2,}$  # Combinations.
+      | (?<![^\W_])(?i:x{3,})(?![^\W_])  # Left out.
+    """,
     re.VERBOSE,
 )
 _TERMS = re.compile(
@@ -87,8 +92,10 @@ _TERMS = re.compile(
     r"|url|oaep|kw|id|r|k)(?:-?\d{1,5}+)?[-_/+]?){1,8}"
 )
 _SIGN = re.compile(r"[!@#$%^&*?+~]")
-_DATED = re.compile(r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})"
-    r"|(?=.*[a-z])[a-z\d]*[A-Z][A-Za-z\d]*\d\d")
+_DATED = re.compile(
+    r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})"
+    r"|(?=.*[a-z])[a-z\d]*[A-Z][A-Za-z\d]*\d\d"
+)
 _GROUPS = re.compile(r"([^\W_]{4,8})(?:-[^\W_]{4,8})+", re.ASCII)
 _SEGMENT = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]")
 _SHORT_WORD = re.compile(r"(?i)a[st]|by|db|do|go|i[dfnops]|js|m[esy]|no|o[fknrs]|to|u[ip]|v")
@@ -117,13 +124,14 @@ def shape_of(value: str) -> Shape | None:
 
 @lru_cache(maxsize=4096)
 def _shape_of(value: str) -> Shape | None:
-    if is_a_term(value):
+    if is_a_term(value) or _is_camel_case(value):
         return None
     if _is_a_code(value):
         is_scrambled = any(not group.isalpha() and not group.isdigit() for group in value.split("-"))
         return Shape.HEX if len(value) >= LONG else Shape.SHORT_RANDOM if is_scrambled else Shape.ID
     if re.fullmatch(r"\d+#?|\d{3}-\d{3}|\d\d-\d\d-\d\d", value):
-        return Shape.NUMBER if len(value) >= 4 and not is_placeholder(value) else None
+        is_a_sample = value in "0123456789" or is_placeholder(value)
+        return None if is_a_sample or len(value) < 4 else Shape.NUMBER
     if len(value) < SHORTEST_PASSWORD or is_something_else(value) or _PUBLIC_ID.search(value):
         return None
     if UUID.fullmatch(value) or (HEX.fullmatch(value) and len(value) == 40):
@@ -140,9 +148,16 @@ def _shape_of(value: str) -> Shape | None:
     return chosen
 
 
+def _is_camel_case(value: str) -> bool:
+    """Words with an acronym among them, which can pass for random."""
+    match = re.fullmatch(r"([a-z]{3,})(?:To|Of|As|By|For|From)[A-Z]{2,5}", value)
+    return match is not None and is_sayable(match[1])
+
+
 def _alternates(value: str) -> bool:
     """Letters and digits take turns more often than in any name, though chance has made words of some."""
-    return value.isalnum() and len(value) >= 8 and len(re.findall(r"\d+[A-Za-z]", value)) >= 3
+    is_one_word = value.isalnum() and len(value) >= 8 and not value.startswith("0x")
+    return is_one_word and len(re.findall(r"\d+[A-Za-z]", value)) >= 3
 
 
 def _is_a_code(value: str) -> bool:
@@ -150,7 +165,9 @@ def _is_a_code(value: str) -> bool:
     if not _GROUPS.fullmatch(value) or is_placeholder(value) or re.match(r"(?:19|20)\d\d-\d{4}$", value):
         return False
     groups = value.split("-")
-    has_words = any(group.isalpha() and not group.isupper() and re.search("[aeiou]", group) for group in groups)
+    has_words = any(
+        group.isalpha() and not group.isupper() and re.search("[aeiou]", group) for group in groups
+    )
     return len(set(map(len, groups))) == 1 and not has_words and not value.replace("-", "").isalpha()
 
 
@@ -183,5 +200,8 @@ def _is_scrambled(value: str) -> bool:
     if value.islower() or value.isupper() or "/" in value:
         return False
     pieces = [piece for piece in _SEGMENT.findall(value) if not _SHORT_WORD.fullmatch(piece)]
-    odd = sum(len(piece) < 3 or ((len(piece) > 5 or not piece.isupper()) and not is_sayable(piece)) for piece in pieces)
+    odd = sum(
+        len(piece) < 3 or ((len(piece) > 5 or not piece.isupper()) and not is_sayable(piece))
+        for piece in pieces
+    )
     return odd >= 2 and 3 * odd >= len(pieces)

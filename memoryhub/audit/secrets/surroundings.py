@@ -39,7 +39,7 @@ class Surroundings:
         column = self._column(first, start)
         return Around(
             self._text[max(first, start - REACH) : start],
-            self._text[end : min(last, end + REACH)],
+            self._text[end : min(last, end + REACH // 2)],
             column or "",
             list(self._entry(row, is_code)) if column is None else [],
             self._below(row) if column is None and not is_code else "",
