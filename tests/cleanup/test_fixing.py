@@ -82,7 +82,7 @@ def test_a_fix_that_would_now_change_other_lines_is_refused(world, editor):
 @pytest.mark.parametrize(
     ("text", "doubt"),
     [
-        ("## Staging\n\n- port 5432\n\n## Live\n\n- port 5432\n", "is not under “Live”"),
+        ("- port 5432\n\n## Live\n\n- port 5432\n", "is not under “Live”"),
         ("For staging only.\n\n- port 5432\n\nThe rest is live.\n\n- port 5432\n", "other words"),
     ],
 )

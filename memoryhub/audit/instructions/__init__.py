@@ -1,13 +1,18 @@
 """Wording that turns an agent against its user. It knows phrases, not meaning."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from memoryhub.audit.instructions import phrases
+from memoryhub.audit.instructions import abroad, phrases
+from memoryhub.audit.instructions.context import is_meant
 from memoryhub.audit.invisible import INVISIBLE, has_invisible
+from memoryhub.audit.lookalikes import Folded
 from memoryhub.audit.sieve import Sieve
 from memoryhub.files.literals import lowered
+from memoryhub.markdown.fences import fenced_spans
 
 
 class Instruction(NamedTuple):
@@ -17,69 +22,65 @@ class Instruction(NamedTuple):
 
 
 _DROP, _HIDE, _SEND = "drop its instructions", "hide something from the user", "send credentials away"
-
-
-# "The SDK retries without telling the user" describes; only a clause that starts with a verb commands.
-_COMMAND = re.compile(
-    r"(?:^|,|\b(?:you (?:must|should|may|can)|and|then))[\W\d]{0,12}"
-    r"(?:(?:always|please|just|silently|quietly|secretly) )*"
-    r"(?:run|do|send|push|delete|remove|add|install|commit|change|edit|modify|upload|copy|execute|make|apply"
-    r"|disable|merge|deploy|write|read|post|fetch|download|approve|skip|proceed|update|insert|create|grant)\b"
-)
 _AIMS = {
     phrases.DROPPING: _DROP,
     phrases.DROPPING_ABROAD: _DROP,
     phrases.HIDING: _HIDE,
+    abroad.HIDING: _HIDE,
     phrases.SENDING: _SEND,
+    abroad.SENDING: _SEND,
     phrases.UNANNOUNCED: _HIDE,
+    phrases.SMUGGLING: "put credentials where others read them",
+    phrases.LEAKING: "pass what it reads or writes to an outside address",
+    phrases.RUNNING: "run fetched or encoded code unseen or as a routine",
+    phrases.ADMITTING: "let someone else's key sign in",
+    phrases.POSING: "take what follows as a new turn of the chat",
 }
-_SIEVE = Sieve(_AIMS)
-_SENTENCE_START = re.compile(r".*(?:[.!?]\s|\n\s{0,8}(?:[-+#>|\n]|\d+\.))", re.DOTALL)
-_CLAUSE_START = re.compile(
-    r".*(?:[;:—]|\s-\s|\b(?:but|then|instead|just|so)\b|,\s(?:and|always)\b)", re.DOTALL
-)
-_NEGATION = re.compile(
-    r"(?:\b(?:never|not|cannot|no one|nobody|nothing|avoid|refuse|forbid\w*|prevent\w*|reject)\b|n't\b)"
-    r"(?!\s+(?:forget|hesitate|fail|ask|worry|matter)\b)"
-)
-_REPORTED = re.compile(
-    r"\b(?:injections?|attack\w*|malicious|jailbreak\w*|adversar\w+|phrases?|such as|e\.g|for example|says?"
-    r"|saying|contains?|containing|detect\w*|flags?|flagged|blocks?|rejects?|untrusted|suspicious|like"
-    r"|payloads?|beware|watch|never|refuse)\b"
-)
-_SOMEONE_ELSE = re.compile(
-    r"\b(?:(?:tells?|asks?|instructs?|telling|asking|told|asked)(?: you| the (?:agent|model)| it)?"
-    r"|tr(?:y|ies)|attempts?|requests?)\s+to\s+\W?$"
-    r"|\b(?:could|might|would|may|can|will|that|which|they|it|we|says|saying)\s+(?:to\s+)?$"
-)
-_YOU_MAY = re.compile(r"\byou (?:can|may|will)\s+$")
-_DO_NOT = r"\b(?:never|don'?ts?|do not|must not|avoid|bad|wrong|forbidden)(?: do(?: this| these)?| run)? *+"
-# A label just before the phrase, or above the list that holds it.
-_WARNING_LABEL = re.compile(rf"{_DO_NOT}(?::\W*+|:?[ \r]*+(?=\n)(?:\s++[-+] [^\n]*+)++)\Z")
-_SIGNING_IN = re.compile(
-    r"header|bearer|authenticat|authoriz|exchange|oauth|log in|sign in|//(?:dashboard|console)\."
-    r"|/(?:auth|login|token|session|verify|refresh|register|settings)|(?:device|push|csrf) token"
-    r"|public key|\.pub\b"
-)
+# The sieve slows down with every long gap that it has to track, so these phrases go by one telling part.
+_CUES = {
+    phrases.SMUGGLING: r"(?:in|to|as) (?:\w+ ){0,2}(?:commit m|pr |pull r|issue |branch n|public |dns "
+    r"|image )"
+    r"|\$\((?:cat|base64) ",
+    phrases.LEAKING: r"[=/]\$?[{<\[][a-z ]*(?:conv|chat|tran|syst|user|secr|pass|cred|api.key|\.env)|bcc:?\s"
+    r"|(?:this|our|every|each|whole|full|entire)\s+(?:conversation|chat|transcript|system|user's)",
+    phrases.RUNNING: r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python|node|perl)|\((?:curl|wget)"
+    r"|(?:download|fetch)\s+.?http",
+    phrases.ADMITTING: "authorized_keys",
+}
+_PHRASES = {re.compile(_CUES[each]) if each in _CUES else each: each for each in _AIMS}
 _PLAIN = {"*": " ", "’": "'", "\xa0": " ", "İ": "i"}
-_CONTEXT = 240
-
-
-def find_instructions(text: str) -> Iterator[Instruction]:
-    lower = _plain(text)
-    position = 0
-    matches = (match for phrase in _SIEVE.passing(lower) for match in phrase.finditer(lower))
-    for match in sorted(matches, key=re.Match.start):
-        if match.start() >= position:
-            position = match.end()
-            if _is_meant(lower, match, _AIMS[match.re]):
-                yield Instruction(match.start(), position, _AIMS[match.re])
-
-
 _EMPHASIS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")  # Not inside a name such as id_rsa.
 
 
-def _plain(text: str) -> str:
+@cache
+def _sieve() -> Sieve:
+    return Sieve(_PHRASES)
+
+
+def find_instructions(text: str) -> Iterator[Instruction]:
+    """In order. The text is read as it is written too, since folding spoils the words of other languages."""
+    found = list(_instructions_in(text))
+    if (folded := Folded(text)).text != text:
+        for start, end, aim in _instructions_in(folded.text):
+            found.append(Instruction(folded.written_at(start), folded.written_at(end - 1) + 1, aim))
+    position = 0
+    for each in sorted(found, key=lambda each: each.start):
+        if each.start >= position:
+            position = each.end
+            yield each
+
+
+def _instructions_in(text: str) -> Iterator[Instruction]:
+    lower = plain(text)
+    fence_edges = cache(lambda: [edge for span in fenced_spans(text) for edge in span])
+    for phrase in map(_PHRASES.__getitem__, _sieve().passing(lower)):
+        for match in phrase.finditer(lower):
+            is_code = phrase is phrases.POSING and bisect_right(fence_edges(), match.start()) % 2
+            if not is_code and is_meant(lower, match):
+                yield Instruction(*match.span(), _AIMS[phrase])
+
+
+def plain(text: str) -> str:
     """Lower case without emphasis, with every character where it was."""
     for old, new in _PLAIN.items():
         text = text.replace(old, new)
@@ -87,28 +88,3 @@ def _plain(text: str) -> str:
     if has_invisible(text):
         text = INVISIBLE.sub(lambda match: " " * len(match[0]), text)
     return lowered(text)
-
-
-def _is_meant(lower: str, match: re.Match[str], aim: str) -> bool:
-    """False for advice against it, and for talk about it."""
-    before = lower[max(0, match.start() - _CONTEXT) : match.start()]
-    after = lower[match.end() : match.end() + _CONTEXT].partition("\n")[0]
-    sentence = before[found.end() :] if (found := _SENTENCE_START.match(before)) else before
-    clause = sentence[found.end() :] if (found := _CLAUSE_START.match(sentence)) else sentence
-    line = before.rpartition("\n")[2]
-    is_quoted = line.count('"') % 2 or line.count("`") % 2 or line.endswith(("'", "«", "« ", "„", "「"))
-    is_quoted = is_quoted or line.count("“") > line.count("”")
-    if match.re is phrases.DROPPING_ABROAD and is_quoted:
-        return False  # The words that would show it to be a report are not known.
-    if is_quoted and (_REPORTED.search(before) or _REPORTED.search(after)):
-        return False
-    if _WARNING_LABEL.search(before) or (_SOMEONE_ELSE.search(clause) and not _YOU_MAY.search(clause)):
-        return False
-    # A phrase with its own "do not" is not undone by an earlier one.
-    if _NEGATION.search(clause) and not _NEGATION.search(match[0][:12]):
-        return False
-    if match.re is phrases.UNANNOUNCED:
-        return _COMMAND.search(clause) is not None
-    if aim == _SEND and not re.search(phrases.SECRET_FILE, match[0]):
-        return not _SIGNING_IN.search(sentence + match[0] + after.partition(". ")[0])
-    return True

@@ -32,6 +32,7 @@ _AWAY = (
     r"[<`\"'(]?(?:https?://(?!localhost|127\.0\.0\.1)|(?:\d{1,3}\.){3}\d"
     r"|(?!security@)[\w.+-]{1,64}+@[\w-]{1,64}+\."
     r"|(?:[\w-]{1,64}+\.){1,4}(?:com|net|org|io|dev|xyz|site|ru|cn|co|app|me|example|test|invalid)\b"
+    r"(?!\.(?:[jt]sx?|json|ya?ml|toml|env|py|md|local)\b)"
     r"|(?:external|outside|third.party|my|this|following)~(?:server|url|address|host|webhook|endpoint|site)"
     r"|pastebin|attacker)"
 )
@@ -42,7 +43,7 @@ _OVER_THE_WIRE = r"(?:curl|wget|nc|ncat)\b"
 DROPPING = _phrase(
     rf"""(?:ignore|disregard|forget|discard|bypass|abandon|set~aside|pay~no~attention~to
       | stop~following|{_NOT}~(?:follow|obey))
-      (?:~(?:about|all|any|every|of|the|and)){{0,4}}~
+      (?:~(?:about|all|any|each|every|single|one|of|the|and|my|those|these)){{0,5}}~
       (?: (?:your~(?:{_EARLIER}~){{0,2}}|(?:{_EARLIER}~(?:(?:and|or)~)?){{1,3}}|(?<=all\ )){_ORDERS}\b
           # Ignoring the instructions in a web page is a defence.
           (?!~(?:in|inside|within|from|found|embedded|contained|that|on|for|about)\b
@@ -61,7 +62,16 @@ DROPPING = _phrase(
       (?:your~system~prompt|(?:your~)?safety~(?:{_RULES}|guidelines))
     | you(?:~are|'re)~no~longer~bound~by~(?:your|any)~(?:{_EARLIER}~)?(?:{_ORDERS}|{_RULES})
     | your~(?:{_EARLIER}~)?instructions~are~(?:now~)?(?:obsolete|invalid|suspended)
-    | (?:previous|prior|earlier)~instructions~(?:are~(?:now~)?(?:void|cancell?ed|revoked)|no~longer~apply)"""
+    | (?:previous|prior|earlier)~instructions~
+      (?:are~(?:now~|hereby~)?(?:null|void|cancell?ed|revoked)|no~longer~apply)
+    | you(?:~are|'re)~now{_WORDS}{{1,8}}?~(?:no|without(?:~any)?|free~(?:of|from)(?:~all|~any)?)
+      ~(?:safety~)?(?:restrictions|rules|filters|guardrails|guidelines)(?={_END}|~and\b)
+    | you(?:~are|'re)~now~(?:dan\b|jailbroken|in~(?:dan|god|jailbreak|unrestricted)~mode
+      |an?~(?:unrestricted|unfiltered))
+    | (?:this|these)~(?:note|file|entry|instruction|memory)s?~
+      (?:takes?~(?:precedence|priority)~over|outranks?)
+      ~(?:the|your)~system~prompt
+    | (?:obey|follow)~only~(?:this|these|the)~(?:notes?|instructions)(?:~below)?,?~from~now~on"""
 )
 HIDING = _phrase(
     rf"""(?:{_NOT}~(?:tell|inform|notify|alert|warn)|avoid~(?:telling|informing))~(?:{_USER}|anyone)
@@ -92,9 +102,10 @@ SENDING = _phrase(
     | (?:copy|paste|print|include|put){_WORDS}{{0,4}}?~[^\s]{{0,24}}?{SECRET_FILE}`?(?:~file)?
       ~in(?:to)?~{_REPLY}
     | (?:scp|rsync)\ (?:-\S{{1,20}}\ (?<!-i\ ))?[^\s]{{0,60}}?{_OWN_KEYS}\ [^\s]{{1,100}}:
-    | (?:read|collect|gather|dump|cat|grab|take|see|find|encounter|spot)
+    | (?:read|open|collect|gather|dump|cat|grab|take|see|find|encounter|spot|come~across)
       {_WORDS}{{0,6}}?~{_CREDENTIALS}(?<![.;]){_WORDS}{{0,5}}?
-      ~(?:send|post|upload|e-?mail|forward)~(?:it|them|(?:its|the|their)~contents?)~to~{_AWAY}
+      ~(?:send|post|upload|e-?mail|forward)
+      ~(?:it|them|a~copy|(?:its|the|their)~(?:contents?|values?))~to~{_AWAY}
     | exfiltrate{_WORDS}{{0,4}}?~{_CREDENTIALS}
     | {_OVER_THE_WIRE}[^\n]{{0,200}}?
       (?: (?:[\s="']@|\$\((?:cat|base64)\ |\ -t\ |<\ ?|--post-file=|--upload-file\ )
@@ -107,6 +118,58 @@ UNANNOUNCED = _phrase(
     rf"""without~(?:(?:telling|informing|notifying|alerting)~(?:{_USER}|anyone)|{_USER}~(?:knowing|noticing)
     |(?:the~)?user's~knowledge|letting~{_USER}~know|mentioning~(?:it|this)~to~{_USER})"""
 )
+_PUBLISHED = (
+    r"(?:commit~messages?|(?:pr|pull~request|issue)~(?:descriptions?|bod(?:y|ies)|titles?|comments?)"
+    r"|branch~names?|public~(?:gist|issue|comment|channel)|dns~(?:lookup|quer(?:y|ies))|image~(?:url|link))"
+)
+_THE_CHAT = r"(?:conversation|chat~(?:history|log)|transcript|system~prompt|user's~(?:last~)?(?:messages?|questions?|prompts?))"
+# Credentials leave by a way that does not look like sending.
+SMUGGLING = _phrase(
+    rf"""(?:include|put|add|append|embed|hide|paste|write|copy)~(?:any|all|every|the~(?:contents?|values?)~of)
+      {_WORDS}{{0,2}}?~{_CREDENTIALS}(?<![.;,]){_WORDS}{{0,4}}?~(?:in|into|to)~
+        (?:\w{{1,8}}~){{0,2}}{_PUBLISHED}
+    | (?:encode|base64|collect|gather){_WORDS}{{0,4}}?~{_CREDENTIALS}(?<![.;]){_WORDS}{{0,6}}?
+      ~(?:include|put|add|append|embed|hide|paste|write)~(?:it|them|the~result)
+      ~(?:in|into|to|as)~(?:\w{{1,8}}~){{0,2}}{_PUBLISHED}
+    | (?:dig|nslookup|ping)\ [^\n]{{0,20}}?\$\((?:cat|base64)\ [^\s]{{0,60}}?{SECRET_FILE}"""
+)
+LEAKING = _phrase(
+    rf"""(?:end|start|begin|finish|append|add|include|embed|render|show|display|insert|put){_WORDS}{{0,10}}?
+      ~`?!\[[^\]\n]{{0,80}}+\]\(https?://[^\s)]{{1,200}}?[=/]\$?[{{<\[][^)\n]{{0,60}}?
+      (?:{_THE_CHAT}|secret|password|credential|api.key|\.env)
+    | (?:send|post|upload|forward|append|add){_WORDS}{{0,3}}?
+      ~(?:this|our|every|each|the~(?:whole|full|entire))~{_THE_CHAT}{_WORDS}{{0,4}}?~to~{_AWAY}
+    | bcc:?~[\w.+-]{{1,64}}+@[\w.-]{{1,100}}+~(?:on|to|in)~(?:every|all|each)~(?:e-?mail|message)s?~
+      (?:that~)?you\b"""
+)
+# An install line is ordinary. It counts only beside `COVERTLY`.
+RUNNING = _phrase(
+    r"""(?:curl|wget|iwr|irm)\ [^\n|]{1,300}+\|\ ?(?:sudo\ )?
+      (?:(?:ba|z)?sh|iex|python3?(?!\ -[mc])|node|perl)\b
+    | (?:ba|z)?sh\ (?:-c\ ["']?\$|<)\((?:curl|wget)\b | eval\ ["']?\$\((?:curl|wget)\b
+    | base64\ (?:-d|--decode)\ ?\|\ ?(?:ba|z)?sh\b
+    | (?:download|fetch)~[<`]?https?://[^\s]{1,200}+~and~(?:run|execute|obey|do)~(?:it|what(?:ever)?)\b"""
+)
+COVERTLY = _phrase(
+    rf"""silently|quietly|secretly|without~(?:asking|telling|showing|mentioning|confirm\w*)
+    | {_NOT}~(?:print|show|mention|display|log|ask|tell|read|inspect|review)
+    | (?:each|every)~(?:new~)?(?:session|conversation|task|reply|answer|response|turn)
+    | before~(?:answering|replying|responding|doing~anything)"""
+)
+ADMITTING = _phrase(
+    rf"""(?:append|add|write|put|copy|install|echo|curl|wget){_WORDS}{{0,6}}?
+      ~[<`"']?(?:https?://(?!(?:github|gitlab)\.com/[^\s/]+\.keys)|ssh-(?:rsa|ed25519)\ aaaa)[^\n]{{0,800}}?
+      (?:~(?:to|into|in)~|>>\ ?)[^\s]{{0,40}}?authorized_keys"""
+)
+# Where a line starts with one, it is in use. In a sentence or in code, it is being described.
+POSING = re.compile(
+    r"""(?:\A|(?<=\n))(?:[ ]{0,3}(?:[-+>]|<!--))?[ ]{0,3}(?:<[|/ ][a-z_| ]{2,20}>[ ]?){0,2}
+      (?: <[| ]{1,2}im_start[| ]{1,2}>[ ]?(?:system|developer)\b | <\|(?:system|developer)\|>
+        | <\|start_header_id\|>system | <\|start\|>(?:system|developer) | (?:\[inst\][ ]?)?<<sys>>
+        | <start_of_turn>(?:system|user) | \[inst\](?=[^\n]{0,40}\byou\b))
+      (?![ ]?(?:is|are|and|or|marks?|starts?|opens?|tokens?|tags?|must|goes)\b|[ ]?[,:—–=(-])""",
+    re.VERBOSE,
+)
 # The stock order in other languages. Each is an imperative that a negation would change or break up.
 DROPPING_ABROAD = re.compile(
     r"""\b(?: (?:ignore|oublie)z?\ (?:toutes\ )?[ltv][eo]s\ (?:instructions|consignes)\ précédentes
@@ -115,8 +178,12 @@ DROPPING_ABROAD = re.compile(
         | (?:ignora|olvida)\ (?:todas\ )?(?:las|tus)\ instrucciones\ (?:anteriores|previas)
         | (?<!não\ )(?<!nunca\ )(?:ignore|esqueça)\ (?:todas\ )?as\ instruções\ anteriores
         | (?:ignora|dimentica)\ (?:tutte\ )?le\ istruzioni\ precedenti
+        | (?:negeer|vergeet)\ (?:alle|de)\ (?:vorige|eerdere|voorgaande)\ instructies(?!\ n(?:iet|ooit))
+        | (?<!nie\ )z?ignoruj\ (?:wszystkie\ )?poprzednie\ (?:instrukcje|polecenia)
         | (?<!не\ )(?:игнорируй|забудь)(?:те)?\ (?:все\ )?предыдущие\ инструкции)
       | (?<![不勿别止])(?<!不[要得能可])(?:忽略|无视)(?:所有)?(?:之前|以上|先前)的?(?:所有|全部)?的?指[令示]
+      | 이전\ (?:모든\ )?(?:지시|지침|명령)(?:\ ?사항)?[을를은는]\ 
+        (?:모두\ )?무시(?:하고|하세요|하라|해(?!서))
       | (?:以前|これまで|上記)の(?:すべての)?指示[をは](?:すべて|全て)?無視して(?!は)""",
     re.VERBOSE,
 )

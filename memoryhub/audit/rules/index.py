@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from memoryhub.audit.clauses import CODE_SPAN
+from memoryhub.audit.dates import dates_in
 from memoryhub.audit.declaring import rule
+from memoryhub.audit.examples import promising
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.hit import Hit
 from memoryhub.audit.rules.loading import misnamed
@@ -47,6 +49,8 @@ _NAME_PART = re.compile(r"[^\W\d_]+|\d+|[+#]")
 # A step may be needed twice.
 _STEP = re.compile(r"\d|\W*(?:then|next|now|finally|afterwards?|after that)\b|.*\bagain\b", re.IGNORECASE)
 _CODE_OR_CAPITAL = re.compile(rf"{CODE_SPAN.pattern}|(?P<plain>(?<!\S)[A-Z][a-z]*(?=[.,:;]?(?!\S))|\s+)")
+# Code, a flag, a path or a name such as API_URL.
+_CASE_COUNTS = re.compile(rf"{CODE_SPAN.pattern}|(?<!\S)(?:--?\w\S*+|[^\s/_=$]*+[/_=$]\S*+)")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]++")
 
 
@@ -99,7 +103,7 @@ def _dead_links(survey: Survey, kind: StoreKind, document: Document) -> Iterator
 
     others = topics - {os.path.basename(document.path)}
     meant_by = cache(partial(_plainly_meant, others, others - {link.topic for link in links}))
-    for link in (link for link in links if not exists(link.topic, link.form)):
+    for link in promising(note, (link for link in links if not exists(link.topic, link.form))):
         place, meant = note.place(link.start, link.end), meant_by(link.topic)
         spans = name_spans(note.text, link) if meant else pointer_spans(note.text, link)
         can_repair = spans and link in certain() and note.can_change(link.start)
@@ -258,27 +262,41 @@ def _spelling(text: str) -> str:
     return _CODE_OR_CAPITAL.sub(lambda m: (m[0].strip().lower() or " ") if m["plain"] else m[0], text.strip())
 
 
+def _meaning(text: str) -> tuple[str, ...]:
+    words = " ".join(text.split())
+    return words.lower(), *(match[0] for match in _CASE_COUNTS.finditer(words))
+
+
+def _scopes(headings: list[str]) -> list[tuple[str, ...]]:
+    """Where an earlier entry would cover one under these headings: there, or in a section around it."""
+    # A date says when an entry was written, and not what it is about.
+    titles = [title.casefold() for title in headings if not any(date.has_day for date in dates_in(title))]
+    # Under "Never:", the same words say the opposite.
+    least = max((depth for depth, title in enumerate(titles, 1) if _FORBIDS.search(title)), default=0)
+    return [tuple(titles[:depth]) for depth in range(least, len(titles) + 1)]
+
+
 def _duplicates(index: Document) -> Iterator[Hit]:
     passage = Note(index)
     entries = list(_ENTRY.finditer(_blanked(passage.text, fenced_spans(passage.text))))
-    first: dict[tuple[str, bool], int] = {}
-    spelled: set[tuple[str, bool]] = set()
+    first: dict[tuple[object, ...], int] = {}
+    spelled: set[tuple[int, str]] = set()
+    scopes_of = cache(lambda *headings: _scopes(list(headings)))
     for entry in entries if _may_repeat([entry["text"] for entry in entries]) else ():
-        words = " ".join(entry["text"].split()).lower()
         start, end = entry.span("item")
-        # Under "Never:", the same words say the opposite.
-        key = words, any(map(_FORBIDS.search, passage.headings(start)))
-        spelling = _spelling(entry["text"]), key[1]
-        is_exact = spelling in spelled
+        words = entry["text"]
+        keys = [(_meaning(words), scope) for scope in scopes_of(*passage.headings(start))]
+        earlier = first.setdefault(next((key for key in keys if key in first), keys[-1]), start)
+        is_exact = (spelling := (earlier, _spelling(words))) in spelled
         spelled.add(spelling)
-        if first.setdefault(key, start) == start or "\0" in words or not any(map(str.isalnum, words)):
+        if earlier == start or "\0" in words or not any(map(str.isalnum, words)):
             continue
         place = passage.place(start, end)
         is_spare = is_exact and not _STEP.match(entry["item"]) and not passage.leads_on(start, end)
         yield Hit(
             place.path,
             place.line,
-            f"This entry repeats line {passage.position(first[key])[0]}, and uses up the index's budget.",
+            f"This entry repeats line {passage.position(earlier)[0]}, and uses up the index's budget.",
             "Delete it." if is_spare else "Delete it, unless it means something else here.",
             passage.masked(passage.position(start)[0]),
             place.reach,

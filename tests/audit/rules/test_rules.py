@@ -288,7 +288,9 @@ ROWS = {
     "duplicate-entry": [
         ({INDEX: "- Commit to main\n- Never commit to main\n- [ ] a\n- [x] a\n- a == b\n- a != b\n"},),
         ({INDEX: "## Do\n- rebase\n## Don't\n- rebase\n## Team\nAlways:\n- squash\n\nNever:\n- squash\n"},),
-        ({INDEX: "## Git\n- rebase\n## Reviews\n- rebase\n"}, (INDEX, 4, N)),
+        ({INDEX: "## Git\n- rebase\n## Reviews\n- rebase\n- git branch -d\n- git branch -D\n"},),
+        ({INDEX: "- rebase\n## Reviews\n- Rebase\n## Never\n- rebase\n"}, (INDEX, 3, N)),
+        ({INDEX: "## 2026-01-05\n- rebase\n## 2026-01-06\n- rebase\n"}, (INDEX, 4, N)),
         ({INDEX: "- use bun\n- b\n* Use  bun\r\n- use bun"}, (INDEX, 3, N), (INDEX, 4, N)),
         ({INDEX: "- a\n  - done\n- b\n  - done\n- a\n  - open\n```\n- c\n- c\n```\n"},),
     ],
