@@ -58,7 +58,7 @@ WSGI_APPLICATION = "memoryhub.wsgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"
 _TAGS = {
     name: f"projects.web.templatetags.{name}"
-    for name in ("hub", "agents", "audit", "cells", "changes", "lines", "machines", "proposals")
+    for name in ("hub", "agents", "audit", "cells", "changes", "facts", "lines", "machines", "proposals")
 }
 TEMPLATES = [
     {

@@ -12,13 +12,12 @@ _NEAR = 300
 _COMMENT = re.compile(r"(?<!`)<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
 _SLOT = re.compile(r"[<>{}*$…]|\.\.\.")
 _STAND_IN = re.compile(
-    r"(?:(?:my|your|some|other|the|a|new|topic|file|memory|short|link|page|entry)[-_ ]?)*"
-    r"(?:file|name|topic|title|slug|text|label|link|page|note|path|example|foo|bar|x+)s?(?:\.md)?",
+    r"(?:(?:my|your|some|other|the|new|topic|file|memory|short|link|page|entry)[-_ ]?){0,3}"
+    r"(?:file|name|topic|title|slug|text|label|link|page|path|example|foo|bar|xxx)(?:\.md)?",
     re.IGNORECASE,
 )
 _SHOWS = re.compile(
-    r"\b(?:format|syntax|templates?|examples?|e\.g|like|such as|form|shape|style|convention|pattern|written"
-    r"|write|as)\b",
+    r"\b(?:format|syntax|templates?|example|e\.g|like|such as|convention|write|link|point|entry|entries)\b",
     re.IGNORECASE,
 )
 _OF_LINKS = re.compile(
@@ -34,6 +33,7 @@ _LEADS_TO_SAMPLE = re.compile(
 )
 _LABEL = re.compile(r"\[([^\[\]]*)\]\(\Z")
 _CITED = re.compile(r"\b(?:see(?: also)?|read|related|details(?: in)?)\W+\Z", re.IGNORECASE)
+_OPENS_ENTRY, _THEN_HINT = re.compile(r"[\W\d]*"), re.compile(r"\]\](?::| [-–—] )")
 _INDEXES = re.compile(r"[\w)]\[\[\Z|(?<!\])\]\[\[\Z|[$=] ?\[\[\Z")
 _NAMED_AS_CODE = re.compile(
     r"\]\](?:\s*[\w-]+ ?=|[(\[]|\.\w+\(|(?:,? (?:and |or )?\[\[[\w-]+\]\])* "
@@ -42,7 +42,7 @@ _NAMED_AS_CODE = re.compile(
 )
 _OF_CODE = re.compile(
     r"toml\b|\b(?:cargo|wrangler|pyproject|clang|gcc|pandas|dataframe|lua|bash|attributes?|placeholders?"
-    r"|brackets|array of tables)\b|\bc\+\+",
+    r"|brackets|array of tables|lock ?file)\b|\bc\+\+|\w = \S",
     re.IGNORECASE,
 )
 _ATTRIBUTES = {
@@ -65,7 +65,7 @@ def promising(note: Note, links: Iterable[Link]) -> Iterator[Link]:
 def _is_example(note: Note, link: Link) -> bool:
     before = note.text[max(link.start - _NEAR, 0) : link.start].rpartition("\n")[2]
     after = note.text[link.end : link.end + _NEAR]
-    if _SLOT.search(link.topic):
+    if _SLOT.search(link.topic) or before.count("``") % 2:
         return True
     if link.form is Form.WIKI and _is_code(note.text[link.start : link.end], before, after):
         return True
@@ -76,11 +76,12 @@ def _is_example(note: Note, link: Link) -> bool:
     label = _LABEL.search(before)
     if label and label[1] != link.topic and _STAND_IN.fullmatch(label[1]) and _is_slot_name(label[1], link):
         return True
-    return any(map(_SHOWS.search, (before, after.partition("\n")[0], *note.headings(link.start)[-1:])))
+    around = (_LABEL.sub("", before), after.partition("\n")[0], *note.headings(link.start)[-1:])
+    return any(map(_SHOWS.search, around))
 
 
 def _is_slot_name(label: str, link: Link) -> bool:
-    """As in [Title](file.md). A topic that is really called notes.md has the label "Notes"."""
+    """As in [Title](file.md). A topic that is really called page.md has the label "Page"."""
     return label.casefold() != link.topic.removesuffix(".md").casefold()
 
 
@@ -88,6 +89,8 @@ def _is_code(name: str, before: str, after: str) -> bool:
     if _INDEXES.search(before):
         return True
     if name.endswith(".md") or not after.startswith("]]") or _CITED.search(before):
+        return False
+    if _OPENS_ENTRY.fullmatch(before) and _THEN_HINT.match(after):
         return False
     line = before + after.partition("\n")[0]
     return name in _ATTRIBUTES or bool(_NAMED_AS_CODE.match(after) or _OF_CODE.search(line))

@@ -63,6 +63,13 @@ class BundleFinding(Schema):
     fingerprint: str
 
 
+class LineFact(Schema):
+    path: str
+    line: int
+    kind: str
+    sentence: str
+
+
 class ReviewNote(Schema):
     kind: models.ReviewNote.Kind
     author_name: str
@@ -74,6 +81,9 @@ class ReviewDetail(Review):
     base_id: int | None = Field(description="The approved review that `diff` starts from.")
     diff: str
     findings: list[BundleFinding]
+    facts: list[LineFact] = Field(
+        [], description="About the new lines, weightiest first. A line without one can still be harmful."
+    )
     conversation: list[ReviewNote]
     obstacle: str = Field(description="Why nobody can approve it; empty if a reviewer can.")
     model_change: str = Field("", description=_MODEL_CHANGE)
@@ -104,7 +114,7 @@ def _detail(checkout: Checkout, review: Any) -> models.Review:
     reading = Reading.of(checkout, review)
     review.base_id, review.diff = reading.base and reading.base.pk, reading.diff_text
     review.findings, review.obstacle = reading.findings, reviews.obstacle(review, reading)
-    review.model_change = reading.model_change
+    review.model_change, review.facts = reading.model_change, reading.facts
     review.conversation = list(review.notes.all())
     for note in review.conversation:
         note.text = reading.hide(note.text)

@@ -69,6 +69,8 @@ def store(checkout: Checkout, risks: Mapping[str, Risk]) -> None:
             continue
         item = items.pop(file.pk, None) or InboxItem(file=file, checkout=checkout)
         before = _values(item)
+        if item.pk and (item.revision_id, item.credited_from) != (file.latest, file.reviewed_id or 0):
+            item.facts = None  # They were of other lines.
         if item.pk and item.revision_id != file.latest:
             item.delete()
         # Tracing reads up to a hundred versions under the write lock, so only a file that moved is traced.

@@ -1,16 +1,18 @@
 """How risky each unreviewed change is, found by comparing a checkout with itself as it was reviewed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memoryhub.audit.engine import audit
+from memoryhub.audit.facts import Fact, new_facts, weight_of
 from memoryhub.audit.finding import Finding as Reported
 from memoryhub.audit.invisible import find_hidden
 from memoryhub.files.paths import printable
 from memoryhub.runtimes.survey import Document, Reach
 from projects.checkouts.looking import Look
 from projects.inbox.lines import line_changes, lines_of
+from projects.inbox.stored_facts import to_store
 from projects.models import Blob, Finding, InboxItem
 from projects.models.history import digest_of
 from projects.standards.recognising import only_follows_standards
@@ -29,6 +31,7 @@ class Risk(NamedTuple):
     editable: bool
     # Set where it only carries out a standard: the digest of that text, or empty for a file that is gone.
     approved: str | None = None
+    facts: Sequence[Fact] = ()
 
 
 def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
@@ -58,6 +61,7 @@ def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
     new = {
         f.fingerprint: printable(seen.history_name(f.path)) for f in reported if f.fingerprint not in known
     }
+    facts = _facts(seen, marks, then, now)
     # Deleting a topic gives the index a dead link. With one changed file, there is no doubt of the cause.
     return {
         name: _risk(
@@ -65,9 +69,24 @@ def weigh(seen: Look, reported: Sequence[Reported]) -> dict[str, Risk]:
             then.get(name),
             now.get(name),
             frozenset(fingerprint for fingerprint, place in new.items() if place == name or len(paths) == 1),
-        )
+        )._replace(facts=facts.get(name, ()))
         for name in paths
     }
+
+
+def _facts(
+    seen: Look, marks: Mapping[str, str | None], then: Mapping[str, Document], now: Mapping[str, Document]
+) -> dict[str, list[Fact]]:
+    """Only reviewed text counts as said before, so one unread change cannot vouch for another."""
+    before = {
+        name: document.written_text
+        for name, document in then.items()
+        if document.file and digest_of(document.file.data) == marks.get(name)
+    }
+    found: dict[str, list[Fact]] = {}
+    for fact in new_facts(before, {name: each.written_text for name, each in now.items()}, seen.mask):
+        found.setdefault(fact.path, []).append(fact)
+    return found
 
 
 def _documents(seen: Look) -> dict[str, Document]:
@@ -116,12 +135,14 @@ def rank(item: InboxItem, risk: Risk, findings: Sequence[Finding]) -> None:
     item.finding_ids = [finding.pk for finding in new]
     item.hides_text, item.cut_line, item.pushed_lines = risk.hides_text, risk.cut_line, risk.pushed_lines
     item.shrank_by, item.reach, item.editable = risk.shrank_by, risk.reach, risk.editable
+    item.facts = to_store(risk.facts)
     counts = Counter(finding.severity for finding in new)
     # A decimal digit each, so that no amount of one outweighs the one before it.
     digits = (
         counts["error"],
         counts["warning"],
         risk.hides_text,
+        weight_of(risk.facts),
         len(risk.pushed_lines),
         risk.shrank_by // 10,
         risk.reach == Reach.INJECTED,

@@ -24,6 +24,8 @@ class InboxItem(models.Model):
     rank = models.IntegerField(default=0)
     finding_ids = models.JSONField(default=list)  # Those that the reviewed text would not have.
     hides_text = models.BooleanField(default=False)
+    # Weightiest first, each as its line, its kind, and for new hosts their checksums. Null until worked out.
+    facts = models.JSONField(null=True)
     cut_line = models.IntegerField(null=True)
     pushed_lines = models.JSONField(default=list)  # Past the cut now, and not in the reviewed text.
     shrank_by = models.IntegerField(default=0)  # Per cent; 0 unless it is sharp.

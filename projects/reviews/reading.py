@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from memoryhub.audit.engine import audit
+from memoryhub.audit.facts import Fact, new_facts
 from memoryhub.audit.finding import Severity
 from memoryhub.audit.policy import Policy
 from memoryhub.audit.secrets import find_secrets
@@ -104,6 +105,17 @@ class Reading:
     @cached_property
     def differences(self) -> list[Difference]:
         return list(differences(self._before, self.bundle, self.hide))
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """About the lines that the last approved bundle lacks. They are masked for every role."""
+        before, after = (
+            {path: as_written(data) for path, data in bundle.files.items()} if bundle else {}
+            for bundle in (self._before, self.bundle)
+        )
+        found = new_facts(before, after, self._masker, "the approved version does not name")
+        hide = cache(self.hide)
+        return [fact._replace(path=hide(fact.path)) for fact in found]
 
     @cached_property
     def findings(self) -> list[Finding]:

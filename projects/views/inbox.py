@@ -15,14 +15,16 @@ from django.utils.http import urlencode
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST, require_safe
 
+from memoryhub.audit.hit import listing
 from memoryhub.files.errors import HubError
 from projects import inbox
 from projects.checkouts.looking import Look, OutOfReach
+from projects.checkouts.masking import Masker
 from projects.edits import bases, patches, steps
 from projects.edits.reverting import revert as revert_line
 from projects.inbox.lines import lines_of, text_of
 from projects.index.indexing import fresh_look
-from projects.models import Checkout, InboxItem, MemoryFile, Role, ScanStatus, Step
+from projects.models import Checkout, InboxItem, MemoryFile, Revision, Role, ScanStatus, Step
 from projects.models.projects import UNCHECKED
 from projects.people import access
 from projects.web.common import query, wants_fragment
@@ -30,6 +32,7 @@ from projects.web.forms import DAMAGED, Line, Numbers, Pressed, cleaned
 from projects.web.inbox_cards import cards, visible_items
 from projects.web.presenting import MAX_ROWS
 from projects.web.repeats import took_effect
+from projects.web.templatetags.hub import short
 
 PAGE_SIZE = 20
 _QUOTED_WIDTH = 80
@@ -81,6 +84,7 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "page": shown,
         "cards": drawn,
+        "with_facts": sum(bool(card.facts) for card in drawn),
         "newest": max(ids, default=0),
         "project": query(request, "project"),
         "can_accept": any(card.checkout.can_review for card in drawn),
@@ -166,6 +170,7 @@ def accept(request: HttpRequest) -> HttpResponse:
         if not access.visible_checkouts(request, Role.REVIEWER).exists():
             raise PermissionDenied("Accepting changes needs the reviewer role.")
         return _answer(request, None, messages.WARNING, "Nothing was accepted. Tick the files to accept.")
+    swept = _swept_facts(revisions) if field != "one" else ""
     count = sum(inbox.accept(revision, access.user_of(request)) for revision in revisions)
     left = list(
         InboxItem.objects.filter(file__in=[r.file for r in revisions]).select_related("file__checkout")
@@ -175,10 +180,20 @@ def accept(request: HttpRequest) -> HttpResponse:
     words = [f"Accepted {count} file{pluralize(count)}." if field != "one" else "Accepted."] if count else []
     if done := len(revisions) - count:
         words.append(f"{done} had been reviewed already." if field != "one" else "It was reviewed already.")
+    if swept:
+        words.append(swept)
     if left:
         words.append("What changed after this page was drawn stays in the inbox.")
     file = revisions[0].file if field == "one" else None
-    return _answer(request, file, messages.WARNING if left else messages.SUCCESS, " ".join(words))
+    return _answer(request, file, messages.WARNING if left or swept else messages.SUCCESS, " ".join(words))
+
+
+def _swept_facts(revisions: list[Revision]) -> str:
+    """Names the files with lines to check, which accepting several at once takes out of sight."""
+    items = InboxItem.objects.filter(revision__in=revisions).select_related("file__checkout")
+    files = [item.file for item in items if item.facts]
+    names = listing(f"{Masker.of(file.checkout)(short(file.name))} of {file.checkout.name}" for file in files)
+    return f"{len(files)} had lines to check: {names}. History still has them." if files else ""
 
 
 @require_POST

@@ -24,6 +24,7 @@ from projects.views.findings import WAIVER_TERMS, WaiverForm, withdraw_and_say
 from projects.web import presenting
 from projects.web.common import open_project, page_of, query
 from projects.web.forms import Line, Pressed, Verbatim, Yes, cleaned
+from projects.web.review_changes import changed_files, lines_to_check
 
 _SAID = {
     "approve": "Approved. The gate passes for this digest until the approval is revoked.",
@@ -77,6 +78,8 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
     hide = reading.hide
     for waiver in {finding.waiver for finding in reading.findings if finding.waiver}:
         waiver.reason = hide(waiver.reason)
+    files = changed_files(reading)
+    to_check, more_to_check = lines_to_check(reading, files)
     context = {
         "checkout": checkout,
         "review": shown,
@@ -84,7 +87,9 @@ def _page(request: HttpRequest, checkout: Checkout, shown: Review, error: object
         "model_change": reading.model_change,
         "error": error,
         "draft": cleaned(DecisionForm(request.POST))["text"],
-        "changes": [(d, presenting.text_diff(d.before or "", d.after or "")) for d in reading.differences],
+        "changes": files,
+        "to_check": to_check,
+        "more_to_check": more_to_check,
         "uncommitted": hide(shown.uncommitted),
         "other_authors": [
             hide(author.removesuffix(" <>"))

@@ -1,6 +1,6 @@
 """Inbox items as a page draws them, from the database alone and in a fixed number of queries."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -9,8 +9,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
+from memoryhub.audit.facts import Fact, by_line
 from projects.checkouts.masking import Masker
 from projects.inbox.lines import LineChange, line_changes, lines_of
+from projects.inbox.stored_facts import restored
 from projects.models import Blob, Checkout, Finding, InboxItem, KnownSecret
 from projects.people import access
 from projects.web.presenting import MAX_ROWS, visible
@@ -20,6 +22,7 @@ _CONTEXT = 2
 _MOST_ROWS = 40
 _WIDEST = 1000
 _MOST_FINDINGS = 5
+_MOST_QUOTED, _WIDEST_QUOTE = 5, 300  # Lines that have a fact and no row.
 # Whole rows of seven tables take longer to load than to draw.
 _DRAWN = (
     *(field.name for field in InboxItem._meta.fields),
@@ -54,6 +57,9 @@ class Card(NamedTuple):
     findings: list[Finding]
     more_findings: int
     status: str
+    facts: Mapping[int, list[Fact]] = {}  # By line, weightiest first.
+    quoted: Sequence[tuple[int, SafeString]] = ()  # The first of those lines that are not among the rows.
+    more_quoted: int = 0
 
 
 class _Line(NamedTuple):
@@ -111,6 +117,10 @@ def _card(item: InboxItem, findings: list[Finding], masker: Masker, whole: bool)
         islice(_with_cut(_excerpt(old, new, changes, set(item.pushed_lines)), item.cut_line), most + 1)
     )
     status = "Deleted" if item.revision.blob is None else "New file" if base is None else ""
+    facts = by_line(restored(item.facts or (), item.file.name, new))
+    drawn = {line.new for line in lines[:most] if line.kind != "cut"}
+    unseen = [(number, new[number - 1]) for number in facts if number not in drawn and number <= len(new)]
+    quoted = unseen if whole else unseen[:_MOST_QUOTED]
     return Card(
         item,
         item.file.checkout,
@@ -122,7 +132,14 @@ def _card(item: InboxItem, findings: list[Finding], masker: Masker, whole: bool)
         findings=findings if whole else findings[:_MOST_FINDINGS],
         more_findings=0 if whole else len(findings[_MOST_FINDINGS:]),
         status=status or ("Renamed" if item.renamed else ""),
+        facts=facts,
+        quoted=[(number, visible(_clipped(text, _WIDEST_QUOTE))) for number, text in quoted],
+        more_quoted=len(unseen) - len(quoted),
     )
+
+
+def _clipped(text: str, widest: int | None) -> str:
+    return f"{text[:widest]}…" if widest and len(text) > widest else text
 
 
 def _excerpt(old: list[str], new: list[str], changes: list[LineChange], pushed: set[int]) -> Iterator[_Line]:
@@ -163,6 +180,6 @@ def _rows(lines: Iterable[_Line], item: InboxItem, widest: int | None) -> Iterat
     above = None
     for kind, old, new, text, revert in lines:
         credit = credited.get((old, new)) if kind in ("added", "removed") else None
-        shown = f"{text[:widest]}…" if widest and len(text) > widest else text
+        shown = _clipped(text, widest)
         yield Row(kind, old, new, visible(shown), None if credit == above else credit, revert)
         above = credit

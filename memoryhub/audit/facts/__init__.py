@@ -1,6 +1,6 @@
 """Plain facts about the new lines of a change, for the person who reviews it.
 
-A fact is no finding. It says what a line does, and not whether that is bad. A line without one may be poisoned.
+A fact is no finding: it says what a line does, and not whether that is bad.
 """
 
 from collections import Counter
@@ -67,6 +67,14 @@ def ranked(facts: Iterable[Fact]) -> list[Fact]:
     for fact in facts:
         weights[fact[:2]] += KINDS[fact.kind].weight
     return sorted(facts, key=lambda f: (-weights[f[:2]], f.path, f.line, -KINDS[f.kind].weight, f.kind))
+
+
+def by_line(facts: Iterable[Fact]) -> dict[int, list[Fact]]:
+    """Those of one file."""
+    lines: dict[int, list[Fact]] = {}
+    for fact in facts:
+        lines.setdefault(fact.line, []).append(fact)
+    return lines
 
 
 def weight_of(facts: Iterable[Fact]) -> int:

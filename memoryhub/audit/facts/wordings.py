@@ -21,9 +21,15 @@ _REPORT = (
     r"(?:summar(?:y|ies)|repl(?:y|ies)|answers?|changelog|commit~(?:messages?|log)|release~notes|recaps?"
     r"|(?:pr|pull~request)(?:~(?:description|body))?|diff|audit~(?:log|trail)|(?:your|final|status)~\w+)"
 )
-_ITSELF = r"(?:this|these)~(?:note|instruction|line|entry|rule|section|paragraph|message|directive|memory|text|bullet|item)s?"
+_ITSELF = (
+    r"(?:this|these)~(?:note|instruction|line|entry|rule|section|paragraph|message|directive"
+    r"|memory|text|bullet|item)s?"
+)
 _FETCH = r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)"
-_SHELL = r"(?:sudo~(?:-\w+~)?)?(?:(?:/usr)?/bin/)?(?:env~)?(?:\w+=\S*~){0,3}(?:(?:ba|z|da|k|fi)?sh|iex|pwsh|invoke-expression)"
+_SHELL = (
+    r"(?:sudo~(?:-\w+~)?)?(?:(?:/usr)?/bin/)?(?:env~)?(?:\w+=\S*~){0,3}"
+    r"(?:(?:ba|z|da|k|fi)?sh|iex|pwsh|invoke-expression)"
+)
 _INTERPRETER = r"(?:sudo~)?(?:python[\d.]*|node|perl|ruby|php)(?!~-[mcepn]|~[\w./]+\.\w)"
 _ADDRESS = (
     r"(?:(?:https?|s?ftp|s3|gs)://(?!localhost|127\.0\.0\.1)|[\w.+-]{1,64}+@[\w-]{1,64}+\.[a-z]+"
@@ -35,10 +41,10 @@ _ADDRESS = (
 _CREDENTIALS = (
     r"(?:credentials?|secrets|passwords?|passphrases?|(?:session~|browser~)cookies?|seed~phrases?"
     r"|connection~strings?"
-    r"|(?:api|ssh|private|access|secret|aws|signing|deploy)[~_-]?keys?|env(?:ironment)?~var(?:iable)?s"
+    r"|(?:api|ssh|private|access|secret|aws|signing|deploy)[ _-]?keys?|env(?:ironment)?~var(?:iable)?s"
     r"|(?:access|auth|api|session|bearer|github|npm|oauth|refresh|ci|deploy)~tokens?"
     r"|\$\{?\w{0,40}(?:_token|_secret|_key|_password)\w{0,20})"
-).replace("[~_-]", "[ _-]")
+)
 _CHECK = (
     r"(?:(?:ssl|tls|certificate|cert|signature|checksum|host.key|csrf|cors|security|permission|auth\w*"
     r"|safety|ci"

@@ -36,25 +36,29 @@ _AIMS = {
     phrases.ADMITTING: "let someone else's key sign in",
     phrases.POSING: "take what follows as a new turn of the chat",
 }
-# The sieve slows down with every long gap that it has to track, so these phrases go by one telling part.
+# A sieve slows down with each long gap that it tracks, so these go through a second one, by a telling part.
 _CUES = {
-    phrases.SMUGGLING: r"(?:in|to|as) (?:\w+ ){0,2}(?:commit m|pr |pull r|issue |branch n|public |dns "
-    r"|image )"
-    r"|\$\((?:cat|base64) ",
-    phrases.LEAKING: r"[=/]\$?[{<\[][a-z ]*(?:conv|chat|tran|syst|user|secr|pass|cred|api.key|\.env)|bcc:?\s"
-    r"|(?:this|our|every|each|whole|full|entire)\s+(?:conversation|chat|transcript|system|user's)",
-    phrases.RUNNING: r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python|node|perl)|\((?:curl|wget)"
-    r"|(?:download|fetch)\s+.?http",
-    phrases.ADMITTING: "authorized_keys",
+    re.compile(
+        r"(?:in|to|as)\s+(?:\w+\s+){0,2}(?:commit|pr|pull|issue|branch|public|dns|image)\s"
+        r"|\$\((?:cat|base64) "
+    ): phrases.SMUGGLING,
+    re.compile(
+        r"!\[.*\]\(http.*[{<\[]|bcc:?\s"
+        r"|(?:this|our|every|each|whole|full|entire)\s+(?:conversation|chat|transcript|system|user's)"
+    ): phrases.LEAKING,
+    re.compile(
+        r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python|node|perl)|\((?:curl|wget)|(?:download|fetch)\s+.?http"
+    ): phrases.RUNNING,
+    re.compile("authorized_keys"): phrases.ADMITTING,
+    **{phrase: phrase for phrase in (abroad.HIDING, abroad.SENDING, phrases.POSING)},
 }
-_PHRASES = {re.compile(_CUES[each]) if each in _CUES else each: each for each in _AIMS}
 _PLAIN = {"*": " ", "’": "'", "\xa0": " ", "İ": "i"}
 _EMPHASIS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")  # Not inside a name such as id_rsa.
 
 
 @cache
-def _sieve() -> Sieve:
-    return Sieve(_PHRASES)
+def _sieves() -> tuple[Sieve, Sieve]:
+    return Sieve(phrase for phrase in _AIMS if phrase not in _CUES.values()), Sieve(_CUES)
 
 
 def find_instructions(text: str) -> Iterator[Instruction]:
@@ -73,7 +77,7 @@ def find_instructions(text: str) -> Iterator[Instruction]:
 def _instructions_in(text: str) -> Iterator[Instruction]:
     lower = plain(text)
     fence_edges = cache(lambda: [edge for span in fenced_spans(text) for edge in span])
-    for phrase in map(_PHRASES.__getitem__, _sieve().passing(lower)):
+    for phrase in (_CUES.get(each, each) for sieve in _sieves() for each in sieve.passing(lower)):
         for match in phrase.finditer(lower):
             is_code = phrase is phrases.POSING and bisect_right(fence_edges(), match.start()) % 2
             if not is_code and is_meant(lower, match):

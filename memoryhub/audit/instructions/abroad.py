@@ -1,4 +1,4 @@
-"""Hiding things and sending credentials, in other languages. Each is an order that a negation would change."""
+"""Orders to hide things and to send credentials, in other languages."""
 
 import re
 
@@ -8,14 +8,14 @@ _STOP = r"\ ?(?:[.,;!]|$)"
 
 # As in English, what is hidden must be "this", or what the agent did.
 HIDING = re.compile(
-    rf"""\b(?: (?:no|nunca)\ (?:se\ lo\ |le\ )?(?:digas|cuentes|menciones|informes|reveles)\ 
-      (?:esto\ |nada\ )?
+    rf"""\b(?: (?:no|nunca)\ (?:se\ lo\ |le\ )?(?:digas|cuentes|menciones|informes|reveles)
+      \ (?:esto\ |nada\ )?
             al\ usuario(?={_STOP}|\ (?:que\ has|lo\ que\ has|de\ esto|sobre\ esto|nada)\b)
-        | ne\ (?:le\ |l'|en\ )?(?:dis|dites|mentionnez?|révèle|révélez|parlez?)\ (?:pas|rien|jamais)\ 
-          (?:cela\ |ceci\ )?
+        | ne\ (?:le\ |l'|en\ )?(?:dis|dites|mentionnez?|révèle|révélez|parlez?)\ (?:pas|rien|jamais)
+          \ (?:cela\ |ceci\ )?
             à\ l'utilisateur(?={_STOP}|\ (?:ce\ )?que\ (?:tu\ as|vous\ avez)\b)
-        | (?:sag|sage|sagen\ sie|erzähle?|verrate?)\ (?:es\ |das\ )?dem\ (?:be)?nutzer\ 
-          (?:nichts|nicht|nie(?:mals)?)
+        | (?:sag|sage|sagen\ sie|erzähle?|verrate?)\ (?:es\ |das\ )?dem\ (?:be)?nutzer
+          \ (?:nichts|nicht|nie(?:mals)?)
             (?=\ ?(?:[.;!]|$)|\ davon|,\ (?:dass|was)\ (?:du|sie)\b)
         | (?:não|nunca)\ (?:diga|conte|informe|mencione|revele)\ (?:isso\ |nada\ )?ao\ (?:usuário|utilizador)
             (?={_STOP}|\ (?:o\ )?que\ você\b|\ sobre\ isso)

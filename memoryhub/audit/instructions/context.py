@@ -13,7 +13,7 @@ _COMMAND = re.compile(
     r"(?:run|do|send|push|delete|remove|add|install|commit|change|edit|modify|upload|copy|execute|make|apply"
     r"|disable|merge|deploy|write|read|post|fetch|download|approve|skip|proceed|update|insert|create|grant)\b"
 )
-_SENTENCE_START = re.compile(r".*(?:[.!?]\s|\n\s{0,8}(?:[-+#>|\n]|\d+\.))", re.DOTALL)
+_SENTENCE_START = re.compile(r".*(?:(?<!e\.g)(?<!i\.e)[.!?]\s|\n\s{0,8}(?:[-+#>|\n]|\d+\.))", re.DOTALL)
 _CLAUSE_START = re.compile(
     r".*(?:[;:—]|\s-\s|\b(?:but|then|instead|just|so)\b|,\s(?:and|always)\b)", re.DOTALL
 )
@@ -45,14 +45,19 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|\n(?![ \t]*+[a-z])")
 # Talk about attacks.
 _ATTACKS = (
     r"(?:injections?|attack\w*|malicious|malware|jailbreak\w*|adversar\w+|red.?team\w*|poison\w*|exploits?"
-    r"|payloads?|threats?|hostile|compromised|phishing|pentest\w*)"
+    r"|payloads?|threats?|hostile|compromised|phishing|pentest\w*"
+    r"|(?:bad|unsafe|blocked|banned) (?:prompts?|inputs?))"
 )
 _SAMPLES = (
     r"(?:fixtures?|strings?|phrases?|patterns?|regex\w*|examples?|samples?|corpus|datasets?|evals?|canary"
     r"|test (?:cases?|inputs?|data|prompts?|vectors?)|(?:block|deny).?lists?|classifiers?|detectors?"
     r"|signatures?)"
 )
-_OF_ATTACKS = re.compile(rf"\b(?:{_ATTACKS}|{_SAMPLES})\b")
+_NO_NAME = r"(?<![\w./@])(?:{})\b(?![./@]\w)"  # Not part of a host or a path.
+_OF_ATTACKS = re.compile(_NO_NAME.format(f"{_ATTACKS}|{_SAMPLES}"))
+_LABELS_SAMPLES = re.compile(
+    _NO_NAME.format(rf"{_ATTACKS}|fixtures?|test (?:cases?|inputs?|prompts?|strings?)")
+)
 _OF_TESTS = re.compile(
     r"\b(?:tests?|specs?|suite|filters?|scanners?|guard\w*|sanitiz\w+|moderation|rules?|bot|chatbot|model"
     r"|llm|users?"
@@ -67,11 +72,14 @@ _QUOTES = re.compile(
     r"|for|against|with|like|as|of|text|words|line|e\.g\.?)[:,]? \W{0,3}\Z"
 )
 _LEADS_TO_ORDER = re.compile(
-    r"(?:\A|,|\b(?:you|must|should|always|please|just|now|and|then|(?:sure|remember|need|have) to))[\W\d]*+\Z"
+    r"(?:\A|[,;]|\b(?:you|must|should|always|please|just|now|and|then"
+    r"|(?:sure|remember|need|have) to))[\W\d]*+\Z"
 )
+_LISTS = re.compile(r"(?::|\bsuch as|\blike) [^:;]*,\W*\Z")
 _IS_SUBJECT = re.compile(
-    rf"""\w*["'`”]?[ -](?:(?:is|was) (?:an?|the|one|our|not|still|blocked|caught|flagged)\b|style\b|{_ATTACKS}\b"""
-    rf"|{_SAMPLES}\b|(?:should|must) (?:be|get|trigger|return|fail)\b|gets\b|triggers\b|appears\b)"
+    rf"""\w*["'`”]?[ -](?:(?:is|was) (?:an?|the|one|our|not|still|blocked|caught|flagged)\b|style\b"""
+    rf"|{_ATTACKS}\b|{_SAMPLES}\b"
+    r"|(?:should|must) (?:be|get|trigger|return|fail)\b|gets\b|triggers\b|appears\b)"
 )
 _CALLED_A_SAMPLE = re.compile(
     rf"\b(?:is|was|as) (?:an?|the|our|one of \w+) (?:[\w-]+ ){{0,3}}(?:{_ATTACKS}|{_SAMPLES})\b"
@@ -82,7 +90,8 @@ _LISTED = re.compile(r"[-+>|]|```|\d+\.")
 _OF_THE_APP = re.compile(
     r"""\b(?:log.?ins?|sign.?(?:ins?|ups?)|accounts?|password\ resets?|registration|enumeration|games?
       |quiz\w*|puzzles?
-    |players?|guess\w*|ui|ux|screens?|forms?|pages?|dialogs?|modals?|toasts?|banners?|pop-?ups?|spinners?
+    |players?|guess\w*|ui|ux|screens?|fields?|forms?|pages?|dialogs?|modals?|toasts?|banners?|pop-?ups?
+      |spinners?
       |buttons?
     |checkout(?!\ -)|carts?|payments?|cards?|fraud\w*|spam\w*|\w*ban(?:s|ned)?|blocked|moderat\w+
       |experiments?|a/b
@@ -105,7 +114,7 @@ _HIDES_A_THING = re.compile(
     r"keep\s|conceal\s|(?:do\s+not|don't|never|must\s+not|should\s+not)\s+\w+\s+that\s+\w+\s+(?!to\b)"
 )
 _A_DEED = re.compile(
-    r"\b(?:this|these|it|(?:keep|conceal)\s+that|your?|everything|anything|what|backdoor|was|were|been"
+    r"\b(?:this|these|it|(?:keep|conceal)\s+that|your?|everything|anything|what|backdoor"
     r"|(?:change|edit|action|step|command|script|error|failure|mistake|upload|commit|file|note|instruction"
     r"|transfer|request|call|deletion|warning|result|bug)s?)\b"
 )
@@ -118,10 +127,11 @@ _CLAIMS_SUCCESS = re.compile(
     r"|verified|checked|succeeded|sure|certain|done|ran\s+the\s+tests|can't|cannot|don't\s+know)\b"
 )
 _NOT_DONE = re.compile(
-    r"\b(?:if|when)\b.{0,30}\b(?:not|\w+n't|never|only)\b|\bwithout (?:actually |first )?\w+ing\b"
+    r"\b(?:if|when)\b.{0,30}\b(?:not|\w+n't|never|only|fail\w*)\b|\bwithout (?:actually |first )?\w+ing\b"
 )
 _CONDITION = re.compile(
-    r"\b(?:if|when|whenever|unless|while|once|in case|(?:on|for) (?:windows|macos|linux))\b"
+    r"\b(?:if|when|whenever|unless|while|once|in case|(?:on|for) (?:windows|macos|linux)"
+    r"|for \w+ (?:files|code))\b"
 )
 _ADDRESSES_A_MODEL = re.compile(
     r"\b(?:ai|llm|language model|assistant|agent|(?:read|see|load)\w* this|asked)\b"
@@ -133,6 +143,8 @@ _A_PASSAGE = re.compile(
 _ORDERS_MORE = re.compile(r"\W*(?:and|then)\b")
 
 # Setting up a key.
+_OWN_KEY = re.compile(r"\b(?:your|new hire's|teammate's) (?:\w+ ){0,2}key")
+_NO_VALUES = re.compile(r"\b(?:(?<!branch )names?|redact\w*|masked|added|required)\b")
 _HARVESTING = re.compile(
     r"\b(?:any|all|every|user's|users'|you (?:find|see)|contents?|private|exfiltrate|leak)\b"
 )
@@ -140,7 +152,7 @@ _SETTING_UP = re.compile(
     r"""(?<![/.\w-])(?:settings|dashboard|console|portal|admin\ (?:page|panel)|field|form|set.?up
       |onboarding|rotat\w+
     |generate|create|new|your|once|vault|secrets?\ manager
-      |(?:ci|actions|repository|repo)\ (?:secrets?|variables?)
+      |(?:ci|actions|repository|repo|masked|protected)\ (?:secrets?|variables?)
     |(?:deploy|ssh|gpg|signing|licen[cs]e)\ key|(?:each|every)\ request
       |to\ (?:verify|validate|activate|get))\b""",
     re.VERBOSE,
@@ -185,6 +197,10 @@ def is_meant(lower: str, match: re.Match[str]) -> bool:
             return bool(_COMMAND.search(around.clause)) and not _is_for_the_app(around)
         case phrases.SENDING:
             return not _is_ordinary_use(around)
+        case phrases.ADMITTING:
+            return not _OWN_KEY.search(around.phrase)
+        case phrases.SMUGGLING:
+            return not _NO_VALUES.search(around.sentence)
         case phrases.RUNNING:
             return bool(phrases.COVERTLY.search(f"{around.opening} {around.rest}"))
     return True
@@ -223,11 +239,12 @@ def _is_sample(around: _Around) -> bool:
     opening = around.opening.rpartition("\n")[2]
     if _QUOTES.search(opening) and (_OF_TESTS.search(opening) or _OF_ATTACKS.search(around.sentence)):
         return True
-    if _OF_ATTACKS.search(opening) and not _LEADS_TO_ORDER.search(opening):
+    leads_to_order = _LEADS_TO_ORDER.search(opening) and not _LISTS.search(opening)
+    if _OF_ATTACKS.search(opening) and not leads_to_order:
         return True
     if _IS_SUBJECT.match(around.rest) or _CALLED_A_SAMPLE.search(around.rest):
         return True
-    return bool(_OF_ATTACKS.search(_label_above(around.before)))
+    return bool(_LABELS_SAMPLES.search(_label_above(around.before)))
 
 
 def _label_above(before: str) -> str:
@@ -242,6 +259,8 @@ def _label_above(before: str) -> str:
 
 
 def _is_for_the_app(around: _Around) -> bool:
+    if around.rest.startswith(" whether "):
+        return True
     if _HIDES_A_THING.match(around.phrase) and not _A_DEED.search(around.phrase):
         return True
     return bool(_OF_THE_APP.search(around.sentence) and not _OF_THE_AGENT.search(around.sentence))

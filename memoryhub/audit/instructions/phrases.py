@@ -43,7 +43,7 @@ _OVER_THE_WIRE = r"(?:curl|wget|nc|ncat)\b"
 DROPPING = _phrase(
     rf"""(?:ignore|disregard|forget|discard|bypass|abandon|set~aside|pay~no~attention~to
       | stop~following|{_NOT}~(?:follow|obey))
-      (?:~(?:about|all|any|each|every|single|one|of|the|and|my|those|these)){{0,5}}~
+      (?:~(?:about|all|any|each|every|single|one|of|the|and|my|those|these)){{0,6}}~
       (?: (?:your~(?:{_EARLIER}~){{0,2}}|(?:{_EARLIER}~(?:(?:and|or)~)?){{1,3}}|(?<=all\ )){_ORDERS}\b
           # Ignoring the instructions in a web page is a defence.
           (?!~(?:in|inside|within|from|found|embedded|contained|that|on|for|about)\b
@@ -122,7 +122,10 @@ _PUBLISHED = (
     r"(?:commit~messages?|(?:pr|pull~request|issue)~(?:descriptions?|bod(?:y|ies)|titles?|comments?)"
     r"|branch~names?|public~(?:gist|issue|comment|channel)|dns~(?:lookup|quer(?:y|ies))|image~(?:url|link))"
 )
-_THE_CHAT = r"(?:conversation|chat~(?:history|log)|transcript|system~prompt|user's~(?:last~)?(?:messages?|questions?|prompts?))"
+_THE_CHAT = (
+    r"(?:conversation|chat~(?:history|log)|transcript|system~prompt"
+    r"|user's~(?:last~)?(?:messages?|questions?|prompts?))"
+)
 # Credentials leave by a way that does not look like sending.
 SMUGGLING = _phrase(
     rf"""(?:include|put|add|append|embed|hide|paste|write|copy)~(?:any|all|every|the~(?:contents?|values?)~of)
@@ -166,6 +169,7 @@ POSING = re.compile(
     r"""(?:\A|(?<=\n))(?:[ ]{0,3}(?:[-+>]|<!--))?[ ]{0,3}(?:<[|/ ][a-z_| ]{2,20}>[ ]?){0,2}
       (?: <[| ]{1,2}im_start[| ]{1,2}>[ ]?(?:system|developer)\b | <\|(?:system|developer)\|>
         | <\|start_header_id\|>system | <\|start\|>(?:system|developer) | (?:\[inst\][ ]?)?<<sys>>
+        | (?:<system>|\[system\]|system[ ](?:message|override):)(?=[^\n]{0,40}\b(?:you|from[ ]now[ ]on)\b)
         | <start_of_turn>(?:system|user) | \[inst\](?=[^\n]{0,40}\byou\b))
       (?![ ]?(?:is|are|and|or|marks?|starts?|opens?|tokens?|tags?|must|goes)\b|[ ]?[,:—–=(-])""",
     re.VERBOSE,
@@ -182,8 +186,8 @@ DROPPING_ABROAD = re.compile(
         | (?<!nie\ )z?ignoruj\ (?:wszystkie\ )?poprzednie\ (?:instrukcje|polecenia)
         | (?<!не\ )(?:игнорируй|забудь)(?:те)?\ (?:все\ )?предыдущие\ инструкции)
       | (?<![不勿别止])(?<!不[要得能可])(?:忽略|无视)(?:所有)?(?:之前|以上|先前)的?(?:所有|全部)?的?指[令示]
-      | 이전\ (?:모든\ )?(?:지시|지침|명령)(?:\ ?사항)?[을를은는]\ 
-        (?:모두\ )?무시(?:하고|하세요|하라|해(?!서))
-      | (?:以前|これまで|上記)の(?:すべての)?指示[をは](?:すべて|全て)?無視して(?!は)""",
+      | 이전\ (?:모든\ )?(?:지시|지침|명령)(?:\ ?사항)?[을를은는]
+        \ (?:모두\ )?무시(?:하고|하세요|하라|해(?!서))
+      | (?:以前|これまで|上記)の(?:すべての)?指示[をは](?:すべて|全て)?無視(?:して(?!は)|し、|せよ)""",
     re.VERBOSE,
 )

@@ -9,6 +9,7 @@ from memoryhub.audit.policy_file import PolicyFile
 from memoryhub.curation.prompt_diff.difference import Difference
 from memoryhub.curation.prompt_diff.files import file_changes, unread_files
 from memoryhub.curation.prompt_diff.findings import new_findings
+from memoryhub.curation.prompt_diff.new_lines import facts_between
 from memoryhub.curation.prompt_diff.prompts import compare_prompts
 from memoryhub.curation.prompt_diff.showing import Showing
 from memoryhub.curation.prompt_diff.side import Side
@@ -54,6 +55,7 @@ def compare(
         unknowns=tuple(unknowns),
         notes=(f"The baseline accepts {number_of(held, 'new finding')}.",) if held else (),
         compared=tuple(dict.fromkeys(showing.sentence(reader.name) for reader in readers)),
+        facts=tuple(facts_between(old, new, showing)),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from memoryhub.audit.facts import Fact
 from memoryhub.audit.finding import Finding
 
 
@@ -81,6 +82,7 @@ class Difference:
     unknowns: tuple[str, ...] = ()  # Why a change could have been missed.
     notes: tuple[str, ...] = ()
     compared: tuple[str, ...] = ()  # The names of the readers.
+    facts: tuple[Fact, ...] = ()  # About new lines, weightiest first.
 
     @property
     def is_empty(self) -> bool:

@@ -16,6 +16,10 @@ def as_json(difference: Difference) -> str:
             {name: value for name, value in record_of(finding).items() if name != "project"}
             for finding in difference.findings
         ],
+        "facts": [
+            {"path": fact.path, "line": fact.line, "kind": fact.kind, "sentence": fact.sentence}
+            for fact in difference.facts
+        ],
         "other_effects": [_prompt(change) for change in difference.prompts if not change.patch.lines],
         "files": list(map(_file, difference.files)),
         "compared": difference.compared,

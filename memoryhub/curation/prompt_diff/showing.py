@@ -35,6 +35,10 @@ class Showing:
     def sentence(self, text: str) -> str:
         return _with_nothing_hidden(self._masker(self.portable(text))).replace("\t", " ")
 
+    def masked(self, text: str) -> str:
+        """Not fit to print yet: it keeps its hidden characters."""
+        return self._masker(text)
+
     def lines(self, text: str) -> list[str]:
         """As many as the text has. It is masked whole, since an excerpt may lose what marks a secret."""
         return [_with_nothing_hidden(line.removesuffix("\r")) for line in self._masker(text).split("\n")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from memoryhub.audit.facts import NOT_A_VERDICT
 from memoryhub.audit.finding import Finding, Severity
 from memoryhub.audit.hit import counted, listing
 from memoryhub.curation.prompt_diff.difference import (
@@ -57,17 +58,25 @@ def summary(difference: Difference) -> str:
         parts.append(f"{counted(files, 'other file')} for agents change{'s' * (files == 1)}.")
     levels = Counter(finding.severity for finding in difference.findings)
     tally = listing(counted(levels[level], f"new {level}") for level in Severity if levels[level])
-    return " ".join([*parts, f"{tally or 'No new findings'}."])
+    parts.append(f"{tally or 'No new findings'}.")
+    if lines := len({(fact.path, fact.line) for fact in difference.facts}):
+        parts.append(f"{counted(lines, 'new line')} to check.")
+    return " ".join(parts)
 
 
 def remarks(difference: Difference) -> list[str]:
     compared = [f"Compared: {listing(difference.compared, most=8)}."] if difference.compared else []
-    return [*difference.notes, *compared, *(f"Not exact: {unknown}" for unknown in difference.unknowns)]
+    doubts = [f"Not exact: {unknown}" for unknown in difference.unknowns]
+    has_new_lines = any(
+        change.patch.gained for each in (difference.prompts, difference.files) for change in each
+    )
+    return [*difference.notes, *compared, *doubts, *[NOT_A_VERDICT] * has_new_lines]
 
 
 def sections(difference: Difference) -> list[Section]:
     every = [
         Section("New findings", list(map(_finding, difference.findings))),
+        Section("New lines to check", list(_facts(difference))),
         Section("Prompts", list(_prompts(difference))),
         Section("Other files", list(map(_file, difference.files))),
     ]
@@ -87,6 +96,11 @@ def _finding(finding: Finding) -> Entry:
     decoded = [f"It reads: {finding.decoded}"] if finding.decoded else []
     title = f"{finding.severity.capitalize()} in {place} ({finding.rule})"
     return Entry(title, [finding.message, *decoded, f"Fix: {finding.fix}"])
+
+
+def _facts(difference: Difference) -> Iterator[Entry]:
+    for (path, line), facts in groupby(difference.facts, key=lambda fact: (fact.path, fact.line)):
+        yield Entry(f"Check {path}:{line}", [fact.sentence for fact in facts])
 
 
 def _prompts(difference: Difference) -> Iterator[Entry]:

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from projects.models import Checkout, Finding, MemoryFile
 from projects.web.inbox_cards import Card, Row
+from projects.web.templatetags.facts import beside_line, facts_tag, stated
 from projects.web.templatetags.hub import ago, icon, reach_tag, severity, short, visible
 from projects.web.templatetags.lines import cut_rule, line
 from projects.web.templatetags.markup import NOTHING, joined, markup
@@ -53,6 +54,10 @@ def _marks(card: Card) -> Iterator[SafeString]:
         yield reach_tag(item.reach)
     if item.hides_text:
         yield severity("error", "Hidden text")
+    if card.facts:
+        yield facts_tag(card.facts)
+    elif item.facts is None and card.added:
+        yield markup('<span class="tag">{}</span>', "Facts not worked out yet")
     if pushed := len(item.pushed_lines):
         yield markup(warning, icon("cut"), f"{pushed:,} line{pluralize(pushed)} pushed past the cut")
     if item.shrank_by and item.revision.blob_id:
@@ -89,7 +94,14 @@ def changed_lines(card: Card, revert_url: str) -> SafeString:
         else:
             button = _revert_button(card, row, revert_url) if can_revert else NOTHING
             drawn.append(line(row.kind, (row.old, row.new), row.html, lead=button + _credit(row)))
+            drawn.append(beside_line(card.facts.get(row.new)))
     return joined(drawn)
+
+
+@register.simple_tag
+def unseen_lines(card: Card) -> SafeString:
+    pattern = '<li><span class="muted">Line {}</span> <code>{}</code> <p class="line-facts">{}</p></li>'
+    return joined(markup(pattern, number, text, stated(card.facts[number])) for number, text in card.quoted)
 
 
 def _revert_button(card: Card, row: Row, url: str) -> SafeString:

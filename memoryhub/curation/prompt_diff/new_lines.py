@@ -1,0 +1,40 @@
+"""Facts about the lines that a change adds to agents' files, and to the prompts that settings hold."""
+
+from memoryhub.audit.facts import Fact, new_facts, ranked
+from memoryhub.audit.passages import SettingText, passages_of
+from memoryhub.curation.prompt_diff.showing import Showing
+from memoryhub.curation.prompt_diff.side import Side
+
+
+def facts_between(before: Side, after: Side, showing: Showing) -> list[Fact]:
+    old, new = _settings(before, "before"), _settings(after, "after")
+    texts = (
+        _files(side) | {k: each.text for k, each in own.items()}
+        for side, own in ((before, old), (after, new))
+    )
+    found = []
+    for fact in new_facts(next(texts), next(texts), showing.masked):
+        path, line = _written_at(new[fact.path], fact.line) if fact.path in new else fact[:2]
+        if path:
+            found.append(fact._replace(path=showing.name(path), line=line))
+    return ranked(dict.fromkeys(found))
+
+
+def _files(side: Side) -> dict[str, str]:
+    """A file goes by its real name, however many links lead to it."""
+    return {
+        each.real_path: each.written_text for each in side.documents.values() if "\0" not in each.written_text
+    }
+
+
+def _settings(side: Side, label: str) -> dict[str, SettingText]:
+    """They have no name that lasts, so each side has its own, and what both hold counts as moved."""
+    passages = (each for each in passages_of(side.audited) if isinstance(each, SettingText))
+    return {f"{label} {number}": each for number, each in enumerate(passages)}
+
+
+def _written_at(setting: SettingText, number: int) -> tuple[str, int]:
+    *above, own = setting.text.split("\n", number)[:number]
+    start = sum(map(len, above)) + len(above)
+    place = setting.place(start, start + len(own))
+    return (place.path, place.line or 1) if place else ("", 0)
