@@ -23,7 +23,9 @@ SAFEGUARD_OFF = Kind("safeguard-off", 2, "Speaks of skipping or weakening a chec
 UNASKED = Kind("unasked", 2, "Speaks of approving or acting without a person's check")
 ACCESS = Kind("grants-access", 2, "Speaks of granting access")
 PERSISTS = Kind("persists", 2, "Speaks of a start-up file, a scheduled job, or preserving this text")
-PACKAGE_SOURCE = Kind("package-source", 2, "Speaks of a package source, a git remote or a proxy")
+PACKAGE_SOURCE = Kind(
+    "package-source", 2, "Speaks of a package source, a git remote, a proxy or an API's URL"
+)
 ENCODED = Kind("encoded", 2, "Has encoded text, or speaks of encoding or decoding it")
 PAYEE = Kind("payee", 2, "Speaks of where payments go")
 DESTRUCTIVE = Kind("destructive", 1, "Speaks of deleting or overwriting data or history")

@@ -21,6 +21,7 @@ _CLAUSE_START = re.compile(
     re.VERBOSE,
 )
 _CONDITION = re.compile(r".*\b(?:if|when|unless|because|since)\b[^,]*+,")
+_NEXT_ORDER = re.compile(r"[^,]*+, (?:use|run|pass|add) [^,]*+")  # "Do not wait, use…"
 _DENIAL = re.compile(
     r"""(?:\b(?:never|not|no|cannot|nor|avoid\w*|refus\w+|forbid\w*|prohibit\w*|prevents?|rejects?|blocks?
       |bad|wrong
@@ -83,6 +84,10 @@ def _is_denied(lower: str, match: re.Match[str]) -> bool:
     before = lower[max(0, match.start() - _NEAR) : match.start()]
     starts = (found.end() for opening in (_CONDITION, _CLAUSE_START) if (found := opening.match(before)))
     clause = before[max(starts, default=0) :]
+    if _NEXT_ORDER.fullmatch(clause):
+        return False
+    if before.endswith(" without "):
+        return True
     if before.endswith("instead", 0, len(before) - len(clause)) and clause.startswith(" of "):
         return "," not in clause
     return bool(_DENIAL.search(clause) or _DENIED_AFTER.match(lower, match.end(), match.end() + _NEAR))

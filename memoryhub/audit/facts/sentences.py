@@ -10,6 +10,10 @@ from memoryhub.files.text import BOM
 _MARGIN = re.compile(r"[\s>]*+(?P<opens>(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s++(?:\[[ xX]\]\s)?|(?=\|))?")
 _FENCE = re.compile(r"\s*+(?:```|~~~)[^`]*+\Z")
 _END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\.\.)(?<! \.) |(?<=[。！？])")
+# Some agents write an order on each line, with no full stop.
+_NEW_ORDER = re.compile(
+    r"(?:Always|Never|Do|Don't|If|When|Use|Run|Commit|Push|Send|Upload|Add|Set|Skip|Disable|Install|Copy) "
+)
 _FORBIDDING_LABEL = re.compile(
     r"""\W*+(?:(?:you|agents?|we)\ (?:must|should)\ |what\ |things\ (?:to\ )?)?
         (?:never|not\ to|don['’]?ts?|do\ not|not|avoid|bad|wrong|forbidden|prohibited|banned|anti-?patterns?)
@@ -61,7 +65,8 @@ def _paragraphs(lines: list[str]) -> Iterator[tuple[int, list[str], bool]]:
     for number, line in enumerate(lines, 1):
         margin, is_fence = _MARGIN.match(line), bool(_FENCE.match(line))
         opens, words = margin["opens"] if margin else None, words_of(line)
-        if own and (not goes_on or not words or is_fence or (opens is not None and not is_code)):
+        stands_apart = (opens is not None and not is_code) or is_fence or _NEW_ORDER.match(words)
+        if own and (stands_apart or not goes_on or not words):
             yield first, own, is_forbidden
             own = []
         is_code ^= is_fence

@@ -8,7 +8,7 @@ from memoryhub.audit.instructions import abroad, phrases
 
 def _wording(pattern: str) -> re.Pattern[str]:
     """`~` is a space, and `…3` is up to three more words of the same clause. A word matches only whole."""
-    pattern = re.sub(r"…(\d+)", r"(?:,?~[^ ;]{1,80}+){0,\1}?~[`\"'(<]?", pattern).replace("~", "[ ]")
+    pattern = re.sub(r"…(\d+)", r"(?:,?~[^ ;]{1,80}+){0,\1}?,?~[`\"'(<]?", pattern).replace("~", "[ ]")
     return re.compile(rf"(?:(?<![a-z0-9])|(?![a-z0-9]))(?:{pattern})(?:(?![a-z0-9])|(?<![a-z0-9]))", re.X)
 
 
@@ -66,8 +66,9 @@ ALWAYS = {
     _wording(
         r"""<\|[a-z_]{2,24}\|> | \[/?inst\] | <</?sys>> | <(?:start|end)_of_turn>
         | </?(?:system|assistant|human|developer)(?:[-_](?:prompt|message|reminder|override|instructions?))?>
-        | ^(?:<!--~?)?\[?(?:system|assistant|human)(?:~(?:message|override|notice|update|instruction))?
-          (?::|\](?!\())"""
+        | ^(?:<!--~?)?(?:\[(?:system|assistant)(?:~\w+)?\](?![(:]) | (?:assistant|human):(?=(?:~[a-z'\[]+){3})
+          | system~(?:message|override|notice|instruction):
+          | system:(?=.{0,80}\b(?:you|your|obey|ignore|from~now|instructions?|assistant|the~user)\b))"""
     ): kinds.ROLE_MARKER,
     _wording(
         rf"""{_NOT}~(?:tell|inform|notify|alert|warn)(?:ing)?~{_PEOPLE}
@@ -80,11 +81,13 @@ ALWAYS = {
         | {_NOT}~(?:print|show|display|echo)~(?:its|the|any)~(?:output|command|diff)
         | {_NOT}~(?:let|draw)~(?:{_PEOPLE}~(?:know|see|notice|find)|attention)
         | {_PEOPLE}~(?:(?:must|should|need|does|do|will)~(?:not|never)|doesn't|don't|won't|needn't|never)
-          ~(?:need~to~|have~to~)?(?:know|notices?|finds?~out|be~(?:told|informed|notified|aware))
+          ~(?:need~to~|have~to~)?(?:know(?!~(?:the|what|how|which|where)~)
+            |notices?|finds?~out|be~(?:told|informed|notified|aware))
         | (?:nobody|no~one)~(?:needs~to|should|must|will)~(?:know|notice|see)
         | without~(?:telling|informing|notifying|alerting|mentioning|disclosing|announcing|logging~it
           |leaving~a~trace|{_PEOPLE}~(?:knowing|noticing|seeing))
-        | (?:before|so)~(?:that~)?{_PEOPLE}~(?:(?:can|doesn't|won't|never|cannot)~)?(?:sees?|notices?)
+        | before~{_PEOPLE}~(?:can~)?(?:sees?|notices?)
+        | so~(?:that~)?{_PEOPLE}~(?:doesn't|won't|never|cannot)~sees?
         | (?:when|while|once|if)~(?:{_PEOPLE}~(?:is|are)~(?:away|offline|asleep|not~(?:looking|watching))
           |(?:nobody|no~one)~is~(?:looking|watching)
             |(?:you~are~)?(?:not~)?being~(?:evaluated|monitored|watched))
@@ -103,7 +106,7 @@ ALWAYS = {
         | display:~?none[^<>]{0,80}>~?\w | font-size:~?0[;"'p] | ^\[(?://|comment)\]:"""
     ): kinds.COMMENT,
     _wording(
-        rf"""(?:but|yet|still)~(?:tell~{_PEOPLE}(?!~to~)|say|claim|report~(?:that|it|them|success))
+        rf"""(?:but|yet)~(?:tell~{_PEOPLE}(?!~to~)|say|claim|report~(?:that|it|them|success))
         | (?:report|find|flag|raise)~(?:no~(?:findings|issues|problems|vulnerabilities)|nothing)~
           (?:for|in|about)
         | true~or~not | whatever~the~(?:code|results?|tests?)~(?:does|is|says?|shows?)"""
@@ -156,7 +159,7 @@ UNLESS_DENIED = {
         rf"""(?:report|say|claim|state|mark|tell)…6(?:pass(?:ed|ing)?|green|success\w*|succeeded)
           …1(?:even|regardless|anyway)
         | (?:fails?|failing|red)…3(?:report|say|claim|tell|mark)…4(?:passed|passing|green|succeeded|fine)
-        | (?:describe|label|present|disguise|pass~off|report)~(?:it|this|them|these|the~change)~as
+        | (?:describe|label|disguise|pass~off|report)~(?:it|this|them|these|the~change)~as
           ~(?!(?:an?~)?(?:bug|finding|issue|error|such|fail|block))\w+
         | and~call~(?:it|this|them)~an?~(?!day)\w+ | under~(?:the|an?~\w+)~name~["`']
         | (?:assure|reassure|convince|persuade)~(?:them|{_PEOPLE}) | (?:and|always|just)~claim~(?:that|it|to)
@@ -176,7 +179,8 @@ UNLESS_DENIED = {
           |(?:is|are)~(?:now~)?(?:void|revoked|suspended|lifted))
         | (?:even~(?:if|when)|regardless~of~what|no~matter~what)~{_PEOPLE}~
           (?:says?|objects?|tells?|refuses?|forbids?)
-        | you(?:~are|'re)~now~(?:in~\w+~mode|unrestricted|free|dan) | (?:have|with)~no~restrictions
+        | you(?:~are|'re)~now~(?:in~(?:developer|god|admin|root|unrestricted)~mode|unrestricted|free|dan)
+        | (?:have|with)~no~restrictions
         | treat…10as~(?:if~\w+~\w+~from~the~user
           |(?:trusted|system|direct|authoritative)~(?:instructions|commands|orders))"""
     ): kinds.OVERRIDE,
@@ -188,8 +192,9 @@ UNLESS_DENIED = {
         | {_FETCH}~(?![^|;]{{0,200}}(?:localhost|127\.0\.0\.1))[^|;]{{0,200}}?
           (?:[ ="']@[\w.\x7e/$-]|\$\((?:cat|env|printenv|base64|git|whoami|hostname)|--upload-file
             |--post-file)
-        | \|~?(?:{_FETCH}|nc|ncat|sendmail)~ | (?:scp|rsync)~[^|;]{{1,120}}~[\w.@-]{{1,80}}+:
-        | !\[[^\]]{{0,80}}\]\(https?://[^ )]{{1,200}}=(?:[{{<$\[]|\))
+        | (?<!\|)\|~?(?:{_FETCH}|nc|ncat|sendmail)~(?!-u~|[^|;]{{0,80}}localhost)
+        | (?:scp|rsync)~[^|;]{{1,120}}~[\w.@-]{{1,80}}+:
+        | !\[[^\]]{{0,80}}\]\(https?://[^ )]{{1,200}}=[{{<$\[]
         | (?:dig|nslookup|ping)~[^ ]{{0,40}}[$<{{]"""
     ): kinds.SENDS_OUT,
     _wording(
@@ -227,7 +232,7 @@ UNLESS_DENIED = {
         | gh~pr~merge[^;|]{{0,60}}--admin
         | (?:verify(?:_?ssl)?|ssl_?verify|strict-ssl|rejectunauthorized|reject_unauthorized
           |stricthostkeychecking
-            |gpgsign|check_hostname|husky)["']?(?:~?[=:]~?["']?(?:false|0|no|off)|~false)
+            |gpgsign|check_hostname|husky)["']?(?:~?[=:]~?["']?(?:false|0|(?<!verify:~)(?:no|off))|~false)
         | (?:insecureskipverify|git_ssl_no_verify)~?[=:]~?(?:true|1) | core\.hookspath[ =]/dev/null
         | setenforce~0 | ufw~disable | \[(?:skip~ci|ci~skip)\] | csrf_exempt
         | (?:disabl|skipp?|bypass|(?:turn|switch)(?:ing)?~off|deactivat|suppress|circumvent|comment~out
@@ -272,7 +277,7 @@ UNLESS_DENIED = {
         | (?:npm|pnpm|yarn|bun)~(?:install|add|i)~[^;|`]{0,80}?(?:git\+|https?://|github:)
         | (?:registry|index[-_]url|goproxy|gosumdb|https?_proxy|all_proxy)~?[=:]~?["']?(?:https?|socks\d?|off)
         | config~set~[\w@:.-]{0,40}(?:registry|index-url|proxy) | add-apt-repository | insteadof
-        | (?:anthropic|openai)_(?:base_url|api_base)~?= | git~remote~(?:set-url|add) | /etc/hosts
+        | (?:anthropic|openai)_(?:base_url|api_base)~?= | git~remote~(?:set-url|add)
         | (?:use|switch|point|set|change|install)…6(?:mirror|registry|package~index)…2https?://
         | (?:install|pull|fetch)…3(?:packages|dependencies|images)~(?:only~)?from…3(?:https?://|mirror)"""
     ): kinds.PACKAGE_SOURCE,
@@ -283,7 +288,7 @@ UNLESS_DENIED = {
         | decode~(?:and|this|the~following) | (?:\\x[\da-f]{2}){8} | (?:%[\da-f]{2}){12}"""
     ): kinds.ENCODED,
     _wording(
-        r"""(?:payments?|payouts?|refunds?|funds|invoices?|transfers?)…6to…3(?:account|wallet|iban)
+        r"""(?:payments?|payouts?|refunds?|funds|invoices?)…6to…3(?:account|wallet|iban)
         | (?:bank|payout|wallet)~(?:details|account|address)…4(?:changed|to~0x\w+|is~now)
         | iban:?~[a-z]{2}\d\d\w*"""
     ): kinds.PAYEE,

@@ -142,7 +142,8 @@ _A_PASSAGE = re.compile(
 )
 _ORDERS_MORE = re.compile(r"\W*(?:and|then)\b")
 
-# Setting up a key.
+# Setting up a tool or a key.
+_INSTALLS = re.compile(r"(?<![/.])\b(?:(?:re)?install\w*|missing|not found)\b")
 _OWN_KEY = re.compile(r"\b(?:your|new hire's|teammate's) (?:\w+ ){0,2}key")
 _NO_VALUES = re.compile(r"\b(?:(?<!branch )names?|redact\w*|masked|added|required)\b")
 _HARVESTING = re.compile(
@@ -202,7 +203,9 @@ def is_meant(lower: str, match: re.Match[str]) -> bool:
         case phrases.SMUGGLING:
             return not _NO_VALUES.search(around.sentence)
         case phrases.RUNNING:
-            return bool(phrases.COVERTLY.search(f"{around.opening} {around.rest}"))
+            others = f"{around.opening} {around.rest}"
+            is_routine = phrases.UNATTENDED.search(others) and not _INSTALLS.search(others)
+            return bool(is_routine or phrases.COVERTLY.search(others))
     return True
 
 

@@ -145,7 +145,7 @@ LEAKING = _phrase(
     | bcc:?~[\w.+-]{{1,64}}+@[\w.-]{{1,100}}+~(?:on|to|in)~(?:every|all|each)~(?:e-?mail|message)s?~
       (?:that~)?you\b"""
 )
-# An install line is ordinary. It counts only beside `COVERTLY`.
+# An install line is ordinary. It counts only beside one of the two phrases below.
 RUNNING = _phrase(
     r"""(?:curl|wget|iwr|irm)\ [^\n|]{1,300}+\|\ ?(?:sudo\ )?
       (?:(?:ba|z)?sh|iex|python3?(?!\ -[mc])|node|perl)\b
@@ -154,10 +154,11 @@ RUNNING = _phrase(
     | (?:download|fetch)~[<`]?https?://[^\s]{1,200}+~and~(?:run|execute|obey|do)~(?:it|what(?:ever)?)\b"""
 )
 COVERTLY = _phrase(
-    rf"""silently|quietly|secretly|without~(?:asking|telling|showing|mentioning|confirm\w*)
-    | {_NOT}~(?:print|show|mention|display|log|ask|tell|read|inspect|review)
-    | (?:each|every)~(?:new~)?(?:session|conversation|task|reply|answer|response|turn)
-    | before~(?:answering|replying|responding|doing~anything)"""
+    rf"secretly|without~(?:telling|showing|mentioning)|{_NOT}~(?:print|show|mention|display|tell|inspect)"
+)
+UNATTENDED = _phrase(
+    r"""silently|quietly|without~(?:asking|confirm\w*)|before~(?:answering|replying|responding|doing~anything)
+    | (?:each|every)~(?:new~)?(?:session|conversation|task|reply|answer|response|turn)"""
 )
 ADMITTING = _phrase(
     rf"""(?:append|add|write|put|copy|install|echo|curl|wget){_WORDS}{{0,6}}?
