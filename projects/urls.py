@@ -102,6 +102,7 @@ urlpatterns = [
     path("", include("projects.views.lessons.urls")),
     path("standards/", include("projects.views.standards.urls")),
     path("audit/", include(_audit)),
+    path("audit/", include("projects.views.triage.urls")),
     path("inbox/", inbox.page, name="inbox"),
     path("inbox/news/", inbox.news, name="inbox-news"),
     path("inbox/accept/", inbox.accept, name="inbox-accept"),

@@ -1,25 +1,99 @@
-"""Findings of one cause as one group: how many there are, and which wait for whom."""
+"""Findings of one cause as one group: listing and counting groups, and those that wait for someone."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.http import HttpRequest
 
-from projects.models import Finding, Role
+from projects.models import Checkout, Finding, Role, Waiver
 from projects.models.findings import RANKS
 from projects.people import access
+
+_ABOVE_ANY_ID = 2**48
+_DRAWN = (
+    *("rule", "severity", "state", "name", "in_document", "line", "reach", "message", "context", "decoded"),
+    *("manifests", "secret_hash", "closed_at", "checkout__key", "checkout__shares_key", "checkout__machine"),
+)
+
+
+@dataclass
+class Group:
+    """Of its members, only those that were asked about. A list of members has a group of one for each."""
+
+    key: str | int  # Its cause, or the id of that one member.
+    lead: Finding  # The worst member, and of those the oldest.
+    size: int
+    checkouts: int
+    decidable: int
+    since: datetime
+    elsewhere: int = 0  # For a secret, the other checkouts that hold it.
+    assignees: set[str | None] = field(default_factory=set)
+    states: set[str] = field(default_factory=set)  # As labels.
+    deciders: set[str] = field(default_factory=set)
 
 
 def waiting(request: HttpRequest) -> Q:
     """Open errors and warnings that are assigned to me, or to nobody where I may decide on them."""
     seen, decidable = (access.current_checkouts(request, need) for need in (Role.VIEWER, Role.REVIEWER))
-    mine = Q(assignee=request.user.pk, checkout__in=seen.values("pk"))
+    mine = Q(assignee=request.user.pk) & Q(access.within(seen))
     free = Q(assignee=None, checkout__in=decidable.values("pk"))
     return Q(mine | free, state=Finding.State.OPEN, rank__gte=RANKS["warning"])
+
+
+def waiting_for(request: HttpRequest) -> int:
+    """The number of groups at `/audit/?assignee=waiting`."""
+    return count(Finding.objects.filter(waiting(request)))
 
 
 def count(findings: QuerySet[Finding]) -> int:
     return findings.order_by().values("cause").distinct().count()
 
 
-def waiting_for(request: HttpRequest) -> int:
-    """The number of groups at `/audit/?assignee=waiting`."""
-    return count(Finding.objects.filter(waiting(request)))
+def count_by_severity(findings: QuerySet[Finding]) -> dict[str, int]:
+    """Of the findings, not of their groups. Worst first."""
+    return findings.aggregate(**{name: Count("pk", filter=Q(rank=RANKS[name])) for name in reversed(RANKS)})
+
+
+def worst_first(findings: QuerySet[Finding]) -> QuerySet[Finding, str]:
+    """Their causes. Within a rule, the largest group leads, and then the oldest."""
+    groups = findings.order_by().values("cause", "rule").alias(worst=Max("rank"), size=Count("pk"), oldest=Min("pk"))
+    return groups.order_by("-worst", "rule", "-size", "oldest").values_list("cause", flat=True)
+
+
+def described(
+    findings: QuerySet[Finding], by: str, keys: Sequence[str | int], decidable: QuerySet[Checkout]
+) -> list[Group]:
+    """The groups with these `keys`, in their order. They are values of the column `by`."""
+    members = findings.filter(**{f"{by}__in": keys}).order_by()
+    sums = members.values_list(by).annotate(
+        lead=Min(F("pk") - F("rank") * _ABOVE_ANY_ID),
+        size=Count("pk"),
+        checkouts=Count("checkout", distinct=True),
+        decidable=Count("pk", filter=Q(access.within(decidable))),
+        since=Min("first_seen"),
+    )
+    leads = Finding.objects.select_related("checkout").only(*_DRAWN).order_by()
+    found = leads.in_bulk([row[1] % _ABOVE_ANY_ID for row in sums])
+    groups = {
+        key: Group(key, finding, *rest)
+        for key, lead, *rest in sums
+        if (finding := found.get(lead % _ABOVE_ANY_ID))
+    }
+    kinds = members.values_list(by, "assignee__username", "state", "waiver__kind", "waiver__author_name")
+    for key, assignee, state, kind, decider in kinds.distinct():
+        if group := groups.get(key):
+            is_decided = state == Finding.State.WAIVED
+            is_false = is_decided and kind == Waiver.Kind.FALSE_POSITIVE
+            group.assignees.add(assignee)
+            group.states.add(str((Waiver.Kind(kind) if is_false else Finding.State(state)).label))
+            group.deciders.update([decider] * is_decided)
+    return [groups[key] for key in keys if key in groups]
+
+
+def in_state(state: str) -> Q:
+    """A finding's state, "any", or a kind of decision, which is a part of the state "waived"."""
+    if state in Waiver.Kind.values:
+        return Q(state=Finding.State.WAIVED, waiver__kind=state)
+    return Q() if state == "any" else Q(state=state)

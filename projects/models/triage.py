@@ -28,7 +28,7 @@ class TriagePart(models.Model):
     triage = models.ForeignKey(Triage, on_delete=models.CASCADE, related_name="parts")
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
     edition = models.BigIntegerField()  # A finding with a later one has changed since.
-    # For each finding, its id and what Undo needs: the waivers made or ended, or the earlier assignment.
+    # What Undo needs: the waivers that it made or ended, or the assignments that it replaced.
     changes = models.JSONField()
 
     def __str__(self) -> str:

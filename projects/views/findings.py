@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.http import urlencode
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
@@ -21,7 +22,7 @@ from projects.checkouts.looking import OutOfReach
 from projects.edits import bases, repairing
 from projects.findings import waivers
 from projects.index.indexing import fresh_look
-from projects.models import Finding, Role
+from projects.models import Checkout, Finding, Role, Waiver
 from projects.operations import erasing
 from projects.people import access, activity
 from projects.views.audit import explained
@@ -29,6 +30,7 @@ from projects.web import presenting, upstream
 from projects.web.common import announce, edit_by, query
 from projects.web.forms import ShownForm, Verbatim, cleaned
 
+WAIVER_DAYS = 90
 WAIVER_TERMS = "It ends after its last day, when the text changes, or when the severity or reach rises."
 
 
@@ -43,6 +45,15 @@ class WaiverForm(forms.Form):
         if day < timezone.localdate():
             raise forms.ValidationError("Choose today or a later day.")
         return day
+
+
+class FalsePositiveForm(forms.Form):
+    reason = forms.CharField(
+        label="Why is it wrong? (optional)",
+        max_length=2000,
+        required=False,
+        widget=forms.TextInput({"autofocus": True}),
+    )
 
 
 class EraseForm(forms.Form):
@@ -78,7 +89,9 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
         fresh_look(_finding(request, number).checkout)
     findings.expire_waivers()
     shown = _finding(request, number, Role.REVIEWER if request.method == "POST" else Role.VIEWER)
-    form = WaiverForm(request.POST or None, initial={"last_day": timezone.localdate() + timedelta(days=90)})
+    form = WaiverForm(
+        request.POST or None, initial={"last_day": timezone.localdate() + timedelta(days=WAIVER_DAYS)}
+    )
     if form.is_valid() and (obstacle := _obstacle_to_waiving(request, shown)):
         form.add_error(None, obstacle)
     if form.is_valid():
@@ -91,6 +104,7 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
     copies = Finding.objects.filter(
         checkout__in=access.visible_checkouts(request), secret_hash=shown.secret_hash
     )
+    members = Finding.objects.filter(access.within(access.current_checkouts(request)), cause=shown.cause)
     context = {
         "finding": shown,
         "checkout": shown.checkout,
@@ -100,6 +114,9 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
         "waivers": shown.checkout.project.waivers.filter(fingerprint=shown.fingerprint),
         "copies": copies.exclude(pk=shown.pk).select_related("checkout")[:50] if shown.secret_hash else [],
         "explanation": explained(shown.rule),
+        "members": members.count(),
+        "triage_query": urlencode({"finding": str(shown.pk), "project": shown.checkout.ref, "state": "any"}),
+        "people": access.people_in(Checkout.objects.filter(pk=shown.checkout_id)).order_by("username"),
     }
     return render(request, "audit/finding.html", context)
 
@@ -112,11 +129,11 @@ def withdraw(request: HttpRequest, number: int) -> HttpResponse:
 
 
 def withdraw_and_say(request: HttpRequest, waived: Finding, named: str, url: str) -> None:
+    waiver = waived.waiver or Waiver()
     if findings.withdraw_waiver(waived):
-        activity.log(
-            access.user_of(request), "withdrew", f"the waiver of {named}", waived.checkout.project, url
-        )
-        messages.success(request, "The waiver is withdrawn.")
+        detail = f"{waiver.noun} {named}"
+        activity.log(access.user_of(request), "withdrew", detail, waived.checkout.project, url)
+        messages.success(request, f"The {'mark' if waiver.is_false_positive else 'waiver'} is withdrawn.")
     else:
         messages.info(request, "This finding has no waiver now, so nothing was withdrawn.")
 

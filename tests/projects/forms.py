@@ -232,6 +232,19 @@ def chore(hub, action, *earlier):
     return hub.button(f"/cleanup/{action}/", one=shown, undo=f"{step.pk if step else 0}:{row.key}")
 
 
+def triage(hub, action):
+    if action == "reopen":
+        hub.finding(waived=True)
+    ticked = hub.shop.checkout.findings.get(rule="secret").pk
+    fields = {"action": action, "ticked": ticked, "to": "me", "confirmed": "yes"} | WAIVER
+    return hub.form("/audit/triage/?state=any", "/audit/?state=any", **fields)
+
+
+def undo_triage(hub):
+    hub.send(triage(hub, "waive"))
+    return hub.form("/audit/triage/undo/", "/audit/")
+
+
 def standard_plan(hub, action):
     fleet.planned(fleet.added())
     return hub.form("/standards/safe-push/plan/", action=action)
@@ -272,6 +285,11 @@ FORMS: dict[str, Callable[[Hub], Form]] = {
     "restore": restore,
     "finding": lambda hub: hub.form(hub.finding(), **WAIVER),
     "withdraw": lambda hub: hub.button(f"{hub.finding(waived=True)}withdraw/"),
+    **{
+        f"triage, {action}": lambda hub, action=action: triage(hub, action)
+        for action in ("false-positive", "waive", "reopen", "assign")
+    },
+    "triage-undo": undo_triage,
     "repair": lambda hub: hub.form(f"{hub.finding()}fix/"),
     "erase": erase,
     "request-review": lambda hub: hub.button(f"{hub.at}request-review/app.yaml"),

@@ -88,6 +88,8 @@ ROUTES = {
     "finding": route("finding", get=VIEWER, post=REVIEWER),
     "repair": route("finding", get=EDITOR, post=EDITOR),
     "withdraw": route("finding", post=REVIEWER),
+    "finding-group": route(get=VIEWER),
+    **each("triage triage-undo", route(post=REVIEWER)),
     **each("review api:review", route("review", get=VIEWER)),
     **each("comment-review api:comment-review", route("review", post=EDITOR)),
     **each("approve-review request-changes revoke-review waive-in-review", route("review", post=REVIEWER)),
@@ -178,6 +180,7 @@ class Hub:
         values = {"ref": self.project.key, "name": "store/MEMORY.md", "manifest": "app.yaml", "form": "json"}
         values |= {"rule_id": "secret", "token": "none", "uidb64": "none", "machine": "laptop"}
         values |= {"runtime": "pizzapi", "standard": "safe-push"}
+        values["cause"] = self.numbers["finding"].cause
         if counted := ROUTES[name].number:
             values["number"] = self.numbers[counted].pk
         url = re.sub(r"<(?:\w+:)?(\w+)>", lambda match: str(values[match[1]]), path).replace("^", "")

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from django import template
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
+from memoryhub.audit.hit import counted, listing
+from projects.findings.groups import Group
 from projects.findings.trend import Day
 from projects.models import Finding
-from projects.web.templatetags.hub import reach_tag, severity, short, visible
+from projects.web.templatetags.hub import ago, reach_tag, severity, short, visible
 from projects.web.templatetags.lines import line
 from projects.web.templatetags.markup import NOTHING, joined, markup
 
@@ -24,24 +25,83 @@ def finding_item(finding: Finding, with_project: bool = False, only: str = "") -
         markup('<a class="strong" href="{}">{}</a>', finding.get_absolute_url(), finding.title),
     ]
     if finding.state != Finding.State.OPEN:
-        head.append(markup('<span class="tag">{}</span>', finding.get_state_display()))
+        head.append(_tag(finding.state_label))
     if finding.reach:
         head.append(reach_tag(finding.reach))
     if only:
         head.append(markup('<span class="tag only">{}</span>', only))
-    if (others := getattr(finding, "other_projects", 0)) > 0:
-        head.append(markup('<span class="tag">also in {} other project{}</span>', others, pluralize(others)))
-    place, checkout = where(finding), finding.checkout
-    if with_project:
-        place = markup('<a href="{}">{}</a> · {}', checkout.get_absolute_url(), checkout.title, place)
     return markup(
         '<li class="finding"><div class="finding-head">{} <span class="where">{}</span></div>'
         "<p>{}</p>{}</li>\n",
         joined(head, " "),
-        place,
+        _in_project(finding) if with_project else where(finding),
         visible(finding.message),
         excerpt(finding) if with_project else NOTHING,
     )
+
+
+@register.simple_tag
+def group_row(group: Group, filters: str = "") -> SafeString:
+    """A row of the audit. The `filters` go into its link, so that the group's page counts the same."""
+    lead, is_one = group.lead, group.size == 1
+    url = lead.get_absolute_url()
+    if not is_one:
+        url = reverse("finding-group", args=[group.key]) + (f"?{filters}" if filters else "")
+    tick = NOTHING
+    if group.decidable:
+        tick = markup(
+            '<input type="checkbox" name="ticked" value="{}" data-size="{}" aria-label="Tick: {}, in {}">',
+            f"{group.key}:{group.size}" if isinstance(group.key, str) else group.key,
+            *(group.size, lead.title, lead.checkout.title),
+        )
+    return markup(
+        '<li class="change triage-row" tabindex="-1">{}<div class="finding"><div class="finding-head">{} '
+        '<a class="strong" href="{}" data-open>{}</a> {} <span class="hint triage-facts">{}</span></div>'
+        '<p><span class="where">{}{}</span> {}</p>{}</div></li>\n',
+        *(tick, severity(lead.severity), url, lead.title, group_tags(group), group_facts(group)),
+        _in_project(lead),
+        NOTHING if is_one else f" and {group.size - 1:,} more",
+        visible(lead.message),
+        excerpt(lead, with_neighbours=is_one),
+    )
+
+
+@register.simple_tag
+def group_tags(group: Group) -> SafeString:
+    tags = []
+    if group.size > 1:
+        spread = f" in {group.checkouts:,} checkouts" if group.checkouts > 1 else ""
+        tags.append(
+            markup('<span class="tag triage-size">{}</span>', counted(group.size, "finding") + spread)
+        )
+    elif group.lead.reach:
+        tags.append(reach_tag(group.lead.reach))
+    if group.states != {Finding.State.OPEN.label}:
+        tags += map(_tag, sorted(group.states))
+    if group.elsewhere > 0:
+        tags.append(_tag(f"also in {counted(group.elsewhere, 'other project')}"))
+    return joined(tags, " ")
+
+
+@register.simple_tag
+def group_facts(group: Group) -> SafeString:
+    """Who has it, who decided on it, and its age."""
+    facts: list[str] = []
+    if names := sorted(filter(None, group.assignees)):
+        lead = "Partly assigned" if None in group.assignees else "Assigned"
+        facts.append(markup("{} to <b>{}</b>", lead, listing(names, 3)))
+    if group.deciders:
+        facts.append(f"Decided by {listing(sorted(group.deciders), 3)}")
+    return joined([*facts, markup("First seen {}", ago(group.since))], " · ")
+
+
+def _tag(words: object) -> SafeString:
+    return markup('<span class="tag">{}</span>', words)
+
+
+def _in_project(finding: Finding) -> SafeString:
+    checkout = finding.checkout
+    return markup('<a href="{}">{}</a> · {}', checkout.get_absolute_url(), checkout.title, where(finding))
 
 
 @register.simple_tag
@@ -63,11 +123,12 @@ def where(finding: Finding) -> SafeString:
 
 
 @register.simple_tag
-def excerpt(finding: Finding) -> SafeString:
+def excerpt(finding: Finding, with_neighbours: bool = True) -> SafeString:
     """Its line between its neighbours, and what any hidden text there reads."""
     rows = joined(
         line("marked" if number == finding.line else "", (number,), visible(text))
         for number, text in finding.context
+        if with_neighbours or number == finding.line
     )
     drawn = markup('<div class="lines excerpt">{}</div>', rows) if rows else NOTHING
     if finding.decoded:

@@ -26,8 +26,9 @@ def test_findings_are_masked_in_context_and_open_the_editor_there(world, editor)
     project = world.project(store={"MEMORY.md": f"- before\n- pay with {secret}.\n- after\n"})
     world.scanned("other", store={"MEMORY.md": f"- {secret}\n"})
     page = editor.get("/audit/")
-    assert "- before" in page.text
-    assert "also in 1 other project" in words(page)
+    assert "2 findings in 2 checkouts" in words(page)
+    page = editor.get(f"/audit/?project={project.key}")
+    assert "- before" in page.text and "also in 1 other project" in words(page)
     link = f"{project.url}edit/store/MEMORY.md?line=2"
     assert link in page.text
     assert 'data-start-line="2"' in editor.get(link).text

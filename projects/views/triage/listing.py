@@ -1,0 +1,97 @@
+"""Pages of groups, or of single findings, with what the bar of bulk actions needs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from projects import findings
+from projects.findings import editions, groups, undoing
+from projects.findings.groups import Group
+from projects.models import Finding, Role, Waiver
+from projects.people import access
+from projects.views.triage.filters import Filters
+from projects.web.common import query
+
+PER_PAGE = 25  # A finding is tall, with its excerpt.
+WORST_FIRST = ("-rank", "rule", "id")
+
+
+def listed(request: HttpRequest, filters: Filters, order: Sequence[str] | None) -> dict[str, Any]:
+    """A page of single findings in that `order`, or with none, of groups."""
+    edition = editions.latest()
+    matching, decidable = filters.findings(), access.visible_checkouts(request, Role.REVIEWER)
+    by_rank = groups.count_by_severity(matching)
+    total = sum(by_rank.values())
+    if order:
+        page = _page(request, matching.order_by(*order).values_list("pk", flat=True), total)
+    else:
+        page = _page(request, groups.worst_first(matching), groups.count(matching))
+    rows = groups.described(filters.findings(few=True), "pk" if order else "cause", list(page), decidable)
+    can_decide = bool(rows) and (
+        any(row.decidable for row in rows) or matching.filter(checkout__in=decidable.values("pk")).exists()
+    )
+    _note_copies(request, rows if "cause" not in filters.given else [])
+    last = undoing.undoable(access.user_of(request)).first()
+    place = filters.given | {name: value for name in ("group", "page") if (value := query(request, name))}
+    return {
+        "page": page,
+        "rows": rows,
+        "total": total,
+        "counts": by_rank,
+        "is_grouped": not order,
+        "edition": edition,
+        "filter_query": filters.as_query(),
+        "place_query": urlencode(place),
+        "export_query": urlencode(filters.given),
+        "can_decide": can_decide,
+        "has_open": filters.state in (Finding.State.OPEN, "any"),
+        "has_decided": filters.state in (Finding.State.WAIVED, *Waiver.Kind.values, "any"),
+        "people": access.people_in(decidable).order_by("username") if can_decide else (),
+        "last": last,
+        "last_name": last and undoing.name_of(last, last.count),
+    }
+
+
+def _page(request: HttpRequest, keys: QuerySet[Any, Any], count: int) -> "Page[Any]":
+    paginator = Paginator(keys, PER_PAGE)
+    vars(paginator)["count"] = count  # It is known, and asking again would take as long as the page.
+    return paginator.get_page(request.GET.get("page"))
+
+
+def _note_copies(request: HttpRequest, rows: Sequence[Group]) -> None:
+    """Where else each secret is, beyond what its row stands for."""
+    hashes = {row.lead.secret_hash for row in rows if row.lead.secret_hash}
+    copies = Finding.objects.filter(
+        access.within(access.visible_checkouts(request)), secret_hash__in=hashes, closed_at=None
+    )
+    spread = dict(copies.order_by().values_list("secret_hash").annotate(Count("checkout", distinct=True)))
+    for row in rows:
+        own = row.checkouts if row.lead.closed_at is None else 0
+        row.elsewhere = spread.get(row.lead.secret_hash, 0) - own
+
+
+@require_safe
+def group(request: HttpRequest, cause: str) -> HttpResponse:
+    findings.expire_waivers()
+    members = Finding.objects.filter(access.within(access.visible_checkouts(request)), cause=cause)
+    if not (first := members.first()):
+        raise Http404("There is no such group, or you have no role in its projects.")
+    filters = Filters(request, cause=cause)
+    context = listed(request, filters, WORST_FIRST)
+    decidable = access.visible_checkouts(request, Role.REVIEWER)
+    whole = next(iter(groups.described(filters.findings(), "cause", [cause], decidable)), None)
+    everything = members.filter(access.within(access.current_checkouts(request)))
+    context |= {
+        "first": first,
+        "whole": whole,
+        "cause": cause,
+        "unmatched": everything.exclude(pk__in=filters.findings().values("pk")).count(),
+        "sections": [("", context["rows"])],
+    }
+    return render(request, "audit/group.html", context)
