@@ -29,10 +29,11 @@ def _check_edits(**details: Any) -> None:
     _check_assignees(**details)
 
 
-def _check_assignees(update_fields: object = None, **details: Any) -> None:
+def _check_assignees(**details: Any) -> None:
     from projects.findings import assignees
 
-    if update_fields != {"last_login"}:
+    is_new = details.get("created") or details.get("action") in ("pre_add", "post_add")
+    if not is_new and details.get("update_fields") != {"last_login"}:  # Those take no role away.
         transaction.on_commit(assignees.release_lapsed, robust=True)
 
 

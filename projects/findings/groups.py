@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
+from typing import NamedTuple
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet
+from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, Sum, When
 from django.http import HttpRequest
 
 from projects.models import Checkout, Finding, Role, Waiver
@@ -12,6 +14,8 @@ from projects.models.findings import RANKS
 from projects.people import access
 
 _ABOVE_ANY_ID = 2**48
+_LEAD = Min(F("pk") - F("rank") * _ABOVE_ANY_ID)  # The remainder is the id of the oldest of the worst.
+_BY_SEVERITY = {name: Count("pk", filter=Q(rank=RANKS[name])) for name in reversed(RANKS)}
 _DRAWN = (
     *("rule", "severity", "state", "name", "in_document", "line", "reach", "message", "context", "decoded"),
     *("manifests", "secret_hash", "closed_at", "checkout__key", "checkout__shares_key", "checkout__machine"),
@@ -34,32 +38,46 @@ class Group:
     deciders: set[str] = field(default_factory=set)
 
 
-def waiting(request: HttpRequest) -> Q:
+class Totals(NamedTuple):
+    """Each by severity, worst first. A group has that of its worst member."""
+
+    findings: dict[str, int]
+    groups: dict[str, int]
+
+
+def waiting(request: HttpRequest, *, few: bool = False) -> Q:
     """Open errors and warnings that are assigned to me, or to nobody where I may decide on them."""
-    seen, decidable = (access.current_checkouts(request, need) for need in (Role.VIEWER, Role.REVIEWER))
-    mine = Q(assignee=request.user.pk) & Q(access.within(seen))
-    free = Q(assignee=None, checkout__in=decidable.values("pk"))
+    mine = Q(assignee=request.user.pk) & access.in_current(request, few=True)
+    free = Q(assignee=None) & access.in_current(request, Role.REVIEWER, few=few)
     return Q(mine | free, state=Finding.State.OPEN, rank__gte=RANKS["warning"])
 
 
 def waiting_for(request: HttpRequest) -> int:
     """The number of groups at `/audit/?assignee=waiting`."""
-    return count(Finding.objects.filter(waiting(request)))
+    return Finding.objects.filter(waiting(request)).order_by().values("cause").distinct().count()
 
 
-def count(findings: QuerySet[Finding]) -> int:
-    return findings.order_by().values("cause").distinct().count()
+def totals(findings: QuerySet[Finding]) -> Totals:
+    """In one pass, so that they agree."""
+    each = findings.order_by().values("cause").annotate(**_BY_SEVERITY)
+    sums = each.aggregate(
+        **{f"{name}s": Sum(name, default=0) for name in _BY_SEVERITY},
+        with_error=Count("cause", filter=Q(error__gt=0)),
+        with_warning=Count("cause", filter=Q(error=0, warning__gt=0)),
+        with_note=Count("cause", filter=Q(error=0, warning=0)),
+    )
+    return Totals(*({name: sums[key.format(name)] for name in _BY_SEVERITY} for key in ("{}s", "with_{}")))
 
 
-def count_by_severity(findings: QuerySet[Finding]) -> dict[str, int]:
-    """Of the findings, not of their groups. Worst first."""
-    return findings.aggregate(**{name: Count("pk", filter=Q(rank=RANKS[name])) for name in reversed(RANKS)})
-
-
-def worst_first(findings: QuerySet[Finding]) -> QuerySet[Finding, str]:
-    """Their causes. Within a rule, the largest group leads, and then the oldest."""
-    groups = findings.order_by().values("cause", "rule").alias(worst=Max("rank"), size=Count("pk"), oldest=Min("pk"))
-    return groups.order_by("-worst", "rule", "-size", "oldest").values_list("cause", flat=True)
+def worst_first(findings: QuerySet[Finding], known: Totals, start: int, stop: int) -> list[str]:
+    """A slice of their causes. Within a rule, the group with most members of its severity leads."""
+    reached = accumulate(known.groups.values())
+    # Milder members have no part in the order, so only the severities that the slice reaches are read.
+    floor = next((RANKS[name] for name, count in zip(known.groups, reached, strict=True) if count >= stop), 0)
+    size = Case(*(When(worst=RANKS[name], then=count) for name, count in _BY_SEVERITY.items()))
+    groups = findings.filter(rank__gte=floor).order_by().values("cause", "rule").alias(worst=Max("rank"))
+    ordered = groups.alias(size=size, lead=_LEAD).order_by("-worst", "rule", "-size", "lead")
+    return list(ordered.values_list("cause", flat=True)[start:stop])
 
 
 def described(
@@ -68,7 +86,7 @@ def described(
     """The groups with these `keys`, in their order. They are values of the column `by`."""
     members = findings.filter(**{f"{by}__in": keys}).order_by()
     sums = members.values_list(by).annotate(
-        lead=Min(F("pk") - F("rank") * _ABOVE_ANY_ID),
+        lead=_LEAD,
         size=Count("pk"),
         checkouts=Count("checkout", distinct=True),
         decidable=Count("pk", filter=Q(access.within(decidable))),

@@ -24,7 +24,8 @@ _TOKEN_CEILINGS = {
     ApiToken.Scope.FULL: Role.REVIEWER,
 }
 _ARCHIVED = Project.objects.filter(archived_at__isnull=False)  # Few, so this is cheaper than a join.
-_CURRENT = Checkout.objects.exclude(Q(project__in=_ARCHIVED) | Q(state=Checkout.State.UNREGISTERED))
+_SET_ASIDE = Q(project__in=_ARCHIVED) | Q(state=Checkout.State.UNREGISTERED)
+_CURRENT = Checkout.objects.exclude(_SET_ASIDE)
 
 
 class SharedKey(Exception):
@@ -141,6 +142,15 @@ def all_current() -> QuerySet[Checkout]:
 def current_checkouts(request: HttpRequest, need: Role = Role.VIEWER) -> QuerySet[Checkout]:
     """Those that fleet-wide pages count."""
     return _permitted(request, _CURRENT.all(), need, for_gate=False)
+
+
+def in_current(request: HttpRequest, need: Role = Role.VIEWER, *, few: bool = False) -> Q:
+    """For rows that have a `checkout`. It asks about each of a `few`. For many, it lists checkouts once."""
+    if few:
+        return Q(within(current_checkouts(request, need)))
+    if not token_of(request) and min(_ceiling(request, False), _holder(request).everywhere) >= need:
+        return ~Q(checkout__in=Checkout.objects.filter(_SET_ASIDE).values("pk"))
+    return Q(checkout__in=current_checkouts(request, need).values("pk"))
 
 
 def _permitted(

@@ -4,7 +4,7 @@ import os
 from itertools import groupby
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, F, OuterRef, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import mark_safe
@@ -32,6 +32,7 @@ _GROUPINGS = {  # Each of these lists single findings under headings.
     "reach": (("reach", "-rank", "id"), lambda row: row.lead.reach.capitalize() or "Settings"),
     "state": (("state", "-rank", "id"), lambda row: row.lead.get_state_display()),
 }
+_MOST_CHARTED_AT_ONCE = 3000  # With more open findings, the list does not wait for the chart.
 _UNSHOWN = ("checkout__stamps", "checkout__found_files")
 
 
@@ -40,11 +41,18 @@ def finding_list(request: HttpRequest) -> HttpResponse:
     filters = Filters(request)
     order, heading = _GROUPINGS.get(query(request, "group"), (None, lambda row: ""))
     context = listing.listed(request, filters, order)
-    context |= filters.checkouts.aggregate(project_count=Count("pk"), unchecked=Count("pk", filter=UNCHECKED))
+    context |= filters.checkouts.aggregate(
+        project_count=Count("pk"),
+        unchecked=Count("pk", filter=UNCHECKED),
+        all_open=Sum(F("errors") + F("warnings") + F("notes"), default=0),
+    )
+    # Nothing records who had a finding on an earlier day.
+    context["has_trend"] = "assignee" not in filters.given
+    if context["has_trend"] and context["all_open"] <= _MOST_CHARTED_AT_ONCE:
+        context["trend"] = trend.open_findings(filters.checkouts, filters.for_episodes())
     context |= {
         "sections": [(name, list(rows)) for name, rows in groupby(context["rows"], heading)],
         "is_filtered": bool(filters.given),
-        "trend": trend.open_findings(filters.checkouts, filters.for_episodes()),
     }
     if wants_fragment(request):
         return render(request, "audit/_findings.html", context | {"is_fragment": True})

@@ -51,8 +51,7 @@ class FalsePositiveForm(forms.Form):
     reason = forms.CharField(
         label="Why is it wrong? (optional)",
         max_length=2000,
-        required=False,
-        widget=forms.TextInput({"autofocus": True}),
+        required=False
     )
 
 

@@ -88,6 +88,7 @@ ROUTES = {
     "finding": route("finding", get=VIEWER, post=REVIEWER),
     "repair": route("finding", get=EDITOR, post=EDITOR),
     "withdraw": route("finding", post=REVIEWER),
+    "audit-trend": route(get=OUTSIDER),
     "finding-group": route(get=VIEWER),
     **each("triage triage-undo", route(post=REVIEWER)),
     **each("review api:review", route("review", get=VIEWER)),

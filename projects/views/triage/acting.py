@@ -163,17 +163,18 @@ def _ask(
     request: HttpRequest, action: Action, form: forms.Form, passed: QuerySet[Finding], left_out: str
 ) -> HttpResponse:
     """The page that says what is about to be decided, and asks why."""
-    causes = list(groups.worst_first(passed)[:_PREVIEWED])
-    counts = groups.count_by_severity(passed)
+    form.fields["reason"].widget.attrs["autofocus"] = True
+    totals = groups.totals(passed)
+    causes = groups.worst_first(passed, totals, 0, _PREVIEWED)
     context = {
         "form": form,
         "action": action,
         "is_waiver": action == Action.WAIVE,
         "terms": WAIVER_TERMS,
         "kept": [(n, value) for n in ("edition", "ticked", "matching") for value in request.POST.getlist(n)],
-        "counts": counts,
-        "total": sum(counts.values()),
-        "group_count": (group_count := groups.count(passed)),
+        "counts": totals.findings,
+        "total": sum(totals.findings.values()),
+        "group_count": (group_count := sum(totals.groups.values())),
         "more_groups": group_count - len(causes),
         "rows": groups.described(passed, "cause", causes, Checkout.objects.none()),
         "filter_query": Filters(request).as_query(),

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.db.models import Count, QuerySet
+from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from projects import findings
-from projects.findings import editions, groups, undoing
+from projects.findings import editions, groups, trend, undoing
 from projects.findings.groups import Group
 from projects.models import Finding, Role, Waiver
 from projects.people import access
@@ -26,16 +26,19 @@ def listed(request: HttpRequest, filters: Filters, order: Sequence[str] | None) 
     """A page of single findings in that `order`, or with none, of groups."""
     edition = editions.latest()
     matching, decidable = filters.findings(), access.visible_checkouts(request, Role.REVIEWER)
-    by_rank = groups.count_by_severity(matching)
-    total = sum(by_rank.values())
+    totals = groups.totals(matching)
+    total = sum(totals.findings.values())
+    places = range(total if order else sum(totals.groups.values()))
+    page = Paginator(places, PER_PAGE).get_page(request.GET.get("page"))
+    start, stop = max(page.start_index() - 1, 0), page.end_index()
+    keys: Sequence[str | int]
     if order:
-        page = _page(request, matching.order_by(*order).values_list("pk", flat=True), total)
+        keys = list(matching.order_by(*order).values_list("pk", flat=True)[start:stop])
     else:
-        page = _page(request, groups.worst_first(matching), groups.count(matching))
-    rows = groups.described(filters.findings(few=True), "pk" if order else "cause", list(page), decidable)
-    can_decide = bool(rows) and (
-        any(row.decidable for row in rows) or matching.filter(checkout__in=decidable.values("pk")).exists()
-    )
+        keys = groups.worst_first(matching, totals, start, stop)
+    members = Finding.objects.all() if order else filters.findings(few=True)
+    rows = groups.described(members, "pk" if order else "cause", keys, decidable)
+    can_decide = any(row.decidable for row in rows) or (page.has_other_pages() and decidable.exists())
     _note_copies(request, rows if "cause" not in filters.given else [])
     last = undoing.undoable(access.user_of(request)).first()
     place = filters.given | {name: value for name in ("group", "page") if (value := query(request, name))}
@@ -43,7 +46,7 @@ def listed(request: HttpRequest, filters: Filters, order: Sequence[str] | None) 
         "page": page,
         "rows": rows,
         "total": total,
-        "counts": by_rank,
+        "counts": totals.findings,
         "is_grouped": not order,
         "edition": edition,
         "filter_query": filters.as_query(),
@@ -58,12 +61,6 @@ def listed(request: HttpRequest, filters: Filters, order: Sequence[str] | None) 
     }
 
 
-def _page(request: HttpRequest, keys: QuerySet[Any, Any], count: int) -> "Page[Any]":
-    paginator = Paginator(keys, PER_PAGE)
-    vars(paginator)["count"] = count  # It is known, and asking again would take as long as the page.
-    return paginator.get_page(request.GET.get("page"))
-
-
 def _note_copies(request: HttpRequest, rows: Sequence[Group]) -> None:
     """Where else each secret is, beyond what its row stands for."""
     hashes = {row.lead.secret_hash for row in rows if row.lead.secret_hash}
@@ -74,6 +71,13 @@ def _note_copies(request: HttpRequest, rows: Sequence[Group]) -> None:
     for row in rows:
         own = row.checkouts if row.lead.closed_at is None else 0
         row.elsewhere = spread.get(row.lead.secret_hash, 0) - own
+
+
+@require_safe
+def chart(request: HttpRequest) -> HttpResponse:
+    filters = Filters(request)
+    days = trend.open_findings(filters.checkouts, filters.for_episodes())
+    return render(request, "audit/_trend.html", {"trend": days, "is_filtered": bool(filters.given)})
 
 
 @require_safe

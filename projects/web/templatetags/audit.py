@@ -1,6 +1,6 @@
 """Findings, as every page draws them, and their trend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django import template
 from django.urls import reverse
@@ -139,6 +139,12 @@ def excerpt(finding: Finding, with_neighbours: bool = True) -> SafeString:
 @register.simple_tag
 def trend_bars(days: Iterable[Day]) -> SafeString:
     return joined(map(_day, days))
+
+
+@register.simple_tag
+def trend_in_words(days: Sequence[Day]) -> str:
+    """A template cannot ask a `Counter` for its total: it would look that up as a key."""
+    return f"Open findings went from {days[0].counts.total()} to {days[-1].counts.total()} in {len(days)} days"
 
 
 def _day(day: Day) -> SafeString:
