@@ -48,11 +48,7 @@ class WaiverForm(forms.Form):
 
 
 class FalsePositiveForm(forms.Form):
-    reason = forms.CharField(
-        label="Why is it wrong? (optional)",
-        max_length=2000,
-        required=False
-    )
+    reason = forms.CharField(label="Why is it wrong? (optional)", max_length=2000, required=False)
 
 
 class EraseForm(forms.Form):

@@ -35,7 +35,11 @@ def test_500_findings_are_triaged_in_four_actions(world, page):
     with serving(world) as server:
         sign_in(page, server.url)
         page.goto(f"{server.url}/audit/")
-        notice, results, press = page.get_by_role("status").first, page.locator("#results"), page.keyboard.press
+        notice, results, press = (
+            page.get_by_role("status").first,
+            page.locator("#results"),
+            page.keyboard.press,
+        )
         expect(results).to_contain_text("500 findings in 81 groups")
 
         expect(page.locator(".triage-row").first).to_contain_text("30 findings in 30 checkouts")

@@ -168,10 +168,9 @@ def _ask(
     causes = groups.worst_first(passed, totals, 0, _PREVIEWED)
     context = {
         "form": form,
-        "action": action,
         "is_waiver": action == Action.WAIVE,
         "terms": WAIVER_TERMS,
-        "kept": [(n, value) for n in ("edition", "ticked", "matching") for value in request.POST.getlist(n)],
+        "choice": ChoiceForm(request.POST),
         "counts": totals.findings,
         "total": sum(totals.findings.values()),
         "group_count": (group_count := sum(totals.groups.values())),

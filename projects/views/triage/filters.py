@@ -44,7 +44,9 @@ class Filters:
             rows = rows.filter(access.within(self.checkouts) if few else Q(checkout__in=self.checkouts))
         elif who != "waiting":  # That has a narrower test of its own.
             rows = rows.filter(access.in_current(self._request, few=few))
-        rows = rows.filter(groups.waiting(self._request, few=few) if who == "waiting" else self._assigned(who))
+        rows = rows.filter(
+            groups.waiting(self._request, few=few) if who == "waiting" else self._assigned(who)
+        )
         return rows.filter(rank=RANKS.get(self.given["severity"], -1)) if "severity" in self.given else rows
 
     def as_query(self) -> str:

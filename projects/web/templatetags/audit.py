@@ -144,7 +144,9 @@ def trend_bars(days: Iterable[Day]) -> SafeString:
 @register.simple_tag
 def trend_in_words(days: Sequence[Day]) -> str:
     """A template cannot ask a `Counter` for its total: it would look that up as a key."""
-    return f"Open findings went from {days[0].counts.total()} to {days[-1].counts.total()} in {len(days)} days"
+    return (
+        f"Open findings went from {days[0].counts.total()} to {days[-1].counts.total()} in {len(days)} days"
+    )
 
 
 def _day(day: Day) -> SafeString:
