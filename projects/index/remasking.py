@@ -11,7 +11,7 @@ from memoryhub.audit.known import values_in
 from memoryhub.audit.secrets.masker import TextMasker
 from projects.checkouts.masking import Masker, remember_secrets
 from projects.index import search
-from projects.models import Blob, Checkout, Chore, Finding, PendingEdit, Revision, ScanStatus, Waiver
+from projects.models import Blob, Checkout, Chore, Finding, PendingEdit, Revision, Waiver
 from projects.models.history import digest_of
 
 _AT_ONCE = 50
@@ -19,8 +19,6 @@ _AT_ONCE = 50
 
 def remask(progress: Callable[[str, int, int | None], None]) -> None:
     """Once for each release. It covers the checkouts that are out of reach too, which no scan indexes."""
-    if ScanStatus.current().masked_by == __version__:
-        return
     by_project: dict[int, list[Checkout]] = {}
     for checkout in Checkout.objects.order_by("pk"):
         by_project.setdefault(checkout.project_id, []).append(checkout)
@@ -28,7 +26,6 @@ def remask(progress: Callable[[str, int, int | None], None]) -> None:
         progress("Searching history for secrets", done, len(by_project))
         if found := [value for checkout in checkouts for value in _search_history(checkout)]:
             _mask_rows(checkouts, found)
-    ScanStatus.report(masked_by=__version__)
 
 
 def _search_history(checkout: Checkout) -> set[str]:

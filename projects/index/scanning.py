@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memoryhub import __version__
 from memoryhub.audit.fleet import fleet_findings
 from memoryhub.audit.secrets import find_secrets
 from memoryhub.files.errors import Unreadable
@@ -49,12 +50,14 @@ class Scanned(NamedTuple):
 
 def scan(report: Report | None = None, *, is_routine: bool = False) -> Scanned:
     """A scan that someone has asked for tries the failing checkouts again at once."""
-    was_requested = ScanStatus.current().requested
+    status = ScanStatus.current()
+    was_requested = status.requested
     ScanStatus.report(requested=False, step="Starting" if was_requested else "")
     if was_requested or not is_routine:
         Checkout.objects.filter(retry_at__isnull=False).update(retry_at=None)
     with _progress(report) as progress:
-        remask(progress)
+        if status.masked_by != __version__:
+            remask(progress)
         folders = registered()
         found = folders.discover(
             folders.workspaces,
@@ -75,7 +78,7 @@ def scan(report: Report | None = None, *, is_routine: bool = False) -> Scanned:
         checkouts = list(own.exclude(state__in=Checkout.OUT_OF_REACH).order_by("pk"))
         _store_fleet_findings(checkouts, folders)
         findings.end_sharing(own.filter(state__in=Checkout.OUT_OF_REACH))
-        ScanStatus.report(problems=problems[:_MAX_PROBLEMS], checked_at=timezone.now())
+        ScanStatus.report(problems=problems[:_MAX_PROBLEMS], checked_at=timezone.now(), masked_by=__version__)
     return Scanned(len(checkouts), changed, problems)
 
 

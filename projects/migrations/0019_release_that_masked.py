@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("projects", "0017_causes_of_findings"),
+        ("projects", "0018_facts_of_new_lines"),
     ]
 
     operations = [
