@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
 
 
 _LOCK = (
-    rb"(?i:\b(?:pin|puk|code|keypad|padlock|lockbox|combination|disarm[a-z]*|pw|passcode)\b"
+    rb"(?i:\b(?:pin|puk|[a-z?]*code|safe|keypad|padlock|lockbox|combination|disarm[a-z]*|pw|passcode)\b"
     rb"|passwor[dt] *[:=i])"
 )
 _OPTIONS = re2.Options()
@@ -28,7 +28,8 @@ _OPTIONS.encoding = re2.Options.Encoding.LATIN1
 _ODD = re2.compile(
     rb"[A-Za-z][-_.!@#$%^&*+~]*[0-9]|[0-9][-_.!@#$%^&*+~]*[A-Za-z]|[A-Za-z][!@#$%^&*]+[A-Za-z]"
     rb"|[a-z][A-Z][A-Z]|[A-Z][a-z][A-Z]|[a-z][A-Z][a-z]?[A-Z]|[a-z]{16}|[A-Z]{16}|[A-Z]{2}[a-z]{1,3}[A-Z]"
-    rb"|(?:[A-Za-z]{3,}[-.]){3}[A-Za-z]{3}|[0-9]{4}-[0-9]{4}|[0-9]{6}|\|[ `]*[0-9]{4,5}[ `]*\|"
+    rb"|\b[a-z][A-Z]|[a-z][A-Z]\b|(?:[A-Za-z]{3,}[-.]){3}[A-Za-z]{3}"
+    rb"|[0-9]{4}-[0-9]{4}|[0-9]{6}|\|[ `]*[0-9]{4,5}[ `]*\|"
     # A short number needs a label, which is not sought in other alphabets.
     rb"|(?:LOCK|\?\?)[^\n]*[0-9](?:[0-9]{3}|-[0-9]{2}-)|[0-9]{4}`? is [^\n]*LOCK".replace(b"LOCK", _LOCK),
     _OPTIONS,
@@ -99,6 +100,7 @@ def _judged(text: str, part: str, start: int, is_in_url: bool) -> Iterator[Candi
 
 def _is_a_user(pair: re.Match[str], whole: str) -> bool:
     """Base64 has slashes too."""
-    if shape_of(pair["user"]) in (Shape.RANDOM, Shape.SHORT_RANDOM):
+    if shape_of(pair["user"]) in (Shape.RANDOM, Shape.SHORT_RANDOM) or len(pair["user"].split("@")[0]) > 30:
         return False
-    return pair[0].endswith(":") or pair["user"].islower() or shape_of(whole) is not Shape.RANDOM
+    is_a_word = pair["user"].islower() and (len(pair["user"]) > 3 or len(whole) < 32)
+    return pair[0].endswith(":") or is_a_word or shape_of(whole) is not Shape.RANDOM

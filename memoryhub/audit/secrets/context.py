@@ -29,21 +29,23 @@ class Cue(NamedTuple):
 TIED, SENTENCE, ENTRY, HEADING = Distance
 _PAIRED = Cue(Role.PASSWORD, TIED)
 # How far away a cue may be. The more a value could be something else, the nearer.
-_ROLES = (Role.PASSWORD, Role.KEY, Role.LOGIN, Role.ACCESS, Role.ANY_KEY, Role.PIN)
+_ROLES = (Role.PASSWORD, Role.KEY, Role.LOGIN, Role.ACCESS, Role.ACCOUNT, Role.ANY_KEY, Role.PIN)
 _FARTHEST: dict[Shape, dict[Role | None, Distance]] = {
     shape: {role: distance for role, distance in zip(_ROLES, row, strict=True) if distance is not None}
     for shape, row in {
-        Shape.CHOSEN: (HEADING, HEADING, HEADING, HEADING, ENTRY, SENTENCE),
-        Shape.RANDOM: (HEADING, HEADING, HEADING, ENTRY, ENTRY, None),
-        Shape.SHORT_RANDOM: (HEADING, HEADING, ENTRY, SENTENCE, TIED, TIED),
-        Shape.HEX: (HEADING, HEADING, ENTRY, TIED, TIED, None),
-        Shape.DATED: (HEADING, TIED, SENTENCE, TIED, None, None),
-        Shape.ID: (TIED, TIED, None, None, None, None),
-        Shape.MIXED: (TIED, None, None, None, None, None),
-        Shape.NUMBER: (TIED, None, None, None, None, TIED),
+        Shape.CHOSEN: (HEADING, HEADING, HEADING, HEADING, HEADING, ENTRY, SENTENCE),
+        Shape.RANDOM: (HEADING, HEADING, HEADING, ENTRY, SENTENCE, ENTRY, None),
+        Shape.SHORT_RANDOM: (HEADING, HEADING, ENTRY, SENTENCE, SENTENCE, TIED, TIED),
+        Shape.HEX: (HEADING, HEADING, ENTRY, TIED, None, TIED, None),
+        Shape.DATED: (HEADING, TIED, SENTENCE, TIED, TIED, None, None),
+        Shape.NUMBERED: (SENTENCE, None, None, None, None, None, None),
+        Shape.ID: (TIED, TIED, None, None, None, None, None),
+        Shape.MIXED: (TIED, None, None, None, None, None, None),
+        Shape.NUMBER: (TIED, None, None, None, None, None, TIED),
     }.items()
 }
 _WEAK = (Shape.ID, Shape.MIXED, Shape.NUMBER)  # Their label must say outright what they are.
+_BY_PEOPLE = (Shape.CHOSEN, Shape.DATED, Shape.NUMBERED)
 _ACCOUNT = re.compile(r"(?i)\w*admin(?:istrator)?|root|sa|superuser|[\w.+-]+@[\w-]+\.[\w.-]+")
 _BY_POLICY = re.compile(
     r"[A-Z][a-z]{2,}(?:[A-Z][a-z]+)?(?:\d{3,}[!@#$%^&*]+|[!@#$%^&*]\d{3,})"
@@ -78,10 +80,8 @@ def _cue_for(candidate: Candidate, around: Around) -> Cue | None:
 
 def _secrets(text: str, candidate: Candidate, cue: Cue) -> Iterator[Secret]:
     start, end, shape = candidate[:3]
-    is_local = (shape is Shape.NUMBER and end - start < 8) or (
-        shape is Shape.DATED and cue.distance > SENTENCE
-    )
-    is_password = cue.role in (Role.PASSWORD, Role.LOGIN, Role.PIN) or shape in (Shape.CHOSEN, Shape.DATED)
+    is_local = _could_be_a_name(candidate, cue)
+    is_password = cue.role in (Role.PASSWORD, Role.LOGIN, Role.PIN) or shape in _BY_PEOPLE
     if cue.is_column and text[start - 1] + text[end : end + 1] in ('""', "''"):
         start, end = start - 1, end + 1  # The whole cell, on which the fingerprints in baselines rest.
     if is_password or cue.is_column:
@@ -90,9 +90,17 @@ def _secrets(text: str, candidate: Candidate, cue: Cue) -> Iterator[Secret]:
     # A key ends where `wording` would end it, so that it has one fingerprint however it is found.
     key = match[0].rstrip(".!*|") if (match := TOKEN.match(text, start, end)) else ""
     stop = start + len(key) if len(key) >= LONG else end
-    yield Secret(start, stop, "credential", False)
+    yield Secret(start, stop, "credential", False, is_local=is_local)
     if text[stop:end].strip("!"):
         yield Secret(stop, end, "credential", False, is_echo=True, is_local=True)
+
+
+def _could_be_a_name(candidate: Candidate, cue: Cue) -> bool:
+    """Then a false alarm must not blank it, or raise findings, all over the project."""
+    if candidate.shape is Shape.NUMBER:
+        return len(candidate.value) < 8
+    is_plain = candidate.shape is Shape.DATED or (candidate.value.isalpha() and len(candidate.value) < LONG)
+    return is_plain and cue.distance > TIED and cue != Cue(Role.PASSWORD, SENTENCE)
 
 
 def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
@@ -106,19 +114,24 @@ def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
         return
     if (role := column.last_role) and before.words.endswith(("|", "/")) and after.words[:1] in "|(":
         yield _PAIRED if candidate.user and column.expects_a_pair else Cue(role, TIED, is_column=True)
-    if candidate.user and _is_a_pair(candidate, before):
+    if candidate.user and _is_a_pair(candidate, before, around.before):
         yield _PAIRED
-    if role := before.own_label(is_strict=shape in _WEAK, is_quoted=around.before.endswith(("`", '"', "'"))):
+    elif column.names(only_outright=False) and not column.expects_a_pair:
+        return
+    is_quoted = around.before.endswith(("`", '"', "'"))
+    if roles := before.own_labels(is_strict=shape in _WEAK, is_quoted=is_quoted):
         if not (shape is Shape.NUMBER and after.is_a_unit):
-            yield Cue(role, TIED)
+            yield from (Cue(role, TIED) for role in roles)
     elif before.ends_harmlessly or (shape is not Shape.CHOSEN and before.names(shape in UNMISTAKABLE)):
         return
     if candidate.is_in_url:
         return
     if role := after.names_what_precedes:
         yield Cue(role, TIED)
-    if shape in UNMISTAKABLE or (shape not in _WEAK and (is_alone or before.leads_to_a_value)):
+    if shape is Shape.CHOSEN or (shape not in _WEAK and (is_alone or before.leads_to_a_value)):
         yield from _nearby(before, after)
+    elif shape in UNMISTAKABLE:  # The word before it may say what it is, so a hint is not enough.
+        yield from (cue for cue in _nearby(before, after) if cue.role in (Role.PASSWORD, Role.KEY))
     elif not candidate.user:
         return
     if not before.has_harmless_sentence:
@@ -131,16 +144,21 @@ def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
         yield from _farther([*lines, *((title, HEADING) for title in titles)], before.words.endswith("/"))
 
 
-def _is_a_pair(candidate: Candidate, before: Phrase) -> bool:
+def _is_a_pair(candidate: Candidate, before: Phrase, lead: str) -> bool:
     """As in "the login is deploy / …". Some users, and some passwords, need no such word."""
     if before.ends_harmlessly:
         return False
     is_spaced = before.words.endswith(" /")
+    if candidate.shape in _WEAK and not Phrase(lead.rpartition(candidate.user)[0]).leads_to_a_value:
+        return False
     if before.expects_a_pair or (_ACCOUNT.fullmatch(candidate.user) and is_spaced):
         return candidate.shape is not Shape.ID
     if _ACCOUNT.fullmatch(candidate.user):
         return candidate.shape not in _WEAK
-    return candidate.shape is Shape.CHOSEN and is_spaced
+    if not is_spaced or candidate.shape in _WEAK or Phrase(candidate.user).names(only_outright=False):
+        return False
+    is_hinted = any(label.role in (Role.ACCESS, Role.ACCOUNT) for label in before.labels)
+    return candidate.shape in UNMISTAKABLE or (is_hinted and candidate.shape is Shape.DATED)
 
 
 def _nearby(before: Phrase, after: Phrase) -> Iterator[Cue]:

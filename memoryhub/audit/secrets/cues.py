@@ -17,6 +17,7 @@ class Role(StrEnum):
     KEY = "key"
     LOGIN = "login"
     ACCESS = "access"
+    ACCOUNT = "account"
     ANY_KEY = "any_key"
     HARMLESS = "harmless"
 
@@ -29,9 +30,12 @@ class Label(NamedTuple):
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _SPACING = re.compile(r"(?:[\s_*`\"“”„«»「」『』]|(?<=\w)-|-(?=\w)|(?<![a-z])'|'(?![a-z]))+")
-# In a host's name, as a model counts them, and as tests do.
+# A host, a model's tokens, tests that pass, and a public thing, which may well have a password.
 _MEANS_NOTHING = re.compile(
-    r"(?<=\w[.@])example|example\.\w|(?:(?<=\d )|(?<=\d[kmb] ))tokens|(?<=ts |ks |ll |to |ld |st |nd )pass:"
+    r"(?<=\w[.@])example|example\.\w|(?:(?<=\d )|(?<=\d[kmb] ))tokens"
+    r"|(?<=ts |ks |ll |to |ld |st |nd )pass:"
+    r"|(?:public|sample|mock) (?:app|(?:web)?site|server|service|"
+    r"dashboard|project|instance|host|wifi)(?! key)"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
 _FIRST_UNSPACED = "\u0590"  # From Hebrew on, scripts have no spaces, or join small words to the next.

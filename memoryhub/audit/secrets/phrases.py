@@ -18,6 +18,9 @@ _NOUN = re.compile(r" (?!is\b|was\b)[a-z]")
 _PRONOUN = re.compile(
     r"\b(?:(?:with|use|paste|enter|send) (?:it|that|this)|(?:it|that|this|which)(?:'s| is) the)\b"
 )
+_WHOSE = re.compile(r" (?:for|of|on|to|in|at|from)(?: \w+){0,3} $")
+_NAMES_ONE = (Role.PASSWORD, Role.KEY)
+_OWNED = (*_NAMES_ONE, Role.ANY_KEY)
 _MARK = r"[:=>|→–—-]"
 _MOST_LABELS = 4
 _UNSPACED_GAP = 24
@@ -44,8 +47,8 @@ def _grammar() -> _Grammar:
         re.compile(rf" {owner}(?: [^\s,;:=]++){{0,7}}?{joint}"),
         re.compile(rf" {any_of('about')}(?! to\b)"),
         re.compile(rf"(?<!\w){any_of('name')}(?P<joint>[ :=#(]*+| is| was)$"),
-        re.compile(rf"(?:[^a-z\d]|(?<!\w)(?:{be}|{uses}|to|as|[pwk]))$"),
-        re.compile(r"\)? ?(?:\(|<-|←|(?:as|is|ist|est|es|como|comme|als)\b)(?: ?[\w']++){0,4}? ?"),
+        re.compile(rf"(?:[^a-z\d]|(?<!\w)(?:{be}|{uses}|to|as|then|[pwk]))$"),
+        re.compile(r"\)? ?(?:\(|<-|←|(?:as|is|ist|est|es|como|comme|als)\b)(?: ?[\w']++){0,5}? ?"),
         re.compile(any_of("unit")),
     )
 
@@ -53,13 +56,25 @@ def _grammar() -> _Grammar:
 class Phrase:
     def __init__(self, text: str) -> None:
         self.words = folded(text) if text else ""
-        self.labels = labels_in(self.words) if text else []
+        self.labels: list[Label] = []
+        for label in labels_in(self.words):
+            describes = label.role is Role.HARMLESS and _NOUN.match(self.words, label.end)
+            if not (describes and self._says_whose(label.start)):
+                self.labels.append(label)
+
+    def _says_whose(self, at: int) -> bool:
+        """Whether a word only says whose credential is meant, as in "the key for the public dashboard"."""
+        cues = [label for label in self.labels[-_MOST_LABELS:] if label.end < at]
+        cue = next((label for label in reversed(cues) if self.role_of(label) in _OWNED), None)
+        if cue is None or _CLAUSE_END.search(self.words, cue.end, at):
+            return False
+        return _WHOSE.search(self.words, cue.end, at) is not None
 
     def role_of(self, label: Label) -> Role | None:
         """A sentence on "the password reset" only hints at a password, and "key exchange" at nothing."""
         if not _grammar().about.match(self.words, label.end):
             return label.role
-        return None if label.role in (Role.ACCESS, Role.ANY_KEY, Role.PIN) else Role.ACCESS
+        return Role.ACCESS if label.role in _NAMES_ONE else None
 
     def ends_a_sentence(self, start: int, end: int) -> bool:
         return _SENTENCE_END.search(self.words, start, end + 1) is not None
@@ -70,18 +85,16 @@ class Phrase:
     def last_role(self) -> Role | None:
         return self.role_of(self.labels[-1]) if self.labels else None
 
-    def own_label(self, *, is_strict: bool, is_quoted: bool) -> Role | None:
-        """The cue that is the value's own, as "password" in "the password for the admin account is …"."""
+    def own_labels(self, *, is_strict: bool, is_quoted: bool) -> list[Role]:
+        """The value's own cues, such as "password" in "the password for the admin account is …"."""
         roles = []
         for number in reversed(range(len(self.labels))[-_MOST_LABELS:]):
             label = self.labels[number]
-            if label.role is Role.HARMLESS and _NOUN.match(self.words, label.end):
-                continue  # As in "the password for the public dashboard".
             if label.role is Role.HARMLESS or self._is_qualified(number):
                 break
             if self._joins(label, is_strict and not is_quoted):
                 roles.append(label.role)
-        return min(roles, key=list(Role).index, default=None)
+        return sorted(roles, key=list(Role).index)
 
     def _joins(self, label: Label, is_strict: bool) -> bool:
         grammar, gap = _grammar(), _ASIDE.sub("", self.words[label.end :])
@@ -133,9 +146,9 @@ class Phrase:
     def names(self, only_outright: bool) -> bool:
         """Under "Passwords", "Database: …" may be a password, but "database …" is a database."""
         name = _grammar().name.search(self.words, max(len(self.words) - 40, 0))
-        if name is None:
+        if name is None or (name["joint"].strip() and self._says_whose(name.start())):
             return False
-        cues = (label for label in self.labels if label.role in (Role.PASSWORD, Role.KEY))
+        cues = (label for label in self.labels if label.role in _NAMES_ONE)
         is_of_a_cue = any(label.end + 1 == name.start() for label in cues)  # As "the token address" is.
         return is_of_a_cue or not (only_outright and {":", "="} & {*name["joint"]})
 

@@ -22,6 +22,7 @@ class Shape(Enum):
     ID = auto()  # A commit's length, or a UUID.
     CHOSEN = auto()  # Letters, a digit and a sign, as a password policy asks.
     DATED = auto()  # With capitals and digits, as in "Summer2031". Products have such names too.
+    NUMBERED = auto()  # A word and two digits, as hosts and users are called.
     MIXED = auto()  # Letters with digits, or a row of words. So are many names in code.
     NUMBER = auto()
 
@@ -76,11 +77,11 @@ _NOTATION = re.compile(
       | ^\w+(?:\.\w+){2,}!$ | ^\$[A-Z_0-9]+$ | ^[A-Z_]+\$\d$ | ^0x[0-9a-fA-F]{1,15}$
       | ^[@./~$-]\w+[./-] | \*[./_-] | [./_-]\* | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$  # Paths.
       | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40})  # Versions.
-      | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d
-      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@[A-Za-z]+\d*$  # People.
-      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,5}$  # Tickets.
-      | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$ | ^\d+(?:x\d+)+ | ^\#[0-9a-fA-F]{3,8}\b  # Amounts, colours.
-      | (?<![A-Za-z\d^])%[sdYmH]\W | [a-z]{3}%2[\dA-F].*[a-z]{3} | &\#x?\d+;  # Escapes.
+      | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d | \w\.\.\w | ^(?:[0-9a-f]{7,40}|HEAD|main)[~^]
+      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@[A-Za-z]+\d*$ | ^\#[a-z]+-[a-z\d-]+$  # People.
+      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,8}$  # Tickets.
+      | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$ | ^\d+(?:x\d+|k-\d+)+ | ^\#[0-9a-fA-F]{3,8}\b  # Amounts.
+      | (?<![^-/:_T])%[sdYmH]\W | [a-z]{3}%2[\dA-F].*[a-z]{3} | &\#x?\d+;  # Escapes.
       | ^(?i:ctrl|cmd|alt|shift|meta)\+ | ^[a-z\d]+(?:\+[a-z\d]+){2,}$  # Combinations.
       | (?<![^\W_])(?i:x{3,})(?![^\W_])  # Left out.
     """,
@@ -102,6 +103,8 @@ _SHORT_WORD = re.compile(r"(?i)a[st]|by|db|do|go|i[dfnops]|js|m[esy]|no|o[fknrs]
 _ROW_OF_WORDS = re.compile(r"[A-Za-z]{3,}([-.])[A-Za-z]{3,}(?:\1[A-Za-z]{3,}){2,}")
 _KEY_CHARACTERS = re.compile(r"[\w+/~.:=-]+", re.ASCII)
 _BASE64 = re.compile(r"[\w+/=-]+|[\w.-]+\.[\w-]*[A-Z\d][\w-]{5,}", re.ASCII)
+_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}+(?:[A-Z][a-z]{2,}+|To|Of|As|By)+[A-Z]{2,5}")
+_ONE_WORD = re.compile(r"(?:[A-Z]{2,5}-)?[A-ZÀ-Þa-zß-ɏ][a-zß-ɏ]++\d?")
 _SEPARATORS = re.compile(r"[-_./:]")
 
 
@@ -124,7 +127,7 @@ def shape_of(value: str) -> Shape | None:
 
 @lru_cache(maxsize=4096)
 def _shape_of(value: str) -> Shape | None:
-    if is_a_term(value) or _is_camel_case(value):
+    if is_a_term(value):
         return None
     if _is_a_code(value):
         is_scrambled = any(not group.isalpha() and not group.isdigit() for group in value.split("-"))
@@ -138,6 +141,8 @@ def _shape_of(value: str) -> Shape | None:
         return Shape.ID
     if HEX.fullmatch(value) and len(value) >= LONG:
         return Shape.HEX
+    if _is_made_of_words(value) and not _DATED.fullmatch(value):
+        return Shape.MIXED if value[-1].isdigit() else None
     is_generated = has_random_core(value) or _alternates(value)
     if _NOTATION.search(value) and not (is_generated and _BASE64.fullmatch(value)):
         return None
@@ -148,10 +153,12 @@ def _shape_of(value: str) -> Shape | None:
     return chosen
 
 
-def _is_camel_case(value: str) -> bool:
-    """Words with an acronym among them, which can pass for random."""
-    match = re.fullmatch(r"([a-z]{3,})(?:To|Of|As|By|For|From)[A-Z]{2,5}", value)
-    return match is not None and is_sayable(match[1])
+def _is_made_of_words(value: str) -> bool:
+    """Abbreviations in code, and the long words of other languages, can pass for random."""
+    if _CAMEL_CASE.fullmatch(value):
+        return True
+    vowels = len(re.findall(r"[aeiouyà-ÿ]", value, re.IGNORECASE))
+    return _ONE_WORD.fullmatch(value) is not None and 4 * vowels >= len(value)
 
 
 def _alternates(value: str) -> bool:
@@ -162,7 +169,11 @@ def _alternates(value: str) -> bool:
 
 def _is_a_code(value: str) -> bool:
     """In even groups, as recovery codes and licence keys are."""
-    if not _GROUPS.fullmatch(value) or is_placeholder(value) or re.match(r"(?:19|20)\d\d-\d{4}$", value):
+    if (
+        not _GROUPS.fullmatch(value)
+        or is_placeholder(value)
+        or re.match(r"(?:19|20)\d\d-\d{4}$|\d+k-", value)
+    ):
         return False
     groups = value.split("-")
     has_words = any(
@@ -176,7 +187,10 @@ def _is_a_name(value: str) -> bool:
     parts = _SEPARATORS.split(value)
     if len(parts) == 1 or not _KEY_CHARACTERS.fullmatch(value):
         return False
-    if "/" in value and any(re.fullmatch(r"[a-z]{3,}", part) for part in parts):
+    has_a_word = any(re.fullmatch(r"[a-z]{3,}", part) and is_sayable(part) for part in parts)
+    if len(value) >= 2 * LONG and not has_a_word and value.lower() != value != value.upper():
+        return False
+    if "/" in value and has_a_word:
         return True
     return not any(len(part) >= 8 and looks_random(part) and not part.islower() for part in parts)
 
@@ -191,7 +205,7 @@ def _as_chosen(value: str) -> Shape | None:
             return Shape.CHOSEN
         return Shape.MIXED if has_digit or re.search(r"[A-Za-z][!@#$%^&*]+[A-Za-z]", value) else None
     if len(value) >= 8 and (_DATED.fullmatch(value) or _is_scrambled(value)):
-        return Shape.DATED
+        return Shape.NUMBERED if re.fullmatch(r"[A-Z][a-z]+\d\d", value) else Shape.DATED
     return Shape.MIXED if (has_digit and "/" not in value) or _ROW_OF_WORDS.fullmatch(value) else None
 
 

@@ -71,6 +71,13 @@ def test_a_cue_elsewhere_or_behind_a_harmless_label_does_not(text):
     assert find_secrets(text.format(VALUE)) == []
 
 
+@pytest.mark.parametrize(
+    "word", ["GitCmdCWD", "libxdamage1", "Richtlinienentscheidung", "HEAD~3..HEAD", "5e6d84b4^", "100k-200k"]
+)
+def test_what_only_passes_for_random_is_no_secret(word):
+    assert find_secrets(f"## Passwords and tokens\n\n- Use `{word}`") == []
+
+
 @pytest.mark.parametrize("ports", ["3306:3306", "127.0.0.1:3307:3306", "13306:3306/tcp"])
 def test_published_ports_are_no_password(ports):
     assert find_secrets(f"docker run --name mysql -p{ports} mysql:8") == []
