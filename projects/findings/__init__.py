@@ -158,7 +158,7 @@ def restate(checkout: Checkout) -> None:
     if changed:
         _save_changes(checkout, changed)
     if any(finding.assignee_id for finding in live):  # It may have moved to a project with other people.
-        assignees.release_lapsed(checkout.findings.all())
+        assignees.release_lapsed(Checkout.objects.filter(pk=checkout.pk))
     still_open = sorted((finding for finding in live if finding.state == State.OPEN), key=lambda f: -f.rank)
     counts = Counter(finding.severity for finding in still_open)
     checkout.errors, checkout.warnings, checkout.notes = counts["error"], counts["warning"], counts["note"]

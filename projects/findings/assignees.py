@@ -6,7 +6,7 @@ from functools import cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Max, QuerySet
 
 from memoryhub.audit.hit import counted
 from projects.findings import editions
@@ -41,12 +41,15 @@ def inherit(checkout: Checkout, joined: Sequence[Finding]) -> None:
                 break
 
 
-def release_lapsed(findings: QuerySet[Finding] | None = None) -> None:
+def release_lapsed(checkouts: QuerySet[Checkout] | None = None) -> None:
     """Take findings from those who can no longer see them, so that they wait for a reviewer again."""
-    findings = Finding.objects.all() if findings is None else findings
-    for user in User.objects.filter(Exists(findings.filter(assignee=OuterRef("pk")))):
-        lapsed = findings.filter(~access.within(access.seen_by(user)), assignee=user)
-        if not lapsed.exists():
+    checkouts = Checkout.objects.all() if checkouts is None else checkouts
+    findings = Finding.objects.filter(checkout__in=checkouts).order_by()
+    for user in User.objects.filter(pk__in=findings.values("assignee")):
+        # Asked first, since it is usually empty, and a query by assignee reads all that they have.
+        unseen = checkouts.filter(~access.within(access.seen_by(user), "pk"))
+        lapsed = Finding.objects.filter(checkout__in=unseen, assignee=user)
+        if not (unseen.exists() and lapsed.exists()):
             continue
         with transaction.atomic():
             counts = Counter(lapsed.filter(closed_at=None).values_list("checkout__project", flat=True))

@@ -183,8 +183,8 @@ def restate_holders(project: int, fingerprints: set[str], state: str) -> set[int
     for some in in_parts(list({checkout for _, _, checkout, _ in before})):
         for checkout in Checkout.objects.filter(pk__in=some).defer("stamps", "found_files"):
             findings.restate(checkout)
-    remaining = of_project.filter(state=state).values_list("pk", flat=True)
-    return {pk for _, pk, _, was in before if was == state}.difference(remaining)
+    now = dict(of_project.values_list("pk", "state"))  # Asked for a state, SQLite would read the whole fleet's.
+    return {pk for _, pk, _, was in before if was == state != now[pk]}
 
 
 def _log(order: Order, project: int, rows: list[Finding]) -> None:

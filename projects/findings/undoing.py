@@ -75,7 +75,7 @@ def _assign_back(part: TriagePart) -> int:
         for some in in_parts(ids):
             untouched = of_project.filter(pk__in=some, assignee=given)
             count += untouched.update(assignee=person, assigned_at=at, edition=edition)
-    assignees.release_lapsed(of_project)
+    assignees.release_lapsed(part.project.checkouts.all())
     return count
 
 

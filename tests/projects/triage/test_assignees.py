@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from projects.findings import groups
 from projects.models import Activity, Finding, Grant, Project
+from projects.operations.machines import joining
 from tests.projects.triage.pages import act, person, sizes, ticks, undo
 from tests.world import entries, git, made_up_secret, words, write
 
@@ -116,3 +117,11 @@ def test_what_waits_is_mine_or_free_and_at_least_a_warning(world, lead, leak):
     assert [waiting(each) for each in (lead, dev, boss)] == [1, 2, 1]
     Project.objects.filter(checkouts__key__in=[b.key, long.key]).update(archived_at=timezone.now())
     assert [waiting(each) for each in (lead, dev, boss)] == [0, 1, 0]
+
+
+def test_a_checkout_that_joins_other_peoples_project_leaves_its_assignee(world, reviewer, leak):
+    shop, other = world.scanned(store=leak), world.scanned("other", store={"MEMORY.md": "- clean\n"})
+    dev = person("dev", editor=[shop])
+    assign(reviewer, dev.user)
+    joining.join(shop.checkout, other.checkout.project, dev.user, keep_roles=False)
+    assert holders() == [None]
