@@ -64,6 +64,7 @@ _TAGS = {
         "audit",
         "cells",
         "changes",
+        "facts",
         "lines",
         "machines",
         "policy",
