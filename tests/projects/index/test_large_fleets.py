@@ -106,7 +106,7 @@ def everything_about(checkout):
         sorted(checkout.files.values_list("name", "blob", "blob__secret_spans", "reviewed__blob")),
         rows(Revision.objects.filter(file__checkout=checkout), "file"),
         rows(checkout.app_summaries, "worst"),
-        rows(checkout.findings, "first_seen"),
+        rows(checkout.findings, "first_seen", "edition", "cause"),  # A cause may hold the checkout's id.
         rows(checkout.search_texts),
         rows(checkout.known_secrets),
     ]
