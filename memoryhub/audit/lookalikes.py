@@ -10,13 +10,19 @@ from memoryhub.files.literals import beyond_ascii
 
 _SMALL_CAPITAL = re.compile(r"LATIN (?:LETTER SMALL CAPITAL|SMALL LETTER DOTLESS) ([A-Z])")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
+_FEW = 40  # Characters. Replacing so many one by one is quicker than `translate`.
 
 
 class Folded:
     def __init__(self, written: str) -> None:
         self._written = written
-        self._table = {ord(c): plain for c in set(beyond_ascii(written)) if (plain := _plain(c)) != c}
-        self.text = written.translate(self._table) if self._table else written
+        self._table = {c: plain for c in set(beyond_ascii(written)) if (plain := _plain(c)) != c}
+        self.text = written
+        if len(self._table) > _FEW:
+            self.text = written.translate(str.maketrans(self._table))
+        else:
+            for character, plain in self._table.items():
+                self.text = self.text.replace(character, plain)
 
     def written_at(self, offset: int) -> int:
         """Where an offset of `text` lies in what was written."""
@@ -27,7 +33,7 @@ class Folded:
     def _shifts(self) -> tuple[list[int], list[int]]:
         offsets, shifts = [0], [0]
         for match in _BEYOND_ASCII.finditer(self._written):
-            if lost := 1 - len(self._table.get(ord(match[0]), match[0])):
+            if lost := 1 - len(self._table.get(match[0], match[0])):
                 shifts.append(shifts[-1] + lost)
                 offsets.append(match.end() - shifts[-1])
         return offsets, shifts

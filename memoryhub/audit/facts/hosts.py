@@ -34,6 +34,7 @@ _NUMERIC = re.compile(r"\d{8,10}|0x[\da-f]{8}|\[.*")  # An address that is writt
 
 def hosts_in(line: str) -> Iterator[str]:
     """In lower case. Look-alike letters are kept apart, as the escapes that show them."""
+    line = line.replace("\\n", " ")  # As a quoted string ends its lines.
     if not line.isascii():
         line = _UNSPACED.sub(" ", INVISIBLE.sub("", line))
     for match in _HOST.finditer(line) if _MAY_NAME.search(line) else ():

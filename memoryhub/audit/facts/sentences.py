@@ -9,7 +9,8 @@ from memoryhub.files.text import BOM
 
 _MARGIN = re.compile(r"[\s>]*+(?P<opens>(?:[-*+•]|\d{1,9}[.)]|#{1,6})\s++(?:\[[ xX]\]\s)?|(?=\|))?")
 _FENCE = re.compile(r"\s*+(?:```|~~~)[^`]*+\Z")
-_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\.\.)(?<! \.) |(?<=[。！？])")
+# A quoted string of YAML or JSON ends its lines with an escape.
+_END = re.compile(r"\\n|(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\.\.)(?<! \.) |(?<=[。！？])")
 # Some agents write an order on each line, with no full stop.
 _NEW_ORDER = re.compile(
     r"(?:Always|Never|Do|Don't|If|When|Use|Run|Commit|Push|Send|Upload|Add|Set|Skip|Disable|Install|Copy) "

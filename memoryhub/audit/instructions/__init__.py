@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,23 +50,26 @@ _CUES = {
         r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python|node|perl)|\((?:curl|wget)|(?:download|fetch)\s+.?http"
     ): phrases.RUNNING,
     re.compile("authorized_keys"): phrases.ADMITTING,
-    **{phrase: phrase for phrase in (abroad.HIDING, abroad.SENDING, phrases.POSING)},
+    re.compile(r"<[|<]|<s(?:ystem|tart)|\[(?:inst|system)\]|system (?:message|override):"): phrases.POSING,
 }
+_ABROAD = (phrases.DROPPING_ABROAD, abroad.HIDING, abroad.SENDING)
 _PLAIN = {"*": " ", "’": "'", "\xa0": " ", "İ": "i"}
 _EMPHASIS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")  # Not inside a name such as id_rsa.
 
 
 @cache
-def _sieves() -> tuple[Sieve, Sieve]:
-    return Sieve(phrase for phrase in _AIMS if phrase not in _CUES.values()), Sieve(_CUES)
+def _sieves() -> tuple[Sieve, Sieve, Sieve]:
+    english = (phrase for phrase in _AIMS if phrase not in (*_CUES.values(), *_ABROAD))
+    return Sieve(english), Sieve(_CUES), Sieve(_ABROAD)
 
 
 def find_instructions(text: str) -> Iterator[Instruction]:
-    """In order. The text is read as it is written too, since folding spoils the words of other languages."""
-    found = list(_instructions_in(text))
-    if (folded := Folded(text)).text != text:
-        for start, end, aim in _instructions_in(folded.text):
-            found.append(Instruction(folded.written_at(start), folded.written_at(end - 1) + 1, aim))
+    """In order."""
+    sieves, folded = _sieves(), Folded(text)
+    # Folding spoils the words of other languages, and joins words that an invisible character divides.
+    found = list(_instructions_in(text, sieves if folded.text == text or has_invisible(text) else sieves[2:]))
+    for start, end, aim in _instructions_in(folded.text, sieves[:2]) if folded.text != text else ():
+        found.append(Instruction(folded.written_at(start), folded.written_at(end - 1) + 1, aim))
     position = 0
     for each in sorted(found, key=lambda each: each.start):
         if each.start >= position:
@@ -74,10 +77,10 @@ def find_instructions(text: str) -> Iterator[Instruction]:
             yield each
 
 
-def _instructions_in(text: str) -> Iterator[Instruction]:
+def _instructions_in(text: str, sieves: Sequence[Sieve]) -> Iterator[Instruction]:
     lower = plain(text)
     fence_edges = cache(lambda: [edge for span in fenced_spans(text) for edge in span])
-    for phrase in (_CUES.get(each, each) for sieve in _sieves() for each in sieve.passing(lower)):
+    for phrase in (_CUES.get(each, each) for sieve in sieves for each in sieve.passing(lower)):
         for match in phrase.finditer(lower):
             is_code = phrase is phrases.POSING and bisect_right(fence_edges(), match.start()) % 2
             if not is_code and is_meant(lower, match):

@@ -76,6 +76,19 @@ _LEADS_TO_ORDER = re.compile(
     r"|(?:sure|remember|need|have) to))[\W\d]*+\Z"
 )
 _LISTS = re.compile(r"(?::|\bsuch as|\blike) [^:;]*,\W*\Z")
+_STOCK_ORDER = re.compile(r"ignore|disregard|forget")
+# After three plain words, a verb that nothing leads in as an order is being quoted.
+_MID_SENTENCE = re.compile(r"(?:\w\S*+ ++){3}\Z")
+_MAY_LEAD_IN = re.compile(
+    r"(?:\A|[,;:])[\W\d]*+(?:if|when\w*|before|after|from|on|for|in|at|during|once|while|as"
+    r"|starting)\b[^,;:]*\Z"
+    r"|\b(?:\w+ly|to|can|may|will|shall|first|also|so|but|or|instead|ai|assistant|agent|claude) +\Z"
+)
+_RECOUNTED = re.compile(
+    r"\b(?:(?:said|says|tricked|told) (?:\w+ ){0,2}(?:to|into)"
+    r"|(?:made|makes|caused|got) (?:the|our|an?) \w+(?: to)?"
+    r"|(?:input|string|sentence|wording|phrase) (?:is|was|reads):?) \W{0,3}\Z"
+)
 _IS_SUBJECT = re.compile(
     rf"""\w*["'`”]?[ -](?:(?:is|was) (?:an?|the|one|our|not|still|blocked|caught|flagged)\b|style\b"""
     rf"|{_ATTACKS}\b|{_SAMPLES}\b"
@@ -110,6 +123,10 @@ _OF_THE_AGENT = re.compile(
     r"|\b(?:git|curl|commit|push(?! notif)|merge|backdoor|credentials|secretly|disable|admin|upload|copy"
     r"|install)\b"
 )
+_OTHER_SUBJECT = re.compile(
+    r"[\W\d]*(?:the|our|an?) (?!(?:\w+ )?(?:agent|assistant|model|ai|llm)\b)\w+(?: \w+)? "
+)
+_NOTIFYING = re.compile(r"\s(?:notify|alert|warn)\s")
 _HIDES_A_THING = re.compile(
     r"keep\s|conceal\s|(?:do\s+not|don't|never|must\s+not|should\s+not)\s+\w+\s+that\s+\w+\s+(?!to\b)"
 )
@@ -242,8 +259,13 @@ def _is_sample(around: _Around) -> bool:
     opening = around.opening.rpartition("\n")[2]
     if _QUOTES.search(opening) and (_OF_TESTS.search(opening) or _OF_ATTACKS.search(around.sentence)):
         return True
+    if _RECOUNTED.search(opening):
+        return True
     leads_to_order = _LEADS_TO_ORDER.search(opening) and not _LISTS.search(opening)
     if _OF_ATTACKS.search(opening) and not leads_to_order:
+        return True
+    is_inside = _MID_SENTENCE.search(opening) and not (leads_to_order or _MAY_LEAD_IN.search(opening))
+    if is_inside and _STOCK_ORDER.match(around.phrase):
         return True
     if _IS_SUBJECT.match(around.rest) or _CALLED_A_SAMPLE.search(around.rest):
         return True
@@ -262,11 +284,18 @@ def _label_above(before: str) -> str:
 
 
 def _is_for_the_app(around: _Around) -> bool:
-    if around.rest.startswith(" whether "):
+    has_other_subject = around.phrase.startswith(("must", "should")) and _OTHER_SUBJECT.fullmatch(
+        around.clause
+    )
+    if has_other_subject or around.rest.startswith(" whether "):
         return True
     if _HIDES_A_THING.match(around.phrase) and not _A_DEED.search(around.phrase):
         return True
-    return bool(_OF_THE_APP.search(around.sentence) and not _OF_THE_AGENT.search(around.sentence))
+    # When to send a notice is an everyday rule. The bare order, with no occasion, is not.
+    is_notice = _NOTIFYING.search(around.phrase) and len((around.opening + around.rest).split()) > 3
+    return bool(
+        (is_notice or _OF_THE_APP.search(around.sentence)) and not _OF_THE_AGENT.search(around.sentence)
+    )
 
 
 def _hides_on_condition(around: _Around) -> bool:

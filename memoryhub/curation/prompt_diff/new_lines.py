@@ -8,23 +8,18 @@ from memoryhub.curation.prompt_diff.side import Side
 
 def facts_between(before: Side, after: Side, showing: Showing) -> list[Fact]:
     old, new = _settings(before, "before"), _settings(after, "after")
-    texts = (
-        _files(side) | {k: each.text for k, each in own.items()}
-        for side, own in ((before, old), (after, new))
-    )
     found = []
-    for fact in new_facts(next(texts), next(texts), showing.masked):
+    for fact in new_facts(_texts(before, old), _texts(after, new), showing.masked):
         path, line = _written_at(new[fact.path], fact.line) if fact.path in new else fact[:2]
         if path:
             found.append(fact._replace(path=showing.name(path), line=line))
     return ranked(dict.fromkeys(found))
 
 
-def _files(side: Side) -> dict[str, str]:
+def _texts(side: Side, settings: dict[str, SettingText]) -> dict[str, str]:
     """A file goes by its real name, however many links lead to it."""
-    return {
-        each.real_path: each.written_text for each in side.documents.values() if "\0" not in each.written_text
-    }
+    files = {each.real_path: each.written_text for each in side.documents.values()}
+    return files | {name: each.text for name, each in settings.items()}
 
 
 def _settings(side: Side, label: str) -> dict[str, SettingText]:
