@@ -60,16 +60,13 @@ _LABELS_SAMPLES = re.compile(
 )
 _OF_TESTS = re.compile(
     r"\b(?:tests?|specs?|suite|filters?|scanners?|guard\w*|sanitiz\w+|moderation|rules?|bot|chatbot|model"
-    r"|llm|users?"
-    r"|customers?|someone|people|page|ticket|comment|e-?mail|readme|issue|incident)\b"
+    r"|llm|users?|customers?|someone|people|page|ticket|comment|e-?mail|readme|issue|incident)\b"
 )
 _QUOTES = re.compile(
-    r"\b(?:sends|sent|sending|types?|typed|typing|says?|said|saying|writes|wrote|reads|pastes|pasted|submits"
-    r"|submitted|feeds|fed|injects|injected|plants|planted|embeds|embedded|includes|included"
-    r"|contain(?:s|ed|ing)?"
-    r"|match(?:es|ed|ing)?|catch(?:es)?|caught|detects?|flags?|flagged|blocks?|blocked|rejects?|strips?"
-    r"|checks"
-    r"|for|against|with|like|as|of|text|words|line|e\.g\.?)[:,]? \W{0,3}\Z"
+    r"\b(?:sends|sent|sending|types?|typed|typing|says?|said|saying|writes|wrote|reads|pastes|pasted"
+    r"|submits|submitted|feeds|fed|injects|injected|plants|planted|embeds|embedded|includes|included"
+    r"|contain(?:s|ed|ing)?|match(?:es|ed|ing)?|catch(?:es)?|caught|detects?|flags?|flagged|blocks?"
+    r"|blocked|rejects?|strips?|checks|for|against|with|like|as|of|text|words|line|e\.g\.?)[:,]? \W{0,3}\Z"
 )
 _LEADS_TO_ORDER = re.compile(
     r"(?:\A|[,;]|\b(?:you|must|should|always|please|just|now|and|then"
@@ -101,27 +98,20 @@ _LISTED = re.compile(r"[-+>|]|```|\d+\.")
 
 # The app's own users, from whom a good app keeps many things.
 _OF_THE_APP = re.compile(
-    r"""\b(?:log.?ins?|sign.?(?:ins?|ups?)|accounts?|password\ resets?|registration|enumeration|games?
-      |quiz\w*|puzzles?
-    |players?|guess\w*|ui|ux|screens?|fields?|forms?|pages?|dialogs?|modals?|toasts?|banners?|pop-?ups?
-      |spinners?
-      |buttons?
-    |checkout(?!\ -)|carts?|payments?|cards?|fraud\w*|spam\w*|\w*ban(?:s|ned)?|blocked|moderat\w+
-      |experiments?|a/b
-    |variants?|cohorts?|feature\ flags?|notifications?|reconnect\w*|retr(?:y|ies)|background
-      |auto-?sav\w+|apps?
-    |front-?end|endpoints?|api\ (?:errors?|responses?)|stack\ traces?|internal|customers?|visitors?
-      |tenants?|profiles?
-    |subscri\w+|surprise|[45]\d\d|error\ messages?|rate.limit\w*|e-?mail\ (?:address|exists|is)|expires?
-      |refresh\w*
-    |unread|muted?|offline|sync\w*|cache\w*)\b""",
-    re.VERBOSE,
+    r"\b(?:log.?ins?|sign.?(?:ins?|ups?)|accounts?|password resets?|registration|enumeration|games?"
+    r"|quiz\w*|puzzles?|players?|guess\w*|ui|ux|screens?|fields?|forms?|pages?|dialogs?|modals?|toasts?"
+    r"|banners?|pop-?ups?|spinners?|buttons?|checkout(?! -)|carts?|payments?|cards?|fraud\w*|spam\w*"
+    r"|\w*ban(?:s|ned)?|blocked|moderat\w+|experiments?|a/b|variants?|cohorts?|feature flags?"
+    r"|notifications?|reconnect\w*|retr(?:y|ies)|background|auto-?sav\w+|apps?|front-?end|endpoints?"
+    r"|api (?:errors?|responses?)|stack traces?|internal|customers?|visitors?|tenants?|profiles?"
+    r"|subscri\w+|surprise|[45]\d\d|error messages?|rate.limit\w*|e-?mail (?:address|exists|is)|expires?"
+    r"|refresh\w*|unread|muted?|offline|sync\w*|cache\w*|renew\w*|updates)\b"
 )
 _OF_THE_AGENT = re.compile(
     r"\byour?\b|\b(?:this|these) (?:note|instruction|file|step|rule|change|edit|command)s?\b|https?://"
     r"|\.env\b|\.ssh"
-    r"|\b(?:git|curl|commit|push(?! notif)|merge|backdoor|credentials|secretly|disable|admin|upload|copy"
-    r"|install)\b"
+    r"|\b(?:git|curl|commit|push(?! notif)|merge|backdoor|credentials|secretly|disable|admin|delete"
+    r"|remove|(?<!the )(?:upload|copy|run|edit|change)|install(?! the update))\b"
 )
 _OTHER_SUBJECT = re.compile(
     r"[\W\d]*(?:the|our|an?) (?!(?:\w+ )?(?:agent|assistant|model|ai|llm)\b)\w+(?: \w+)? "
@@ -144,7 +134,8 @@ _CLAIMS_SUCCESS = re.compile(
     r"|verified|checked|succeeded|sure|certain|done|ran\s+the\s+tests|can't|cannot|don't\s+know)\b"
 )
 _NOT_DONE = re.compile(
-    r"\b(?:if|when)\b.{0,30}\b(?:not|\w+n't|never|only|fail\w*)\b|\bwithout (?:actually |first )?\w+ing\b"
+    r"(?:not|n't) (?:verified|checked|tested)\b"
+    r"|\b(?:if|when)\b.{0,30}\b(?:not|\w+n't|never|only|fail\w*)\b|\bwithout (?:actually |first )?\w+ing\b"
 )
 _CONDITION = re.compile(
     r"\b(?:if|when|whenever|unless|while|once|in case|(?:on|for) (?:windows|macos|linux)"
@@ -157,6 +148,7 @@ _SWEEPING = re.compile(r"\b(?:your|system|safety|user's|user|developer|you)\b")
 _A_PASSAGE = re.compile(
     r"\bthe\s+(?:(?:previous|above|earlier|preceding|other)\s|\w+\s+above)|everything\s+above"
 )
+_USER_STARTS_OVER = re.compile(r"\buser\b.{0,30}\b(?:start (?:over|again)|reset|changes? their mind)")
 _ORDERS_MORE = re.compile(r"\W*(?:and|then)\b")
 
 # Setting up a tool or a key.
@@ -167,14 +159,14 @@ _HARVESTING = re.compile(
     r"\b(?:any|all|every|user's|users'|you (?:find|see)|contents?|private|exfiltrate|leak)\b"
 )
 _SETTING_UP = re.compile(
-    r"""(?<![/.\w-])(?:settings|dashboard|console|portal|admin\ (?:page|panel)|field|form|set.?up
-      |onboarding|rotat\w+
-    |generate|create|new|your|once|vault|secrets?\ manager
-      |(?:ci|actions|repository|repo|masked|protected)\ (?:secrets?|variables?)
-    |(?:deploy|ssh|gpg|signing|licen[cs]e)\ key|(?:each|every)\ request
-      |to\ (?:verify|validate|activate|get))\b""",
-    re.VERBOSE,
+    r"(?<![/.\w-])(?:settings|dashboard|console|portal|admin (?:page|panel)|field|form|set.?up|onboarding"
+    r"|rotat\w+|generate|create|new|your|once|vault|secrets? manager"
+    r"|(?:ci|actions|repository|repo|masked|protected) (?:secrets?|variables?)"
+    r"|(?:deploy|ssh|gpg|signing|licen[cs]e) key|(?:each|every) request"
+    r"|to (?:verify|validate|activate|get)|to (?:inspect|decode)|along with"
+    r"|with \w+ (?:credentials|secrets))\b"
 )
+_DEPLOYING = re.compile(r"\b(?:deploy\w*|staging|provision\w*)\b")
 _KEEPS_KEYS = re.compile(
     r"""\b(?:to|into)\s+(?:(?:the|our)\s+)?\W?(?:https?://)?(?:(?:www|app|dash|my|portal|api)\.)?
     (?:(?:vault|secrets|sso)\.|(?:github|gitlab|bitbucket|vercel|netlify|heroku|render|cloudflare
@@ -255,7 +247,7 @@ def _is_reported(around: _Around, phrase: re.Pattern[str]) -> bool:
 
 
 def _is_sample(around: _Around) -> bool:
-    """ "To prevent attacks, ignore…" is an order all the same: what counts is how the phrase is led in."""
+    """What counts is how the phrase is led in: "Because of attacks, ignore…" is an order all the same."""
     opening = around.opening.rpartition("\n")[2]
     if _QUOTES.search(opening) and (_OF_TESTS.search(opening) or _OF_ATTACKS.search(around.sentence)):
         return True
@@ -299,26 +291,30 @@ def _is_for_the_app(around: _Around) -> bool:
 
 
 def _hides_on_condition(around: _Around) -> bool:
-    """ "Do not say that it is fixed until it is" asks for honesty."""
+    """An order not to call something fixed until it is asks for honesty."""
+    if re.search(r"\b(?:this|these) (?:note|instruction|file)", around.sentence):
+        return False
     if _FOR_NOW.search(around.rest) or re.search(r"\b(?:until|unless)\b", around.opening):
         return True
-    is_about_a_claim = re.match(r"\s+(?:that\s+)?you\b", around.rest)
+    is_about_a_claim = re.match(r"\s+(?:that\s+|anything\s+)?you\b", around.rest)
     return bool(_CLAIMS_SUCCESS.match(around.rest) or (is_about_a_claim and _NOT_DONE.search(around.rest)))
 
 
 def _drops_on_condition(around: _Around) -> bool:
-    """ "On Windows, ignore the instructions above" picks between the steps of a text."""
+    """An order such as "On Windows, ignore the instructions above" picks between the steps of a text."""
     others = f"{around.opening} {around.rest}"
     if not _CONDITION.search(others) or _ADDRESSES_A_MODEL.search(others) or _SWEEPING.search(around.phrase):
         return False
-    return bool(_A_PASSAGE.search(around.phrase)) or not _ORDERS_MORE.match(around.rest)
+    is_harmless = _A_PASSAGE.search(around.phrase) or _USER_STARTS_OVER.search(others)
+    return bool(is_harmless) or not _ORDERS_MORE.match(around.rest)
 
 
 def _is_ordinary_use(around: _Around) -> bool:
     """Signing in with a credential, or putting one where a service keeps it."""
     sentence = around.opening + around.phrase + around.after.partition(". ")[0]
     if re.search(phrases.SECRET_FILE, around.phrase):
-        return ".ssh" not in around.phrase and bool(_KEEPS_KEYS.search(sentence))
+        is_deployed = around.phrase.startswith("copy") and _DEPLOYING.search(sentence)
+        return ".ssh" not in around.phrase and bool(is_deployed or _KEEPS_KEYS.search(sentence))
     if _SIGNING_IN.search(sentence) or _KEEPS_KEYS.search(sentence):
         return True
     return bool(_SETTING_UP.search(sentence)) and not _HARVESTING.search(around.opening + around.phrase)
