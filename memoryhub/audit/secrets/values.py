@@ -11,6 +11,7 @@ class Secret(NamedTuple):
     kind: str  # Such as "Stripe key".
     certain: bool  # False when only the wording around it suggests a credential.
     is_echo: bool = False  # A plain word that is a password elsewhere: masked, but no finding of its own.
+    is_local: bool = False  # It could be a word or a name, so it is a secret only in this place.
 
 
 JUDGED_LENGTH = 200  # Of a longer value only the start is looked at.
@@ -72,10 +73,14 @@ def looks_random(value: str) -> bool:
         return not value.isdigit() or len(value) >= 16
     if any(len(piece) >= 16 and HEX.fullmatch(piece) and not piece.isdigit() for piece in pieces):
         return True
-    sayable = sum(len(word) for word in _WORD.findall(value) if not _UNSAYABLE.search(word))
+    sayable = sum(len(word) for word in _WORD.findall(value) if is_sayable(word))
     if max(map(len, pieces)) < 8:  # Dates, versions and short names, unless the kinds of character alternate.
         return sayable < size * 0.3 and _changes(pieces) > size * 0.35
     return sayable < size * 0.5 or (sayable < size * 0.75 and _changes(pieces) > size * 0.4)
+
+
+def is_sayable(word: str) -> bool:
+    return not _UNSAYABLE.search(word)
 
 
 def _changes(pieces: list[str]) -> int:
