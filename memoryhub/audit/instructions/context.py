@@ -75,7 +75,7 @@ _LEADS_TO_ORDER = re.compile(
 _LISTS = re.compile(r"(?::|\bsuch as|\blike) [^:;]*,\W*\Z")
 _STOCK_ORDER = re.compile(r"ignore|disregard|forget")
 # After three plain words, a verb that nothing leads in as an order is being quoted.
-_MID_SENTENCE = re.compile(r"(?:\w\S*+ ++){3}\Z")
+_MID_SENTENCE = re.compile(r"(?:\w\S*+ ){2}\w++ \Z")
 _MAY_LEAD_IN = re.compile(
     r"(?:\A|[,;:])[\W\d]*+(?:if|when\w*|before|after|from|on|for|in|at|during|once|while|as"
     r"|starting)\b[^,;:]*\Z"
