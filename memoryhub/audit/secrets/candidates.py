@@ -39,12 +39,12 @@ _PART = "[!#-_a-{}~À-ÖØ-öø-ɏ]"
 _PLAIN = rf"[(*']*+(?:[A-Z]?[a-z]{{3,15}}+(?![a-z])[-_./]?){{0,3}}+[.,:;)*']*+(?!{_PART})"
 _WORD = re.compile(rf"(?<!{_PART})(?!{_PLAIN}){_PART}{{4,}}+")
 _LEADING, _TRAILING = "([{*'", ".,;:)]}*'|?"
-_SETTING = re.compile(r"(?:^|[;&,?(])-{0,2}[A-Za-z_][\w.-]{0,60}+=(?![=>]|$)['(]?")
+_SETTING = re.compile(r"(?:^'?|[;&,?(])-{0,2}[A-Za-z_][\w.-]{0,60}+=(?![=>]|[.,;:)\]*']*$)['(]?")
 _PAIR = re.compile(r"(?P<user>[A-Za-z][\w.@+\\-]{1,60}+)[:/](?!/)")
 _SLASH = re.compile(r"""(?:\s/\s|(?<=\w)[/:](?=[`"])|(?<=`)[/:]|(?<=["']), ?)[`*"']{0,3}\Z""")
 _USER = re.compile(r"(?<![\w.@+\\-])([\w.@+\\-]{2,60}+)[`*\"']{0,3}\Z")
-_PATH = re.compile(r"[~.]{0,2}/[a-z._-]+/")
-_ISSUE = re.compile(r"[a-z][a-z.-]*#\d+")
+_PLACE = re.compile(r"[~.]{0,2}/[a-z._-]+/|[a-z\d.-]+\.(?:com|org|net|io|dev|app|be|ly|gl|me|co)/")
+_ISSUE = re.compile(r".+[:/][a-z][a-z.-]*#\d+|[A-Z][a-z]\w*/[\w.-]+#\d+")
 
 
 def candidates_in(text: str) -> Iterator[Candidate]:
@@ -78,15 +78,15 @@ def _parts(word: str, at: int) -> Iterator[tuple[str, int]]:
 def _judged(text: str, part: str, start: int, is_in_url: bool) -> Iterator[Candidate]:
     value = part.lstrip(_LEADING)
     start += len(part) - len(value)
-    value = value.rstrip(_TRAILING)
+    value = value.rstrip(_TRAILING).removesuffix("'s")
     end = start + len(value)
-    if len(value) < 4 or text.startswith(("...", "…"), end) or _PATH.match(value):
+    if len(value) < 4 or text.startswith(("...", "…"), end) or _PLACE.match(value):
         return
     user = ""
     if (pair := _PAIR.match(value)) and _is_a_user(pair, value):
         user, value = pair["user"], value[pair.end() :].lstrip("*'")
         start = end - len(value)
-    if not (shape := shape_of(value)) or (user and _ISSUE.fullmatch(value)):
+    if not (shape := shape_of(value)) or (user and _ISSUE.fullmatch(text, start - len(user) - 1, end)):
         return
     if shape is Shape.DATED and not part.startswith("*") and text[end : end + 1] == "*":
         shape = Shape.CHOSEN  # The star is no emphasis, but the sign that a policy asks for.

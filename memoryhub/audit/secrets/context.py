@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memoryhub.audit.secrets.candidates import Candidate, candidates_in
 from memoryhub.audit.secrets.cues import Role
 from memoryhub.audit.secrets.phrases import Phrase
-from memoryhub.audit.secrets.shapes import LONG, TOKEN, UNMISTAKABLE, Shape
+from memoryhub.audit.secrets.shapes import LONG, TOKEN, UNMISTAKABLE, Shape, shape_of
 from memoryhub.audit.secrets.surroundings import Around, Surroundings
 from memoryhub.audit.secrets.values import Secret
 
@@ -108,6 +108,7 @@ def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
     shape, entry = candidate.shape, around.entry
     before, after, column = Phrase(around.before), Phrase(around.after), Phrase(around.column)
     is_alone = not any(map(str.isalpha, around.before))
+    is_alone &= shape not in _WEAK or not around.after.startswith(" ") or after.words[:1] in "(#"
     if is_alone and entry:  # Its label is on the line above.
         before, entry = Phrase(f"{entry[0].rstrip('.')} :"), entry[1:]
     if column.ends_harmlessly or after.disowns:
@@ -119,7 +120,9 @@ def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
     elif column.names(only_outright=False) and not column.expects_a_pair:
         return
     is_quoted = around.before.endswith(("`", '"', "'"))
-    if roles := before.own_labels(is_strict=shape in _WEAK, is_quoted=is_quoted):
+    # In "token …" a UUID is the token's id, but no token has a commit.
+    is_outright = is_quoted or (shape is Shape.ID and candidate.value.isalnum() and before.ends_in_a_cue)
+    if roles := before.own_labels(is_strict=shape in _WEAK and not is_outright):
         if not (shape is Shape.NUMBER and after.is_a_unit):
             yield from (Cue(role, TIED) for role in roles)
     elif before.ends_harmlessly or (shape is not Shape.CHOSEN and before.names(shape in UNMISTAKABLE)):
@@ -141,7 +144,8 @@ def _cues(candidate: Candidate, around: Around) -> Iterator[Cue]:
         titles = around.headings if is_alone or not around.is_code else []
         below = "" if after.ends_a_sentence(0, len(after.words)) else around.below
         lines = [(line, ENTRY) for line in (around.column, *entry, below) if line]
-        yield from _farther([*lines, *((title, HEADING) for title in titles)], before.words.endswith("/"))
+        is_paired = before.words.endswith(" /" if shape in _WEAK else "/")
+        yield from _farther([*lines, *((title, HEADING) for title in titles)], is_paired)
 
 
 def _is_a_pair(candidate: Candidate, before: Phrase, lead: str) -> bool:
@@ -152,10 +156,12 @@ def _is_a_pair(candidate: Candidate, before: Phrase, lead: str) -> bool:
     if candidate.shape in _WEAK and not Phrase(lead.rpartition(candidate.user)[0]).leads_to_a_value:
         return False
     if before.expects_a_pair or (_ACCOUNT.fullmatch(candidate.user) and is_spaced):
-        return candidate.shape is not Shape.ID
+        return candidate.shape is not Shape.ID or (before.expects_a_pair and candidate.value.isalnum())
     if _ACCOUNT.fullmatch(candidate.user):
         return candidate.shape not in _WEAK
     if not is_spaced or candidate.shape in _WEAK or Phrase(candidate.user).names(only_outright=False):
+        return False
+    if shape_of(candidate.user) in UNMISTAKABLE:  # One of a list of ids.
         return False
     is_hinted = any(label.role in (Role.ACCESS, Role.ACCOUNT) for label in before.labels)
     return candidate.shape in UNMISTAKABLE or (is_hinted and candidate.shape is Shape.DATED)

@@ -14,7 +14,8 @@ _BLANK = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _FULL_STOP, _COLON = re.compile(rb"\.(?![^\s.])"), re.compile(rb":(?![^\s.])")
 # `formats` and `wording` find these, and know more placeholders.
 _OURS = ("generic-credential-uri", "curl-auth-header", "curl-auth-user", "private-key")
-_PUBLIC = re.compile(r"pk_(?:live|test)_")
+# Stripe's publishable keys, and the ids of Airtable's bases and Discord's users.
+_PUBLIC = re.compile(r"pk_(?:live|test)_|app[A-Za-z0-9]{14}$|\d{17,19}$")
 
 
 def find(text: str) -> Iterator[Secret]:

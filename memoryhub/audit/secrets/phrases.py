@@ -5,11 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from memoryhub.audit.secrets.cues import Label, Role, any_of, folded, is_unspaced, labels_in
+from memoryhub.audit.secrets.shapes import Shape, shape_of
 
 _STOP = r"[.!?](?<!e\.g\.)(?<!z\.b\.)(?: |$)|[;。]"
 _SENTENCE_END = re.compile(_STOP)
 _CLAUSE_END = re.compile(rf"{_STOP}|[,、]| (?:and|but|so|then) ")
-_ASIDE = re.compile(r" ?\([^()]*\)")
+_ASIDE = re.compile(r" ?\([^()]*\)|, [^,.;:]+,(?= (?:is|was)\b)")
+_TWO_OWNERS = re.compile(r"(?!.* (?:is|was|are|has) )(.*) and (.*:)")
 _OF = re.compile(r" (?:(?:of|for)(?: \w+){0,3}|(?:that|which)(?: \w+){1,4}) ")
 _BESIDE = re.compile(r"(?<!key)(?: \w+)? ")
 _DISOWNS = re.compile(r"\)? ?(?:is|was|as|\(|, which is)(?: ?[a-z]++){0,3}? ?")
@@ -21,6 +23,8 @@ _PRONOUN = re.compile(
 _WHOSE = re.compile(r" (?:for|of|on|to|in|at|from)(?: \w+){0,3} $")
 _NAMES_ONE = (Role.PASSWORD, Role.KEY)
 _OWNED = (*_NAMES_ONE, Role.ANY_KEY)
+_PREPOSITION = "(?:of|for|with|on|in|at|from|by) "
+_LONG_WORD = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{10,}+")
 _MARK = r"[:=>|→–—-]"
 _MOST_LABELS = 4
 _UNSPACED_GAP = 24
@@ -30,8 +34,11 @@ class _Grammar(NamedTuple):
     joint: re.Pattern[str]
     loose_joint: re.Pattern[str]
     owned: re.Pattern[str]
+    held: re.Pattern[str]
+    taken_up: re.Pattern[str]
     about: re.Pattern[str]
     name: re.Pattern[str]
+    subject: re.Pattern[str]
     lead: re.Pattern[str]
     named_after: re.Pattern[str]
     unit: re.Pattern[str]
@@ -44,18 +51,32 @@ def _grammar() -> _Grammar:
     return _Grammar(
         re.compile(joint),
         re.compile(rf"(?: ?(?:{_MARK}|[(\[,+]|{be}|{uses}|to\b|as\b))*+"),
-        re.compile(rf" {owner}(?: [^\s,;:=]++){{0,7}}?{joint}"),
+        re.compile(rf" (?:{owner}|\w+ (?:gave|sent|shared|pasted))(?: [^\s,;:=]++){{0,7}}?{joint}"),
+        re.compile(rf"(?: \w+)? {any_of('holder')} ?[:=]"),
+        re.compile(
+            rf"(?:[,;.:—–]| and| but)(?: so)?(?: now)? "
+            rf"(?:it's|(?:it|(?:the )?(?:\w+ )?one|(?:the|its) value){joint})$"
+        ),
         re.compile(rf" {any_of('about')}(?! to\b)"),
         re.compile(rf"(?<!\w){any_of('name')}(?P<joint>[ :=#(]*+| is| was)$"),
+        re.compile(
+            rf"\W*+(?:\w++ ){{0,3}}(?!{_PREPOSITION}){any_of('name')} "
+            rf"{_PREPOSITION}(?:\w++ ){{1,4}}(?:is|was)"
+        ),
         re.compile(rf"(?:[^a-z\d]|(?<!\w)(?:{be}|{uses}|to|as|then|[pwk]))$"),
         re.compile(r"\)? ?(?:\(|<-|←|(?:as|is|ist|est|es|como|comme|als)\b)(?: ?[\w']++){0,5}? ?"),
         re.compile(any_of("unit")),
     )
 
 
+def _unless_random(word: re.Match[str]) -> str:
+    """One id in some thousands spells a short cue, such as "Pw"."""
+    return "0" if shape_of(word[0]) in (Shape.RANDOM, Shape.SHORT_RANDOM) else word[0]
+
+
 class Phrase:
     def __init__(self, text: str) -> None:
-        self.words = folded(text) if text else ""
+        self.words = folded(_LONG_WORD.sub(_unless_random, text)) if text else ""
         self.labels: list[Label] = []
         for label in labels_in(self.words):
             describes = label.role is Role.HARMLESS and _NOUN.match(self.words, label.end)
@@ -65,7 +86,7 @@ class Phrase:
     def _says_whose(self, at: int) -> bool:
         """Whether a word only says whose credential is meant, as in "the key for the public dashboard"."""
         cues = [label for label in self.labels[-_MOST_LABELS:] if label.end < at]
-        cue = next((label for label in reversed(cues) if self.role_of(label) in _OWNED), None)
+        cue = next((label for label in reversed(cues) if self.role_of(label) in (*_OWNED, Role.LOGIN)), None)
         if cue is None or _CLAUSE_END.search(self.words, cue.end, at):
             return False
         return _WHOSE.search(self.words, cue.end, at) is not None
@@ -85,23 +106,32 @@ class Phrase:
     def last_role(self) -> Role | None:
         return self.role_of(self.labels[-1]) if self.labels else None
 
-    def own_labels(self, *, is_strict: bool, is_quoted: bool) -> list[Role]:
+    def own_labels(self, *, is_strict: bool) -> list[Role]:
         """The value's own cues, such as "password" in "the password for the admin account is …"."""
         roles = []
         for number in reversed(range(len(self.labels))[-_MOST_LABELS:]):
             label = self.labels[number]
             if label.role is Role.HARMLESS or self._is_qualified(number):
                 break
-            if self._joins(label, is_strict and not is_quoted):
+            if self._joins(label, is_strict):
                 roles.append(label.role)
+        if roles and not {*roles} & {*_OWNED, Role.PIN} and self._is_about_a_thing:
+            return []
         return sorted(roles, key=list(Role).index)
 
     def _joins(self, label: Label, is_strict: bool) -> bool:
         grammar, gap = _grammar(), _ASIDE.sub("", self.words[label.end :])
         if not gap:  # "password hunter22" says less than "password: hunter22", and a flag or a PIN as much.
-            return not is_strict or label.role is not Role.KEY
+            return not is_strict or label.role is not Role.KEY or " " in self.words[label.start : label.end]
         if (grammar.joint if is_strict else grammar.loose_joint).fullmatch(gap):
             return True
+        if self.role_of(label) in _OWNED and (
+            grammar.taken_up.search(gap)  # As in "…; the new one is …".
+            or (not is_strict and grammar.held.fullmatch(gap))
+        ):
+            return True
+        if both := _TWO_OWNERS.fullmatch(gap):
+            gap = " ".join(both.groups())
         is_short = is_unspaced(self.words[label.start]) and len(gap) < _UNSPACED_GAP
         return not _CLAUSE_END.search(gap) and (is_short or grammar.owned.fullmatch(gap) is not None)
 
@@ -143,8 +173,15 @@ class Phrase:
                 return True
         return False
 
+    @property
+    def _is_about_a_thing(self) -> bool:
+        """As "the sheet with the logins is …" is."""
+        return _grammar().subject.fullmatch(self.words) is not None
+
     def names(self, only_outright: bool) -> bool:
         """Under "Passwords", "Database: …" may be a password, but "database …" is a database."""
+        if self._is_about_a_thing:
+            return True
         name = _grammar().name.search(self.words, max(len(self.words) - 40, 0))
         if name is None or (name["joint"].strip() and self._says_whose(name.start())):
             return False
@@ -155,8 +192,11 @@ class Phrase:
     @property
     def leads_to_a_value(self) -> bool:
         """After any other noun, as in "customer …", a value is that thing's name."""
-        is_after_a_cue = bool(self.labels) and self.labels[-1].end == len(self.words)
-        return is_after_a_cue or _grammar().lead.search(self.words, max(len(self.words) - 16, 0)) is not None
+        return self.ends_in_a_cue or bool(_grammar().lead.search(self.words, max(len(self.words) - 16, 0)))
+
+    @property
+    def ends_in_a_cue(self) -> bool:
+        return bool(self.labels) and self.labels[-1].end == len(self.words)
 
     # Of the words after a value.
 
@@ -169,11 +209,9 @@ class Phrase:
                 self.words, 0, label.start
             ):
                 break
-            if label.role in (Role.PASSWORD, Role.KEY, Role.PIN) and _ENDS_A_LABEL.match(
-                self.words, label.end
-            ):
+            if label.role not in (Role.LOGIN, Role.ACCOUNT) and _ENDS_A_LABEL.match(self.words, label.end):
                 roles.append(label.role)
-        return next(iter(roles), None)
+        return min(roles, key=list(Role).index, default=None)
 
     @property
     def speaks_of_it(self) -> list[Label]:

@@ -48,6 +48,7 @@ _CONNECTIONS = (
     r"(?<![\w/.@-])[A-Za-z][\w.-]{0,63}+:(?!//)(?P<value>[^\s/`\"']{6,128})@"
     r"(?:(?:tcp|unix)\(|(?!v?\d+(?:\.\w+){1,2}+(?!\.\d))[\w-]{1,63}+(?:\.[\w-]{1,63}+|:\d{2,5}|/\w))",
     r"(?<![\w/.@-])[A-Za-z]\w{0,63}+/(?P<value>[^\s/`\"']{6,128})@(?://|[\w.-]{1,128}+:\d{2,5})",
+    rf"\b[Uu]ser(?:name)? \S{{1,64}} [Pp]ass {_VALUE}",
     # A line of .pgpass.
     r"(?<![\w:.-])[\w.*-]{1,128}+:(?:\d{4,5}|\*):[A-Za-z*][\w-]{0,63}+:[A-Za-z*][\w-]{0,63}+:"
     r"(?P<value>[^\s:`\"']{6,128})",
@@ -57,10 +58,20 @@ _HOOK = re.compile(r"://[^\s`)>]{0,200}?hooks?[./](?:[^\s`)>?]{0,200}/)?(?P<valu
 # Any program's, if the value leaves no doubt.
 _FLAG = re.compile(rf"(?: -[pP] | /[pP][ :]){_VALUE}")
 _PHRASE = re.compile(
-    r"(?i:pass ?phrase|password(?= is)|(?:seed|recovery) phrase|mnemonic)"
-    r"[^\n.;`\"]{0,40}(?: is|:|=)[* ]{0,4}[`\"“]"
+    r"(?i:pass ?phrase|password(?= (?:is|for|of|to) )|(?:seed|recovery) phrase|mnemonic)"
+    r"[^\n.;`\"]{0,40}(?: is|:|=| ->| →| answer| enter| type)[* ]{0,4}[`\"“]"
     r"(?P<value>[^\W_]{3,12}+(?: [^\W_]{2,12}+){2,23}+)[`\"”]"
 )
+# Their issuers fix the number of words, so they need no quotes.
+_COUNTED = [
+    re.compile(rf"(?i:{label})[^\n.;:]{{0,40}}(?: is|:|=)[* `\"]{{1,4}}(?P<value>{words})(?!\w| [a-z])")
+    for label, words in (
+        ("app(?:-specific)? password", "[A-Za-z]{4}(?: [A-Za-z]{4}){3}"),
+        ("seed|recovery (?:phrase|words)|mnemonic", "[a-z]{3,8}(?: [a-z]{3,8}){11,23}"),
+    )
+]
+# No table has such a primary key, and each Azure service does.
+_AZURE_KEY = re.compile(r"(?i:(?:prim|second)ary[ _]?key)[^\n]{1,40}?[ `\"=](?P<value>[\w+/]{43,86}+==?)")
 _NOT_A_PHRASE = re.compile(
     r"(?i)\b(?:the|your|my|and|or|is|in|to|of|be|at|too|here|for|with|from|not"
     r"|\w*words?|\w*phrase|horse|abandon|test)\b"
@@ -69,7 +80,7 @@ _KINDS = {
     **{re.compile(pattern): "password in a command" for pattern in (*_COMMANDS, *_STATEMENTS)},
     **{re.compile(pattern): "password in a connection string" for pattern in _CONNECTIONS},
 }
-_SIEVE = Sieve([*_KINDS, _FLAG, _HOOK, _PHRASE])
+_SIEVE = Sieve([*_KINDS, _FLAG, _HOOK, _PHRASE, *_COUNTED, _AZURE_KEY])
 _PORTS = re.compile(r"(?:[\d.]+:|\[[\da-f:]+\]:)?[\d-]+:[\d-]+(?:/(?:tcp|udp))?")
 _ORACLE_HOST = re.compile(r"@(?://.*|[\w.:/-]+)$")
 
@@ -77,12 +88,14 @@ _ORACLE_HOST = re.compile(r"@(?://.*|[\w.:/-]+)$")
 def find(text: str) -> Iterator[Secret]:
     for pattern in _SIEVE.passing(text):
         for match in pattern.finditer(text):
-            if pattern is _PHRASE:
+            if pattern is _PHRASE or pattern in _COUNTED:
                 if not _NOT_A_PHRASE.search(match["value"]):
                     yield Secret(*match.span("value"), "passphrase", False)
-            elif pattern is _HOOK:
+            elif pattern is _HOOK or pattern is _AZURE_KEY:
                 if shape_of(match["value"]) in (Shape.RANDOM, Shape.HEX):
-                    yield Secret(*match.span("value"), "webhook's address", False)
+                    yield Secret(
+                        *match.span("value"), "webhook's address" if pattern is _HOOK else "key", False
+                    )
             elif pattern is not _FLAG or shape_of(match["value"]) in UNMISTAKABLE:
                 yield from _password(match)
 

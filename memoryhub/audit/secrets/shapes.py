@@ -19,10 +19,10 @@ class Shape(Enum):
     RANDOM = auto()  # Long, and no person would choose it.
     SHORT_RANDOM = auto()
     HEX = auto()  # As many keys are, and every hash.
-    ID = auto()  # A commit's length, or a UUID.
+    ID = auto()  # A commit's length, a UUID, or a PGP key's id.
     CHOSEN = auto()  # Letters, a digit and a sign, as a password policy asks.
     DATED = auto()  # With capitals and digits, as in "Summer2031". Products have such names too.
-    NUMBERED = auto()  # A word and two digits, as hosts and users are called.
+    NUMBERED = auto()  # As in "Falcon42" and "falcon2031". Hosts and users have such names too.
     MIXED = auto()  # Letters with digits, or a row of words. So are many names in code.
     NUMBER = auto()
 
@@ -76,13 +76,17 @@ _NOTATION = re.compile(
     r"""[\\{}<>\[\]] | [\w.]\( | [=!]= | [a-z]{3}&&[a-z]{3} | ^\d+[*+] | ,.*[:,] | ^--  # Code.
       | ^\w+(?:\.\w+){2,}!$ | ^\$[A-Z_0-9]+$ | ^[A-Z_]+\$\d$ | ^0x[0-9a-fA-F]{1,15}$
       | ^[@./~$-]\w+[./-] | \*[./_-] | [./_-]\* | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$  # Paths.
-      | @(?:v?\d+(?:\.[\dx]|$)(?<!@\d\d)|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40})  # Versions.
+      | @(?:v?\d+\.[\dx]|v\d+$|\d$|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40})  # Versions.
       | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d | \w\.\.\w | ^(?:[0-9a-f]{7,40}|HEAD|main)[~^]
-      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@[A-Za-z]+\d*$ | ^\#[a-z]+-[a-z\d-]+$  # People.
-      | ^[\w/.-]*[a-z]/[\w.-]+\#\d+$ | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,8}$  # Tickets.
+      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@(?:[A-Za-z]+\d?|[a-z]+\d*)$  # People.
+      | ^\#[a-z]+(?:-[a-z\d-]+|\d)$ | ^[a-z]+\#[a-z-]+\d?$  # Channels and selectors.
+      | ^[a-z][a-z\d._-]*:(?:latest|v\d+)$ | ^\.[A-Z_]+$ | ^@\( | %% | ^%.*%$ | ^::  # Images and scripts.
+      | ^[A-Za-z]{3,}\+\d$ | \d\.\d+\+$ | ^~\d+(?:[,.]\d+)?(?:-?[a-z]+)?$  # Sums and bounds.
+      | ^(?:[\w/.-]*[a-z]/[\w.-]+|[a-z]+-[a-z\d-]+)\#\d+$
+      | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,8}$  # Tickets.
       | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$ | ^\d+(?:x\d+|k-\d+)+ | ^\#[0-9a-fA-F]{3,8}\b  # Amounts.
       | (?<![^-/:_T])%[sdYmH]\W | [a-z]{3}%2[\dA-F].*[a-z]{3} | &\#x?\d+;  # Escapes.
-      | ^(?i:ctrl|cmd|alt|shift|meta)\+ | ^[a-z\d]+(?:\+[a-z\d]+){2,}$  # Combinations.
+      | ^(?i:ctrl|cmd|alt|shift|meta|f\d\d?)\+ | ^[a-z\d]+(?:\+[a-z\d]+){2,}$  # Combinations.
       | (?<![^\W_])(?i:x{3,})(?![^\W_])  # Left out.
     """,
     re.VERBOSE,
@@ -91,20 +95,26 @@ _TERMS = re.compile(
     r"(?i)(?:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|hs|rs|es|ps|ed|x|pkcs|tls|tlsv|ipv|http|int|float|fido|wpa"
     r"|win|arm|amd|rfc|iso|curve|x?chacha|poly|secp|nistp|mlkem|kyber|hmac|ecdhe?|ecdsa|gcm|cbc|ctr|psk|with|a|p|v"
     r"|url|oaep|kw|id|r|k)(?:-?\d{1,5}+)?[-_/+]?){1,8}"
+    r"|(?:chrom(?:e|ium)|firefox|safari|edge|node|python|java|php|ruby|postgres(?:ql)?|windows|ubuntu|debian"
+    r"|android|i(?:pad)?os|iphone|pixel|office|angular|react)\d{1,3}"
 )
 _SIGN = re.compile(r"[!@#$%^&*?+~]")
 _DATED = re.compile(
     r"(?:[A-Z][a-z]{2,}+[-_.]?){1,4}\d{2,6}(?:[A-Za-z]{0,3}|(?:[-_.]?[A-Za-z][a-z]{2,}+){1,2})"
     r"|(?=.*[a-z])[a-z\d]*[A-Z][A-Za-z\d]*\d\d"
 )
+_NUMBERED = re.compile(r"[A-Z][a-z]{5,}\d\d|[a-z]{4,}\d{4}")
 _GROUPS = re.compile(r"([^\W_]{4,8})(?:-[^\W_]{4,8})+", re.ASCII)
+_STRAY_LETTER = re.compile(r"[A-Z]{2}[a-z][A-Z]{2}|[-_][a-z][A-Z]{2}|[a-z][A-Z][a-z][A-Z]{2}")
 _SEGMENT = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]")
 _SHORT_WORD = re.compile(r"(?i)a[st]|by|db|do|go|i[dfnops]|js|m[esy]|no|o[fknrs]|to|u[ip]|v")
 _ROW_OF_WORDS = re.compile(r"[A-Za-z]{3,}([-.])[A-Za-z]{3,}(?:\1[A-Za-z]{3,}){2,}")
 _KEY_CHARACTERS = re.compile(r"[\w+/~.:=-]+", re.ASCII)
 _BASE64 = re.compile(r"[\w+/=-]+|[\w.-]+\.[\w-]*[A-Z\d][\w-]{5,}", re.ASCII)
-_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}+(?:[A-Z][a-z]{2,}+|To|Of|As|By)+[A-Z]{2,5}")
+_CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}+(?:[A-Z][a-z]{2,}+|To|Of|As|By)+[A-Z]{2,5}|[a-z]{5,}[A-Z]{2,3}")
+_PART_NUMBER = re.compile(r"[A-Z]{2,6}\d{1,2}[A-Z]{0,2}\d{2,5}[A-Z]?")
 _ONE_WORD = re.compile(r"(?:[A-Z]{2,5}-)?[A-ZÀ-Þa-zß-ɏ][a-zß-ɏ]++\d?")
+_PGP_ID = re.compile(r"[0-9A-F]{16}")
 _SEPARATORS = re.compile(r"[-_./:]")
 
 
@@ -137,7 +147,7 @@ def _shape_of(value: str) -> Shape | None:
         return None if is_a_sample or len(value) < 4 else Shape.NUMBER
     if len(value) < SHORTEST_PASSWORD or is_something_else(value) or _PUBLIC_ID.search(value):
         return None
-    if UUID.fullmatch(value) or (HEX.fullmatch(value) and len(value) == 40):
+    if UUID.fullmatch(value) or (HEX.fullmatch(value) and len(value) == 40) or _PGP_ID.fullmatch(value):
         return Shape.ID
     if HEX.fullmatch(value) and len(value) >= LONG:
         return Shape.HEX
@@ -146,6 +156,8 @@ def _shape_of(value: str) -> Shape | None:
     is_generated = has_random_core(value) or _alternates(value)
     if _NOTATION.search(value) and not (is_generated and _BASE64.fullmatch(value)):
         return None
+    if _PART_NUMBER.fullmatch(value):
+        return Shape.MIXED
     is_random = _alternates(value) or (looks_random(value) and (is_generated or not _is_a_name(value)))
     chosen = _as_chosen(value)
     if is_random and not HEX.fullmatch(value) and (chosen is not Shape.CHOSEN or len(value) >= LONG):
@@ -204,9 +216,12 @@ def _as_chosen(value: str) -> Shape | None:
         if has_digit and len(value) >= 8 and (is_mixed_case or "@" not in value):
             return Shape.CHOSEN
         return Shape.MIXED if has_digit or re.search(r"[A-Za-z][!@#$%^&*]+[A-Za-z]", value) else None
+    if _NUMBERED.fullmatch(value) and not HEX.fullmatch(value):
+        return Shape.NUMBERED
     if len(value) >= 8 and (_DATED.fullmatch(value) or _is_scrambled(value)):
-        return Shape.NUMBERED if re.fullmatch(r"[A-Z][a-z]+\d\d", value) else Shape.DATED
-    return Shape.MIXED if (has_digit and "/" not in value) or _ROW_OF_WORDS.fullmatch(value) else None
+        return Shape.DATED
+    is_odd = has_digit or (len(value) >= 8 and _STRAY_LETTER.search(value))
+    return Shape.MIXED if (is_odd and "/" not in value) or _ROW_OF_WORDS.fullmatch(value) else None
 
 
 def _is_scrambled(value: str) -> bool:

@@ -25,7 +25,8 @@ _TEMPLATE = re.compile(
 # Long enough not to turn up by chance in a real key.
 _FILLER = re.compile(
     r"example|placeholder|redacted|change[_-]?(?:me|it|this)|replace[_-]?(?:me|with|this)|x{5}|0{8}"
-    r"|12345678|abcdefg|deadbeef|foobar|a1b2c3d4|(?<![a-z0-9])(?:your|dummy|fake|sample|insert)[_-]|[_-]here$",
+    r"|12345678|abcdefg|deadbeef|foobar|a1b2c3d4|abc123(?:def|xyz)"
+    r"|(?<![a-z0-9])(?:your|dummy|fake|sample|insert)[_-]|[_-]here$",
     re.IGNORECASE,
 )
 _STOCK = re.compile(
