@@ -19,7 +19,7 @@ from memoryhub.files.paths import printable
 from memoryhub.runtimes.workspace import Workspace
 from projects.checkouts.looking import Look
 from projects.checkouts.masking import Masker
-from projects.findings import assignees, editions, exclusions, waivers
+from projects.findings import assignees, editions, exclusions, following, waivers
 from projects.findings.quoting import excerpts as excerpts
 from projects.models import Checkout, Episode, Finding, Project, RulePolicy, Waiver
 from projects.models.causes import cause_of
@@ -92,10 +92,12 @@ def store(checkout: Checkout, rows: Iterable[Finding], *, fleet: bool = False) -
     in_scope = Q(rule__in=FLEET_RULES) if fleet else ~Q(rule__in=FLEET_RULES)
     known = {finding.fingerprint: finding for finding in checkout.findings.filter(in_scope)}
     now = timezone.now()
-    for row in {row.fingerprint: row for row in rows}.values():
+    current = {row.fingerprint: row for row in rows}
+    following.follow_lines(checkout, known.values(), current)
+    for row in current.values():
         old = known.pop(row.fingerprint, None)
         if old is None:
-            row.checkout, row.state = checkout, State.CLOSED  # `restate` opens it.
+            row.checkout, row.first_seen, row.state = checkout, now, State.CLOSED  # `restate` opens it.
             row.save()
         elif old.closed_at or any(getattr(old, field) != getattr(row, field) for field in _REPORTED_FIELDS):
             if any(getattr(old, field) != getattr(row, field) for field in _JUDGED_FIELDS):
@@ -135,7 +137,8 @@ def levels_for(project_id: int | None) -> dict[str, str]:
 @transaction.atomic
 def restate(checkout: Checkout) -> None:
     """Work out each finding's severity, state and group, and the counts that lists show. It reads no file."""
-    live = list(checkout.findings.exclude(state=State.CLOSED, closed_at__isnull=False, waiver=None))
+    settled = Q(state=State.CLOSED, closed_at__isnull=False, waiver=None)
+    live = list(checkout.findings.exclude(settled).select_related("waiver"))
     levels = levels_for(checkout.project_id) if live else {}
     excluded = exclusions.in_force(checkout.project_id) if live else Exclusion()
     in_force = waivers.in_force(checkout.project_id) if live else {}
@@ -149,7 +152,7 @@ def restate(checkout: Checkout) -> None:
         is_off = level == OFF or excluded.covers(finding.name)
         finding.state = State.CLOSED if finding.closed_at else State.OFF if is_off else State.OPEN
         finding.rank = RANKS[finding.severity]
-        if not (finding.closed_at and waivers.is_out_of_sight(finding, checkout, live)):
+        if not (finding.closed_at and waivers.waits_for(finding, checkout, live)):
             has_ended_one |= _follow_waiver(finding, in_force)
         if finding.waiver_id and finding.state == State.OPEN:
             finding.state = State.WAIVED

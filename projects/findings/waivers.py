@@ -1,4 +1,4 @@
-"""What a waiver covers, and when it ends. It never comes back, even if the finding does."""
+"""What a waiver covers, and when it ends. One that has ended never comes back, even if the finding does."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -6,15 +6,14 @@ from datetime import date
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from memoryhub.runtimes.registry import STORE_KINDS
 from memoryhub.runtimes.survey import Reach
-from memoryhub.runtimes.workspace import WORKSPACE_AREA
+from projects.findings import sight
 from projects.models import Checkout, Finding, Waiver
+from projects.models.causes import ABOUT_TEXT
 from projects.models.findings import NO_LAST_DAY, RANKS
 
 Ending = Waiver.Ending
 SCOPE = ("severity", "rule_severity", "reach", "exposed")
-_BLINDING_RULES = ("invalid-manifest", "unreadable")
 # A setting has no reach, and is in force.
 _REACH_RANKS = {reach: rank for rank, reach in enumerate(reversed(("", *Reach)))}
 
@@ -91,14 +90,14 @@ def complete(waiver: Waiver, finding: Finding) -> None:
     waiver.save(update_fields=list(lacking))
 
 
-def is_out_of_sight(closed: Finding, checkout: Checkout, others: Iterable[Finding]) -> bool:
-    """Whether a waived finding closed only because its file could not be examined. Its waiver then waits."""
-    if not closed.waiver_id:
+def waits_for(closed: Finding, checkout: Checkout, others: Iterable[Finding]) -> bool:
+    """Whether the waiver of a finding that has closed stays in force, in case the finding returns."""
+    if not closed.waiver:
         return False
-    if checkout.state != Checkout.State.ACTIVE and closed.name.partition("/")[0] not in STORE_KINDS:
-        return True
-    places = {closed.name, *(f"{WORKSPACE_AREA}/{manifest}" for manifest in closed.manifests)}
-    return any(f.rule in _BLINDING_RULES and not f.closed_at and f.name in places for f in others)
+    # The same text is as harmless when it returns, as with a branch. A link that dies again is news.
+    is_about_text = bool(closed.secret_hash) or closed.rule in ABOUT_TEXT
+    is_kept = closed.waiver.is_false_positive and is_about_text
+    return not closed.waiver.ended_at and (is_kept or sight.is_out_of_sight(closed, checkout, others))
 
 
 def ending_for(waiver: Waiver, left: Finding) -> Ending | None:

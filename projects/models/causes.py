@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from projects.models.findings import Finding
 
 # Their fingerprints hold the offending text, so they mean the same in anyone's store.
-_ABOUT_TEXT = ("conflict-markers", "hidden-text", "prompt-breakout", "suspicious-instruction")
+ABOUT_TEXT = ("conflict-markers", "hidden-text", "prompt-breakout", "suspicious-instruction")
 _UPKEEP_OF_A_FILE = ("dead-link", "duplicate-entry")
 _UPKEEP_OF_A_STORE = ("unlinked-topic",)
 
@@ -22,7 +22,7 @@ def cause_of(finding: "Finding", address: str) -> str:
         parts = (finding.checkout_id, area)
     elif finding.rule in _UPKEEP_OF_A_FILE:
         parts = (finding.checkout_id, finding.name)
-    elif finding.rule in _ABOUT_TEXT or (area == "workspace" and finding.rule != "secret"):
+    elif finding.rule in ABOUT_TEXT or (area == "workspace" and finding.rule != "secret"):
         parts = (address, finding.fingerprint, finding.exposed or "")
     else:  # A person's own file, or a secret whose value is not known, only looks like that of another clone.
         parts = (finding.checkout_id, finding.fingerprint)

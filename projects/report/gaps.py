@@ -15,7 +15,6 @@ from projects.models.projects import ALL_RUNTIMES
 
 State = Checkout.State
 _NAMED = 3
-_UNREADABLE = Finding.objects.filter(rule="unreadable", closed_at=None)
 
 
 class Gap(NamedTuple):
@@ -34,6 +33,10 @@ class Checked(NamedTuple):
     projects_with_rules_off: int
 
 
+def _has(rule: str) -> Q:
+    return Q(pk__in=Finding.objects.filter(rule=rule, closed_at=None).values("checkout"))
+
+
 def _reasons() -> dict[str, Q]:
     """A checkout counts under the first that holds for it."""
     silent = Mirror.objects.filter(contact_at__lt=timezone.now() - timedelta(seconds=settings.STALE_SECONDS))
@@ -44,7 +47,8 @@ def _reasons() -> dict[str, Q]:
         "Machine has not synced lately": Q(pk__in=silent.exclude(checkout=None).values("checkout")),
         "Not checked for every agent": ~Q(searched_for=ALL_RUNTIMES),
         "Only the store is checked": Q(state__in=(State.STORE_ONLY, State.ORPHANED)),
-        "Some file cannot be read": Q(pk__in=_UNREADABLE.values("checkout")),
+        "Some file cannot be read": _has("unreadable"),
+        "Some manifest is rejected": _has("invalid-manifest"),
         "Some file is excluded": Q(pk__in=ExcludedFile.objects.values("checkout")),
     }
 

@@ -1,22 +1,27 @@
 """How findings went in a period. Those open at its start, plus the opened, less the ended, are open now."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import date, timedelta
 from enum import StrEnum
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
-from memoryhub.runtimes.registry import STORE_KINDS
-from projects.findings.waivers import _BLINDING_RULES
+from projects.findings import sight
 from projects.models import Checkout, Episode, Finding, Waiver
 from projects.people import access
 from projects.report.ages import band_of
 
 State = Finding.State
 _WORST_LISTED = 5
+_READ = (
+    *("severity", "state", "name", "manifests", "secret_hash", "first_seen", "reopened_at", "closed_at"),
+    *("waiver__kind", "checkout__state"),
+)
 
 
 class Ending(StrEnum):
@@ -27,6 +32,7 @@ class Ending(StrEnum):
     WAIVED = "Waived"
     OFF = "Turned off by policy"
     UNSEEN = "No longer checked"  # Its file cannot be read now, so it may still be there.
+    MOVED = "Secret is still elsewhere in the checkout"
 
 
 class Ledger(NamedTuple):
@@ -67,11 +73,11 @@ def ledger_of(checkouts: QuerySet[Checkout], first_day: date) -> Ledger:
 
     ended = {ending: Counter[str]() for ending in Ending}
     fixed_on, times = Counter[date](), []
-    for row in _with_endings(lasts):
-        ended[ending := _ending_of(row)][row.finding__severity] += 1
-        if ending is Ending.FIXED:
-            fixed_on[row.ended] += 1
-            times.append((row.finding__closed_at - row.since).total_seconds())
+    for finding, ending in _endings(lasts, checkouts):
+        ended[ending][finding.severity] += 1
+        if ending is Ending.FIXED and finding.closed_at:
+            fixed_on[timezone.localdate(finding.closed_at)] += 1
+            times.append((finding.closed_at - (finding.reopened_at or finding.first_seen)).total_seconds())
 
     still_open = Finding.objects.filter(access.within(checkouts), state=State.OPEN).order_by()
     aged = still_open.alias(since=Coalesce("reopened_at", "first_seen")).annotate(band=band_of("since"))
@@ -95,27 +101,32 @@ def ledger_of(checkouts: QuerySet[Checkout], first_day: date) -> Ledger:
     )
 
 
-def _with_endings(episodes: QuerySet[Episode]) -> QuerySet[Episode, Any]:
-    blinding = Finding.objects.filter(
-        checkout=OuterRef("finding__checkout"),
-        name=OuterRef("finding__name"),
-        rule__in=_BLINDING_RULES,
-        closed_at=None,
+def _endings(lasts: QuerySet[Episode], checkouts: QuerySet[Checkout]) -> Iterator[tuple[Finding, Ending]]:
+    """The finding of each of these episodes, and why it is not open."""
+    live = Finding.objects.filter(access.within(checkouts), closed_at=None).order_by()
+    secrets = set(live.exclude(secret_hash="").values_list("checkout", "secret_hash"))
+    blinding = defaultdict(list)
+    for each in live.filter(rule__in=sight.BLINDING_RULES):
+        blinding[each.checkout_id].append(each)
+    marks_at_closing = Waiver.objects.filter(
+        Q(ended_at=None) | Q(ended_at__gte=OuterRef("closed_at")),
+        project=OuterRef("checkout__project"),
+        fingerprint=OuterRef("fingerprint"),
+        kind=Waiver.Kind.FALSE_POSITIVE,
+        created_at__lte=OuterRef("closed_at"),
     )
-    since = Coalesce("finding__reopened_at", "finding__first_seen")
-    return episodes.annotate(is_unread=Exists(blinding), since=since).values_list(
-        *("ended", "is_unread", "since", "finding__severity", "finding__state", "finding__closed_at"),
-        *("finding__name", "finding__waiver__kind", "finding__checkout__state"),
-        named=True,
-    )
-
-
-def _ending_of(row: Any) -> Ending:
-    if row.finding__state == State.OFF:
-        return Ending.OFF
-    if row.finding__state == State.WAIVED:
-        is_false = row.finding__waiver__kind == Waiver.Kind.FALSE_POSITIVE
-        return Ending.FALSE_POSITIVE if is_false else Ending.WAIVED
-    is_in_store = row.finding__name.partition("/")[0] in STORE_KINDS
-    is_away = row.finding__checkout__state != Checkout.State.ACTIVE and not is_in_store
-    return Ending.UNSEEN if is_away or row.is_unread else Ending.FIXED
+    ended = Finding.objects.filter(pk__in=lasts.values("finding")).order_by()
+    rows = ended.select_related("checkout", "waiver").only(*_READ)
+    for finding in rows.annotate(was_false=Exists(marks_at_closing)):
+        if finding.state == State.OFF:
+            yield finding, Ending.OFF
+        elif finding.was_false or finding.decision == Waiver.Kind.FALSE_POSITIVE:
+            yield finding, Ending.FALSE_POSITIVE  # Deleting its line afterwards fixes nothing.
+        elif finding.state == State.WAIVED:
+            yield finding, Ending.WAIVED
+        elif sight.is_out_of_sight(finding, finding.checkout, blinding[finding.checkout_id]):
+            yield finding, Ending.UNSEEN
+        elif (finding.checkout_id, finding.secret_hash) in secrets:
+            yield finding, Ending.MOVED
+        else:
+            yield finding, Ending.FIXED

@@ -32,6 +32,8 @@ def _lines(report: Report) -> Iterator[str]:
         yield unchecked_by_policy(checked.excluded.files)
     if checked.off_everywhere:
         yield f"Rules that the hub’s policy turns off: {', '.join(checked.off_everywhere)}."
+    if checked.projects_with_rules_off:
+        yield f"Projects that turn a rule off: {checked.projects_with_rules_off:,}."
     yield f"Open now: {', '.join(counted(ledger.open_now[each], each) for each in Severity)}."
     ended = "".join(
         f" {ending}: {counts.total():,}."

@@ -1,5 +1,6 @@
 """The report's figures, from real files and decisions, and sending it."""
 
+import os
 import shutil
 from collections import Counter
 from datetime import datetime, timedelta
@@ -13,8 +14,10 @@ from projects import findings, webhooks
 from projects.models import Delivery, Episode, Finding, Grant, Mirror, Revision, Role, Webhook
 from projects.report import sending
 from projects.report.ledger import Ending
+from projects.report.message import text_of
 from projects.webhooks.delivering import deliver_due
 from tests.projects.machines.laptop import Laptop
+from tests.projects.triage.pages import act
 from tests.receiver import receiving
 from tests.standards import fleet
 from tests.world import HEADER, made_up_secret, manifest, words, write
@@ -87,6 +90,46 @@ def test_a_workspace_that_is_gone_has_fixed_nothing(world, lead):
     assert shown.ledger.fixed == Counter()
     assert shown.ledger.ended[Ending.UNSEEN]["error"] + shown.ledger.open_now["error"] == 1
     assert (shown.checked.whole, [gap.size for gap in shown.checked.gaps]) == (0, [1])
+
+
+def test_a_false_positive_is_no_fix_even_when_its_line_is_deleted(world, lead):
+    shop = world.scanned(store={"MEMORY.md": f"{HEADER}{leaks()}- See [it](gone.md)\n"})
+    act(lead, lead.get("/audit/"), "false-positive")
+    for _ in ("marked", "deleted"):
+        ledger = report(lead).ledger
+        assert errors(ledger) == (0, 1, {"false_positive": 1}, 0)
+        assert (ledger.ended[Ending.FALSE_POSITIVE]["warning"], ledger.fixed_on) == (1, Counter())
+        write(shop.index, HEADER)
+        world.scan()
+
+
+def test_a_manifest_with_a_typo_has_fixed_nothing_and_is_not_covered(world, lead):
+    pinned = manifest("project_memory: notes.md")
+    shop = world.scanned(files={"app.yaml": pinned, "notes.md": leaks()})
+    write(shop.root / "app.yaml", pinned + "agents: [\n")
+    world.scan()
+    shown = report(lead)
+    assert errors(shown.ledger) == (0, 2, {"unseen": 1}, 1)
+    assert [gap.reason for gap in shown.checked.gaps] == ["Some manifest is rejected"]
+
+
+def test_what_an_unreadable_file_imported_is_not_fixed(world, lead):
+    shop = world.scanned(files={"GEMINI.md": "@notes.md\n", "notes.md": leaks()})
+    os.truncate(shop.root / "GEMINI.md", 2**27)
+    world.scan()
+    assert errors(report(lead).ledger) == (0, 2, {"unseen": 1}, 1)
+
+
+def test_a_secret_is_not_fixed_by_renaming_its_file(world, lead):
+    shop = world.scanned(files={"CLAUDE.md": leaks()})
+    (shop.root / "CLAUDE.md").rename(shop.root / "AGENTS.md")
+    world.scan()
+    assert errors(report(lead).ledger) == (0, 2, {"moved": 1}, 1)
+
+
+def test_the_message_counts_projects_with_a_rule_off(world, lead):
+    findings.set_policy(world.scanned(files={"CLAUDE.md": leaks()}).checkout.project, {"secret": "off"})
+    assert "Projects that turn a rule off: 1." in text_of(report(lead))
 
 
 def test_it_names_what_is_not_covered(world, lead):
