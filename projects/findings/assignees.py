@@ -29,14 +29,17 @@ def inherit(checkout: Checkout, joined: Sequence[Finding]) -> None:
             earlier[cause].append((project == checkout.project_id, at, user))
 
     @cache
-    def sees_it(user: int) -> bool:
-        return access.seen_by(User.objects.get(pk=user)).filter(pk=checkout.pk).exists()
+    def may_get_it(user: int, is_own: bool) -> bool:
+        """Whoever assigned it in another project may have no say here, so its viewers do not qualify."""
+        person = User.objects.get(pk=user)
+        sees_it = access.seen_by(person).filter(pk=checkout.pk).exists()
+        return sees_it and (is_own or access.may_edit(person, checkout))
 
     for finding in joined:
         for is_own, at, user in sorted(earlier[finding.cause], key=lambda each: each[:2], reverse=True):
             if finding.assigned_at and not (is_own and at > finding.assigned_at):
                 break
-            if sees_it(user) if user else is_own:
+            if may_get_it(user, is_own) if user else is_own:
                 finding.assignee_id, finding.assigned_at = user, at
                 break
 

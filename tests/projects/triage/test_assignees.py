@@ -72,7 +72,7 @@ def test_a_member_that_comes_back_gets_the_groups_latest(world, reviewer):
 def test_a_shared_secret_goes_only_to_those_who_see_each_project(world, reviewer, leak):
     a, b = (world.scanned(name, store=leak) for name in "ab")
     c, _ = (world.scanned(name, store={"MEMORY.md": "- clean\n"}) for name in "cd")
-    dev, other = person("dev", viewer=[a, c]), person("other", reviewer=[b])
+    dev, other = person("dev", viewer=[a], editor=[c]), person("other", reviewer=[b])
     assert assign(reviewer, dev.user).endswith("to dev. Left out: 1 is in a project that dev cannot see.")
     assert "Partly assigned to dev" in words(reviewer.get("/audit/"))
     assert "dev" not in words(other.get("/audit/")).split() and waiting(other) == 1
@@ -81,6 +81,15 @@ def test_a_shared_secret_goes_only_to_those_who_see_each_project(world, reviewer
         write(index, leak["MEMORY.md"])
     world.scan()
     assert holders() == ["dev", None, "dev", None]
+
+
+def test_another_projects_reviewer_cannot_park_a_later_finding_with_a_viewer(world, leak):
+    theirs, ours = world.scanned("theirs", store=leak), world.scanned("ours", store={"MEMORY.md": "- a\n"})
+    stranger, boss = person("stranger", reviewer=[theirs]), person("boss", reviewer=[ours])
+    assign(stranger, person("guest", viewer=[theirs, ours]).user)
+    write(ours.index, leak["MEMORY.md"])
+    world.scan()
+    assert (holders(), waiting(boss)) == ([None, "guest"], 1)
 
 
 def test_it_outlasts_a_new_remote(world, reviewer):
