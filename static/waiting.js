@@ -21,6 +21,12 @@ async function showWaiting() {
     link.append(badge);
     link.title = sentence; // A screen reader reads it as the link's description.
   }
+  // The audit's page counts findings, so without this it would not show the number on its link.
+  const tile = document.getElementById("waiting-groups");
+  if (!tile) return;
+  const groups = waiting.audit?.count ?? 0;
+  tile.hidden = !groups;
+  tile.querySelector("b").textContent = `${groups.toLocaleString("en")} group${groups === 1 ? "" : "s"}`;
 }
 
 if (siteNavigation) {

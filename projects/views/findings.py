@@ -20,7 +20,7 @@ from memoryhub.files.errors import Conflict, HubError
 from projects import findings
 from projects.checkouts.looking import OutOfReach
 from projects.edits import bases, repairing
-from projects.findings import waivers
+from projects.findings import exclusions, waivers
 from projects.index.indexing import fresh_look
 from projects.models import Checkout, Finding, Role, Waiver
 from projects.operations import erasing
@@ -109,6 +109,7 @@ def finding(request: HttpRequest, number: int) -> HttpResponse:
         "waivers": shown.checkout.project.waivers.filter(fingerprint=shown.fingerprint),
         "copies": copies.exclude(pk=shown.pk).select_related("checkout")[:50] if shown.secret_hash else [],
         "explanation": explained(shown.rule),
+        "is_excluded": exclusions.in_force(shown.checkout.project_id).covers(shown.name),
         "members": members.count(),
         "triage_query": urlencode({"finding": str(shown.pk), "project": shown.checkout.ref, "state": "any"}),
         "people": access.people_in(Checkout.objects.filter(pk=shown.checkout_id)).order_by("username"),

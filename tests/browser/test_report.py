@@ -26,6 +26,12 @@ def test_counts_follow_the_work_and_the_report_prints_on_one_page(world, page):
         page.get_by_role("button", name="Accept", exact=True).click()
         expect(inbox).to_have_text("Inbox")
 
+        audit.click()
+        page.get_by_label("Severity").select_option("note")
+        expect(page.get_by_role("heading", name="No finding matches")).to_be_visible()
+        page.get_by_role("link", name="1 group Waiting for me").click()
+        expect(page.locator("#results")).to_contain_text("1 finding in 1 group")
+
         page.goto(f"{server.url}/audit/policy/")
         page.get_by_role("link", name="Excluded paths").click()
         page.get_by_label("Paths to exclude").fill("tests/")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects.models import ExcludedPaths, InboxItem, Review
+from projects.models import ExcludedPaths, Finding, InboxItem, Review
 from tests.world import HEADER, made_up_secret, manifest, words, write
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
@@ -83,3 +83,12 @@ def test_a_bad_pattern_keeps_what_was_typed(shop, lead):
     assert "“../tests” has" in words(response)
     assert "docs/\n../tests" in response.text
     assert not ExcludedPaths.objects.exists()
+
+
+def test_a_findings_page_says_why_it_is_off(world, lead):
+    world.scanned(files={"tests/AGENTS.md": f"{made_up_secret()}\n"})
+    url = Finding.objects.get().get_absolute_url()
+    lead.post("/audit/policy/", {"secret": "off"})
+    assert "the policy turns off its rule" in words(lead.get(url))
+    lead.post("/audit/excluded/", {"patterns": "tests/"})
+    assert "the policy excludes its file" in words(lead.get(url))
