@@ -39,7 +39,7 @@ _NEW_OBJECTS_PER_COLLECTION = 50_000
     "--config",
     "policy_path",
     type=_FILE,
-    help="A TOML file that sets rules' severities, and says which runtime an app is for.",
+    help="A TOML file that sets rules' severities, excludes paths, and says which runtime an app is for.",
 )
 @counted_option
 @pizzapi_homes_option

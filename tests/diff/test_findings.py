@@ -77,6 +77,17 @@ def test_a_change_cannot_switch_off_its_own_check(clone, world, leak, revisions,
     assert "ci/policy.toml" in report["notes"][0]
 
 
+def test_an_excluded_path_hides_a_finding_until_it_moves_out(clone, leak):
+    policy = ("--config", clone.root / "policy.toml")
+    clone.commit({"policy.toml": '[paths]\nexclude = ["samples/"]', "CLAUDE.md": "A.\n"})
+    clone.commit({"samples/CLAUDE.md": leak})
+    report = clone.report("HEAD~", "HEAD", *policy)
+    assert rules(report) == [] and "The policy leaves 1 file unchecked." in report["notes"]
+    clone.commit({"samples/CLAUDE.md": None, "api/CLAUDE.md": leak})
+    assert rules(clone.report("HEAD~", "HEAD", *policy)) == ["secret"]
+    assert rules(clone.report("HEAD~", "HEAD")) == []
+
+
 def test_a_baseline_counts_once_the_base_has_it(clone, leak):
     baseline = clone.root / "baseline.json"
     clone.commit({})

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
+from memoryhub.audit.exclusion import unchecked_by_policy
 from memoryhub.audit.finding import Finding
 from memoryhub.audit.hit import counted as number_of
 from memoryhub.audit.policy_file import PolicyFile
@@ -44,19 +45,38 @@ def compare(
         unknowns.append(
             f"Sessions in {number_of(len(rest), 'more folder')}, such as {example}, are not compared."
         )
-    found = new_findings(old.audited, new.audited, policies.policy_for(new.audited.workspace))
-    findings = [_shown(finding, showing) for finding in found if finding.fingerprint not in accepted]
-    held = len(found) - len(findings)
+    findings, notes = _findings_and_notes(old, new, policies, accepted)
     readers = (reader for side in (new, old) for reader in side.surveys[root].readers)
     return Difference(
         prompts=tuple(prompts.changes),
         files=tuple(file_changes(old, new, prompts, showing)),
-        findings=tuple(findings),
+        findings=tuple(_shown(finding, showing) for finding in findings),
         unknowns=tuple(unknowns),
-        notes=(f"The baseline accepts {number_of(held, 'new finding')}.",) if held else (),
+        notes=tuple(notes),
         compared=tuple(dict.fromkeys(showing.sentence(reader.name) for reader in readers)),
         facts=tuple(facts_between(old, new, showing)),
     )
+
+
+def _findings_and_notes(
+    old: Side, new: Side, policies: PolicyFile, accepted: Container[str]
+) -> tuple[list[Finding], list[str]]:
+    """The new findings to report, and what to say of the others."""
+    workspace = new.audited.workspace
+    exclusion = policies.exclusion_for(workspace)
+
+    def is_excluded(finding: Finding) -> bool:
+        return exclusion.covers(workspace.name_of(finding.path))
+
+    found = new_findings(old.audited, new.audited, policies.policy_for(workspace), is_excluded)
+    checked = [finding for finding in found if not is_excluded(finding)]
+    reported = [finding for finding in checked if finding.fingerprint not in accepted]
+    notes = []
+    if held := len(checked) - len(reported):
+        notes.append(f"The baseline accepts {number_of(held, 'new finding')}.")
+    if unchecked := exclusion.paths_in(new.audited) | {each.path for each in found if is_excluded(each)}:
+        notes.append(unchecked_by_policy(len(unchecked)))
+    return reported, notes
 
 
 def _shown(finding: Finding, showing: Showing) -> Finding:

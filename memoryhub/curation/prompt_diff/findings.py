@@ -1,6 +1,6 @@
 """The findings that a change brings, apart from those that it only moves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memoryhub.audit.engine import audit_each, hits_of
 from memoryhub.audit.finding import Finding
@@ -10,11 +10,13 @@ from memoryhub.files.source import stat_or_none
 from memoryhub.runtimes.survey import Survey
 
 
-def new_findings(before: Survey, after: Survey, policy: Policy) -> list[Finding]:
-    """One that has become more severe is new."""
+def new_findings(
+    before: Survey, after: Survey, policy: Policy, is_excluded: Callable[[Finding], bool]
+) -> list[Finding]:
+    """One that has become more severe is new. So is one that leaves an excluded path, where nobody saw it."""
     olds, news = audit_each([(before, policy), (after, policy)])
     known, kept = ({finding.fingerprint: finding for finding in each} for each in (olds, news))
-    gone = [finding for finding in olds if finding.fingerprint not in kept]
+    gone = [finding for finding in olds if finding.fingerprint not in kept and not is_excluded(finding)]
     come = [finding for finding in news if finding.fingerprint not in known]
     moved = set(_moved(before, after, gone, come))
 
