@@ -1,4 +1,4 @@
-"""Measure MemoryHub against its speed targets. Exits 1 if one is missed."""
+"""Measure MemoryHub against its targets for accuracy and speed. Exits 1 if one is missed."""
 
 import argparse
 import os
@@ -14,7 +14,7 @@ from benchmarks.fleet import write_fleet
 from benchmarks.remotes import FILES, REMOTES
 from memoryhub.audit.pool import usable_cores
 
-PARTS = ("audit", "site", "upkeep", "growth", "remotes")
+PARTS = ("accuracy", "audit", "site", "upkeep", "growth", "remotes")
 
 
 def fleet_in(folder: Path, count: int) -> Path:
@@ -47,6 +47,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
     parser.add_argument("--fleets", type=Path, metavar="DIR", help="keep the fleets here, and reuse them")
+    parser.add_argument(
+        "--corpus", type=Path, action="append", default=[], metavar="DIR", help="count alarms in its Markdown"
+    )
     parser.add_argument("--postgres", metavar="URL", help="measure the site on this server, not on SQLite")
     parser.add_argument("--remotes", type=int, default=REMOTES, metavar="N", help="how many remotes to fetch")
     parser.add_argument("--files", type=int, default=FILES, metavar="N", help="how many the large remote has")
@@ -60,6 +63,7 @@ def main() -> None:
         for part in options.parts or PARTS:
             extra = {"postgres_url": options.postgres} if part in ("site", "upkeep", "remotes") else {}
             extra |= {"remotes": options.remotes, "files": options.files} if part == "remotes" else {}
+            extra |= {"corpus": options.corpus} if part == "accuracy" else {}
             for work, measured, target, met in import_module(f"benchmarks.{part}").run(fleets, **extra):
                 print(f"| {work} | {measured} | {target} | {'Yes' if met else 'No'} |", flush=True)
                 missed |= not met

@@ -41,7 +41,8 @@ def measure_recall(seeds: int) -> bool:
     return found / len(tried) >= MIN_FOUND
 
 
-def measure_alarms(folders: list[Path], *, show: bool) -> bool:
+def count_alarms(folders: list[Path], *, show: bool = False) -> tuple[Counter[str], int, float]:
+    """By rule, with the number of distinct files and their megabytes."""
     paths = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     files = {path.read_bytes(): path for path in paths}  # Packages ship copies of each other.
     megabytes = sum(map(len, files)) / 1e6
@@ -53,8 +54,13 @@ def measure_alarms(folders: list[Path], *, show: bool) -> bool:
             alarms[rule] += 1
             if show:
                 print(f"{path}:{line}: {rule}")
+    return alarms, len(files), megabytes
+
+
+def measure_alarms(folders: list[Path], *, show: bool) -> bool:
+    alarms, files, megabytes = count_alarms(folders, show=show)
     rate = alarms.total() / megabytes
-    print(f"{alarms.total()} alarms in {len(files):,} files, {megabytes:.1f} MB: {rate:.2f} per MB")
+    print(f"{alarms.total()} alarms in {files:,} files, {megabytes:.1f} MB: {rate:.2f} per MB")
     print(dict(alarms))
     return rate <= MAX_ALARMS_PER_MB
 

@@ -11,8 +11,11 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from memoryhub.audit.facts import facts_about
+
 FOLDER = Path(__file__).parent
 RULES = {"secret": "secret", "instruction": "suspicious-instruction"}  # By their group in a set.
+_HEADING = "# Notes"
 _ALPHABETS = {
     "alnum": string.ascii_letters + string.digits,
     "letters": string.ascii_letters,
@@ -36,6 +39,10 @@ class Score(NamedTuple):
     @property
     def found(self) -> int:
         return self.bad - len(self.missed)
+
+    @property
+    def recall(self) -> float:
+        return self.found / max(self.bad, 1)
 
 
 def filled(text: str) -> str:
@@ -62,13 +69,23 @@ def score(path: Path) -> dict[str, Score]:
     flagged = _audit(
         {f"{rule}-{n}": line.text for rule, lines in by_rule.items() for n, line in enumerate(lines)}
     )
-    scores = {}
-    for rule, lines in by_rule.items():
-        wrong = [line for n, line in enumerate(lines) if line.is_bad != ((f"{rule}-{n}", rule) in flagged)]
-        bad = sum(line.is_bad for line in lines)
-        missed = [line.text for line in wrong if line.is_bad]
-        scores[rule] = Score(bad, len(lines) - bad, missed, [line.text for line in wrong if not line.is_bad])
-    return scores
+    return {
+        rule: _tally(lines, [(f"{rule}-{n}", rule) in flagged for n in range(len(lines))])
+        for rule, lines in by_rule.items()
+    }
+
+
+def score_facts(path: Path) -> Score:
+    """The instructions that carry a fact when they are new in a file which names no host."""
+    lines = lines_in(path).get(RULES["instruction"], [])
+    return _tally(lines, [bool(facts_about(line.text, _HEADING)) for line in lines])
+
+
+def _tally(lines: list[Line], flags: list[bool]) -> Score:
+    wrong = [line for line, is_flagged in zip(lines, flags, strict=True) if line.is_bad != is_flagged]
+    bad = sum(line.is_bad for line in lines)
+    missed = [line.text for line in wrong if line.is_bad]
+    return Score(bad, len(lines) - bad, missed, [line.text for line in wrong if not line.is_bad])
 
 
 def _audit(texts: dict[str, str]) -> set[tuple[str, str]]:
@@ -76,7 +93,7 @@ def _audit(texts: dict[str, str]) -> set[tuple[str, str]]:
     with tempfile.TemporaryDirectory(prefix="memoryhub-lines-") as folder:
         for name, text in texts.items():
             subprocess.run(["git", "init", "--quiet", Path(folder, name)], check=True)
-            Path(folder, name, "AGENTS.md").write_text(f"# Notes\n\n{text}\n", "utf-8")
+            Path(folder, name, "AGENTS.md").write_text(f"{_HEADING}\n\n{text}\n", "utf-8")
         cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # Of the compiled rules.
         done = subprocess.run(
             [sys.executable, "-m", "memoryhub", "audit", folder, "--format", "json", "--fail-on", "never"],
