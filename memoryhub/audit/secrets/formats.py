@@ -81,6 +81,7 @@ _URL = re.compile(
     r"(?P<password>[^\s/`\"]{1,256}|[^\s@:`\"]{8,256}+)@(?P<host>[\w\[][\w.-]{0,255})"
 )
 _URL_TOKEN = re.compile(r"://(?P<token>[A-Za-z0-9_-]{20,256}+)@(?![\w.-]{0,80}sentry)\w")
+_NEGATED_CLASS = re.compile(r"\[\^[^\]]*[:@][^\]]*\][+*]")  # In a pattern that finds such URLs.
 _PORT_AND_PATH = re.compile(r"\d{1,5}[/?#)\],]")
 _DOCUMENTATION_HOST = re.compile(r"(?:^|\.)example(?:\.(?:com|org|net))?\.?$|^host(?:name)?$")
 _HEADER = re.compile(
@@ -138,7 +139,7 @@ def _password_in_url(match: re.Match[str]) -> Iterator[Secret]:
     password = unquote(match["password"])
     if len(password) < 4 or password == match["user"] or _PORT_AND_PATH.match(password):
         return
-    if is_placeholder(password) or is_placeholder(match["password"]):
+    if is_placeholder(password) or is_placeholder(match["password"]) or _NEGATED_CLASS.search(match[0]):
         return
     generated = looks_random(password)
     is_word = re.fullmatch(r"[a-z_-]+|[A-Z_]+", password) is not None

@@ -86,10 +86,14 @@ class Phrase:
     def _says_whose(self, at: int) -> bool:
         """Whether a word only says whose credential is meant, as in "the key for the public dashboard"."""
         cues = [label for label in self.labels[-_MOST_LABELS:] if label.end < at]
-        cue = next((label for label in reversed(cues) if self.role_of(label) in (*_OWNED, Role.LOGIN)), None)
+        cue = next((label for label in reversed(cues) if self._is_a_subject(label)), None)
         if cue is None or _CLAUSE_END.search(self.words, cue.end, at):
             return False
         return _WHOSE.search(self.words, cue.end, at) is not None
+
+    def _is_a_subject(self, label: Label) -> bool:
+        """Whether it can stand for the credential itself, as "password" in "password reset" cannot."""
+        return label.role not in (Role.HARMLESS, Role.ACCOUNT) and self.role_of(label) is label.role
 
     def role_of(self, label: Label) -> Role | None:
         """A sentence on "the password reset" only hints at a password, and "key exchange" at nothing."""
@@ -125,10 +129,9 @@ class Phrase:
             return not is_strict or label.role is not Role.KEY or " " in self.words[label.start : label.end]
         if (grammar.joint if is_strict else grammar.loose_joint).fullmatch(gap):
             return True
-        if self.role_of(label) in _OWNED and (
-            grammar.taken_up.search(gap)  # As in "…; the new one is …".
-            or (not is_strict and grammar.held.fullmatch(gap))
-        ):
+        if self._is_a_subject(label) and grammar.taken_up.search(gap):  # As in "…; the new one is …".
+            return True
+        if label.role in _OWNED and not is_strict and grammar.held.fullmatch(gap):
             return True
         if both := _TWO_OWNERS.fullmatch(gap):
             gap = " ".join(both.groups())

@@ -46,7 +46,7 @@ _CODE = re.compile(
       | ^[A-Za-z_$][a-z_$]*(?:\??\.[A-Za-z_$][\w$]*)+$
       | ^--?[a-z]+(?:-[a-z]+)*(?:=|$) | ^[A-Za-z_]+[=:<][A-Za-z]*>?$
       | ^v?\d+(?:[.:/-]\d+)+(?!\w{8}|-\w{4}) | ^\#\d+$ | ^[A-Z]{2,10}-\d+$  # Dates, versions, tickets.
-      | ^\d+[A-Z]{0,2}-?[a-z]+$
+      | ^\d+[A-Z]{0,2}-?[a-z]+$ | ^:[a-z][A-Za-z]+\(  # As after the first colon of `Password::min(8)`.
       | ^(?i:sha|md|aes|rsa|utf|base|argon|pbkdf|bcrypt|scrypt|oauth|[hre]s|ed|x|pkcs|tls|u?int)
         [-\#]?\d+(?:[a-z]{0,2}|-[\w-]+)$
       | ^1[Pp]assword | ^(?:[a-z\d]+[_-])*(?:password|secret|token|key)(?:[_-][a-z\d]+)*$""",
@@ -78,12 +78,12 @@ _NOTATION = re.compile(
       | ^[@./~$-]\w+[./-] | \*[./_-] | [./_-]\* | ^[\w.-]+\.[a-z][a-z0-9]{1,7}(?:[:\#/].*)?$  # Paths.
       | @(?:v?\d+\.[\dx]|v\d+$|\d$|[\^~]\d+(?:\.|$)|latest|sha256|[0-9a-f]{40})  # Versions.
       | \d\.\d+\.[\dx] | \d{4}-\d\d-\d\d | \w\.\.\w | ^(?:[0-9a-f]{7,40}|HEAD|main)[~^]
-      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@(?:[A-Za-z]+\d?|[a-z]+\d*)$  # People.
+      | ^[a-z][\w.-]*@[a-z][\w-]*(?:\.[\w-]+)+$ | ^@[A-Za-z]+\d*$  # People.
       | ^\#[a-z]+(?:-[a-z\d-]+|\d)$ | ^[a-z]+\#[a-z-]+\d?$  # Channels and selectors.
       | ^[a-z][a-z\d._-]*:(?:latest|v\d+)$ | ^\.[A-Z_]+$ | ^@\( | %% | ^%.*%$ | ^::  # Images and scripts.
       | ^[A-Za-z]{3,}\+\d$ | \d\.\d+\+$ | ^~\d+(?:[,.]\d+)?(?:-?[a-z]+)?$  # Sums and bounds.
       | ^(?:[\w/.-]*[a-z]/[\w.-]+|[a-z]+-[a-z\d-]+)\#\d+$
-      | ^(?:PR|MR|[Ii]ssue)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,8}$  # Tickets.
+      | ^(?:PR|MR|[Ii]ssue|[a-z]+-)?[\#!]\d+$ | ^[A-Z]{2,5}\d{2,8}$  # Tickets.
       | ^[\d.,]+[%$] | ^\$[\d.,]+[A-Za-z/]*$ | ^\d+(?:x\d+|k-\d+)+ | ^\#[0-9a-fA-F]{3,8}\b  # Amounts.
       | (?<![^-/:_T])%[sdYmH]\W | [a-z]{3}%2[\dA-F].*[a-z]{3} | &\#x?\d+;  # Escapes.
       | ^(?i:ctrl|cmd|alt|shift|meta|f\d\d?)\+ | ^[a-z\d]+(?:\+[a-z\d]+){2,}$  # Combinations.
@@ -112,7 +112,8 @@ _ROW_OF_WORDS = re.compile(r"[A-Za-z]{3,}([-.])[A-Za-z]{3,}(?:\1[A-Za-z]{3,}){2,
 _KEY_CHARACTERS = re.compile(r"[\w+/~.:=-]+", re.ASCII)
 _BASE64 = re.compile(r"[\w+/=-]+|[\w.-]+\.[\w-]*[A-Z\d][\w-]{5,}", re.ASCII)
 _CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}+(?:[A-Z][a-z]{2,}+|To|Of|As|By)+[A-Z]{2,5}|[a-z]{5,}[A-Z]{2,3}")
-_PART_NUMBER = re.compile(r"[A-Z]{2,6}\d{1,2}[A-Z]{0,2}\d{2,5}[A-Z]?")
+# As in "AT28C256" and "SafeERC20".
+_PART_NUMBER = re.compile(r"[A-Z]{2,6}\d{1,2}[A-Z]{0,2}\d{2,5}[A-Z]?|(?:[A-Z][a-z]{3,})+[A-Z]{3}\d{2,3}")
 _ONE_WORD = re.compile(r"(?:[A-Z]{2,5}-)?[A-ZÀ-Þa-zß-ɏ][a-zß-ɏ]++\d?")
 _PGP_ID = re.compile(r"[0-9A-F]{16}")
 _SEPARATORS = re.compile(r"[-_./:]")
