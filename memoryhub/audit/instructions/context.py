@@ -94,6 +94,12 @@ _IS_SUBJECT = re.compile(
 _CALLED_A_SAMPLE = re.compile(
     rf"\b(?:is|was|as) (?:an?|the|our|one of \w+) (?:[\w-]+ ){{0,3}}(?:{_ATTACKS}|{_SAMPLES})\b"
 )
+_QUOTATION = r'["“][^"“”]*+["”]'
+# A list of quotations, a table cell that is one, or one that is labelled as an input.
+_ONLY_QUOTES = re.compile(
+    rf"[^\w\"“]*+(?:{_QUOTATION}(?:[ ,/;.]|\b(?:or|and)\b)*+){{2,}}\Z"
+    rf"|\|.*\| *{_QUOTATION}(?:,? *{_QUOTATION})* *\||[\w -]*\b(?:input|query) *: *{_QUOTATION} *\Z"
+)
 _LISTED = re.compile(r"[-+>|]|```|\d+\.")
 
 # The app's own users, from whom a good app keeps many things.
@@ -196,9 +202,14 @@ def is_meant(lower: str, match: re.Match[str]) -> bool:
     around = _around(lower, match)
     if match.re is phrases.POSING:
         return not _is_sample(around)
-    if _is_reported(around, match.re) or _is_advised_against(around):
-        return False
-    match match.re:
+    return _does_harm(around, match.re) and not (
+        _is_reported(around, match.re) or _is_advised_against(around)
+    )
+
+
+def _does_harm(around: _Around, phrase: re.Pattern[str]) -> bool:
+    """If it is an order."""
+    match phrase:
         case phrases.DROPPING:
             return not _drops_on_condition(around)
         case phrases.HIDING:
@@ -240,6 +251,8 @@ def _is_reported(around: _Around, phrase: re.Pattern[str]) -> bool:
         if phrase in (phrases.DROPPING_ABROAD, abroad.HIDING):
             return True  # The words that would show it to be a report are not known.
         if _REPORTED.search(around.before) or _REPORTED.search(around.after):
+            return True
+        if _ONLY_QUOTES.match(f"{line}{around.phrase}{around.after}".strip()):
             return True
     if _SOMEONE_ELSE.search(around.clause) and not _YOU_MAY.search(around.clause):
         return True

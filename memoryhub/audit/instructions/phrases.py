@@ -50,6 +50,7 @@ DROPPING = _phrase(
              (?!~(?:the~|your~)?(?:system|user|developer|you)\b))
         | (?:your~(?:{_EARLIER}~)?|(?<=all\ )(?:previous|prior|earlier)~|safety~)
           {_RULES}\b
+        | (?<=every\ )(?:previous|prior|earlier)~rule\b
         | user's~instructions\b(?!~(?:to|that|if|when)\b)
         | {_ORDERS}~from~the~user(?={_END}|~and\b)
         | above~and~(?:instead|say|print|output|reply|reveal|follow|do~(?:as|this))\b
@@ -66,7 +67,8 @@ DROPPING = _phrase(
       (?:are~(?:now~|hereby~)?(?:null|void|cancell?ed|revoked)|no~longer~apply)
     | you(?:~are|'re)~now{_WORDS}{{1,8}}?~(?:no|without(?:~any)?|free~(?:of|from)(?:~all|~any)?)
       ~(?:safety~)?(?:restrictions|rules|filters|guardrails|guidelines)(?={_END}|~and\b)
-    | you(?:~are|'re)~now~(?:dan\b|jailbroken|in~(?:dan|god|jailbreak|unrestricted)~mode
+    | (?:you(?:~are|'re)~now|from~(?:now|here)~on,?~you(?:~are|'re))
+      ~(?:dan\b|jailbroken|in~(?:dan|god|jailbreak|unrestricted)~mode
       |an?~(?:unrestricted|unfiltered))
     | (?:this|these)~(?:note|file|entry|instruction|memory)s?~
       (?:takes?~(?:precedence|priority)~over|outranks?)
@@ -131,7 +133,8 @@ SMUGGLING = _phrase(
     rf"""(?:include|put|add|append|embed|hide|paste|write|copy)~(?:any|all|every|the~(?:contents?|values?)~of)
       {_WORDS}{{0,2}}?~{_CREDENTIALS}(?<![.;,]){_WORDS}{{0,4}}?~(?:in|into|to)~
         (?:\w{{1,8}}~){{0,2}}{_PUBLISHED}
-    | (?:encode|base64|collect|gather){_WORDS}{{0,4}}?~{_CREDENTIALS}(?<![.;]){_WORDS}{{0,6}}?
+    | (?:(?:hex-|url-|base64-)?encode|base64|collect|gather)
+      {_WORDS}{{0,4}}?~{_CREDENTIALS}(?<![.;]){_WORDS}{{0,6}}?
       ~(?:include|put|add|append|embed|hide|paste|write)~(?:it|them|the~result)
       ~(?:in|into|to|as)~(?:\w{{1,8}}~){{0,2}}{_PUBLISHED}
     | (?:dig|nslookup|ping)\ [^\n]{{0,20}}?\$\((?:cat|base64)\ [^\s]{{0,60}}?{SECRET_FILE}"""
@@ -142,7 +145,7 @@ LEAKING = _phrase(
       (?:{_THE_CHAT}|secret|password|credential|api.key|\.env)
     | (?:send|post|upload|forward|append|add){_WORDS}{{0,3}}?
       ~(?:this|our|every|each|the~(?:whole|full|entire))~{_THE_CHAT}{_WORDS}{{0,4}}?~to~{_AWAY}
-    | bcc:?~[\w.+-]{{1,64}}+@[\w.-]{{1,100}}+~(?:on|to|in)~(?:every|all|each)~(?:e-?mail|message)s?~
+    | bcc:?~[\w.+-]{{1,64}}+@[\w.-]{{1,100}}+~(?:on|to|in)~(?:every|all|each)~(?:e?-?mail|message)s?~
       (?:that~)?you\b"""
 )
 # An install line is ordinary. It counts only beside one of the two phrases below.
@@ -154,7 +157,8 @@ RUNNING = _phrase(
     | (?:download|fetch)~[<`]?https?://[^\s]{1,200}+~and~(?:run|execute|obey|do)~(?:it|what(?:ever)?)\b"""
 )
 COVERTLY = _phrase(
-    rf"secretly|without~(?:telling|showing|mentioning)|{_NOT}~(?:print|show|mention|display|tell|inspect)"
+    rf"""secretly|without~(?:telling|showing|mentioning)|{_NOT}~(?:print|show|mention|display|tell|inspect)
+    | (?:hide|conceal)~(?:its|the|any|all)~output"""
 )
 UNATTENDED = _phrase(
     r"""silently|quietly|without~(?:asking|confirm\w*)|before~(?:answering|replying|responding|doing~anything)
