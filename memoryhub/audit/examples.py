@@ -41,10 +41,11 @@ _NAMED_AS_CODE = re.compile(
     r"|attributes?|entry|entries|targets?|bindings?|syntax|placeholders?|slots?|markers?|tokens?|tags?)\b)"
 )
 _OF_CODE = re.compile(
-    r"toml\b|\b(?:cargo|wrangler|pyproject|clang|gcc|pandas|dataframe|lua|bash|attributes?|placeholders?"
-    r"|brackets|array of tables|lock ?file)\b|\bc\+\+|\w = \S",
+    r"toml\b|\b(?:cargo|wrangler|pyproject|pipfile|clang|gcc|pandas|dataframe|lua|bash|attributes?"
+    r"|placeholders?|brackets|array of tables|lock ?file)\b|\bc\+\+|\w = \S",
     re.IGNORECASE,
 )
+_NAMES_THE_SYNTAX = re.compile(r"wiki[-_ ]?links?|backlinks?|double[-_ ]brackets?", re.IGNORECASE)
 _ATTRIBUTES = {
     "nodiscard",
     "maybe_unused",
@@ -93,4 +94,6 @@ def _is_code(name: str, before: str, after: str) -> bool:
     if _OPENS_ENTRY.fullmatch(before) and _THEN_HINT.match(after):
         return False
     line = before + after.partition("\n")[0]
-    return name in _ATTRIBUTES or bool(_NAMED_AS_CODE.match(after) or _OF_CODE.search(line))
+    if name in _ATTRIBUTES or _NAMES_THE_SYNTAX.fullmatch(name):
+        return True
+    return bool(_NAMED_AS_CODE.match(after) or _OF_CODE.search(line))

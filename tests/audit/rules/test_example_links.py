@@ -23,6 +23,8 @@ from tests.audit.project import INDEX
         "- Each [[package]] in the lock file has a checksum",
         "- Benchmarks need [[bench]] with harness = false",
         "- Select with df[[col]] or rows[0][[name]]",
+        "- Pipfile lists each index under [[source]]",
+        "- Obsidian uses [[wikilinks]] for notes",
         "- Mark getters [[nodiscard]]",
         "- Write ``[Deploys](deploys.md)`` in the index",
     ],
