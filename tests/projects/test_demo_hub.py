@@ -17,7 +17,10 @@ def test_the_demo_shows_each_feature_and_is_loaded_once(world, lead):
     add_demo()
     scanning.scan()
     assert InboxItem.objects.first().file.checkout.name == "design-system"
-    assert InboxItem.objects.count() == 6
+    assert InboxItem.objects.count() == 7
+    unreported = InboxItem.objects.all()[1]
+    assert not unreported.finding_ids
+    assert [kind for _, kind, _ in unreported.facts] == ["piped-download", "new-host"]
     statuses = set(AppSummary.objects.values_list("review_status", flat=True))
     assert statuses == {"approved", "waiting", "drifted", "never-reviewed"}
     assert Finding.objects.filter(state="waived").count() == 1
