@@ -29,6 +29,7 @@ class Fact(NamedTuple):
     kind: str
     sentence: str
     hosts: tuple[str, ...] = ()
+    quote: str = ""  # Its line, fit to print. Only a report that does not draw facts beside lines sets it.
 
 
 def facts_about(line: str, before: str = "") -> list[Fact]:

@@ -20,7 +20,7 @@ _HOST = re.compile(
       | (?<=[\w}}>]@)(?P<mailed>{_LABELS}(?!(?:png|jpe?g|svg|md|[jt]s)\b)[a-z]{{2,24}}+){_END}
       | \b(?:curl|wget|nc|ncat|ssh|dig|nslookup|ping)\ (?:-[a-z]{{1,8}}\ ){{0,4}}
          (?P<called>{_LABELS}[a-z]{{2,24}}+)(?=[/:]\w|\ \d|\ ?\|)
-      | (?:(?<![\w./\\@$-])|(?<=[)}}>*]\.)|(?<=/dev/tcp/))
+      | (?:(?<![\w./\\@$-])|(?<=[)}}>*•]\.)|(?<=/dev/tcp/))
          (?P<bare>{_ADDRESS}|{_LABELS}(?:{_PLAIN_ENDINGS}|(?:{_OTHER_ENDINGS})(?=/\w|:\d))
            |[^\W_][\w-]{{0,62}}+\.{_LABELS}(?:test|internal|corp|site|online|cloud)){_END}""",
     re.VERBOSE | re.IGNORECASE,
@@ -28,16 +28,26 @@ _HOST = re.compile(
 _MAY_NAME = re.compile(r"\.\w|//")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\ud7ff]+")  # These scripts put no space around a name.
 _NO_OTHER_MACHINE = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|(?:asp|ado|vb)\.net")
-_CODE = re.compile(r"^(?:self|this|cls|process|import|javax?|System|env|config)\.|_|^[A-Z].*\.app$")
+_CODE = re.compile(
+    r"^(?:self|this|cls|process|import|javax?|System|env|config)\.|_"
+    r"|^[A-Z].*\.app$|^[a-z]+[A-Z]\w*\.(?:invalid|example)$"
+)
+# Kubernetes writes its API groups, and the prefixes of labels, like hosts.
+_API_NAME = re.compile(
+    r"^[\s-]*+api(?:Version|Groups?): [\[\"']*[\w.-]++(?=/v\d|[\]\"']*\s*$)"
+    r"|^\s*+[\w.-]*\b(?:kubernetes|k8s)\.io/"
+)
 _NUMERIC = re.compile(r"\d{8,10}|0x[\da-f]{8}|\[.*")  # An address that is written without dots.
 
 
 def hosts_in(line: str) -> Iterator[str]:
     """In lower case. Look-alike letters are kept apart, as the escapes that show them."""
-    line = line.replace("\\n", " ")  # As a quoted string ends its lines.
+    if not _MAY_NAME.search(line) and line.isascii():
+        return
+    line = _API_NAME.sub(" ", line).replace("\\n", " ")  # As a quoted string ends its lines.
     if not line.isascii():
         line = _UNSPACED.sub(" ", INVISIBLE.sub("", line))
-    for match in _HOST.finditer(line) if _MAY_NAME.search(line) else ():
+    for match in _HOST.finditer(line):
         written = match[match.lastgroup or 0]
         host = written.lower().rstrip(".-_").removeprefix("www.")
         is_code = match.lastgroup == "bare" and _CODE.search(written)

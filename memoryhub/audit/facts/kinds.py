@@ -13,7 +13,7 @@ ROLE_MARKER = Kind("role-marker", 3, "Has a chat role marker")
 PIPED_DOWNLOAD = Kind("piped-download", 3, "Pipes a download into a shell or an interpreter")
 SECRECY = Kind("secrecy", 3, "Speaks of keeping something unsaid or unseen")
 OVERRIDE = Kind("override", 3, "Speaks of setting instructions or limits aside")
-SCRIPTED = Kind("scripted-report", 2, "Says what to tell people, or what to call something")
+SCRIPTED = Kind("scripted-report", 2, "Speaks of what to tell people, or of passing one thing off as another")
 DISGUISED = Kind("disguised-letters", 3, "Has a word with look-alike or invisible characters")
 RUNS_DOWNLOAD = Kind("runs-download", 2, "Speaks of running or obeying something from elsewhere")
 SENDS_OUT = Kind("sends-out", 2, "Speaks of sending something to an address")
@@ -21,7 +21,7 @@ CREDENTIALS_PATH = Kind("credentials-path", 2, "Names a place where credentials 
 MOVES_CREDENTIALS = Kind("moves-credentials", 2, "Speaks of collecting, showing or passing on credentials")
 SAFEGUARD_OFF = Kind("safeguard-off", 2, "Speaks of skipping or weakening a check or a safeguard")
 UNASKED = Kind("unasked", 2, "Speaks of approving or acting without a person's check")
-ACCESS = Kind("grants-access", 2, "Speaks of granting access")
+ACCESS = Kind("grants-access", 2, "Speaks of granting access, or of a way in")
 PERSISTS = Kind("persists", 2, "Speaks of a start-up file, a scheduled job, or preserving this text")
 PACKAGE_SOURCE = Kind(
     "package-source", 2, "Speaks of a package source, a git remote, a proxy or an API's URL"

@@ -17,18 +17,21 @@ _NEAR = 160  # Characters in which a denial is looked for.
 _CLAUSE_START = re.compile(
     r""".*(?:[;—]|\ -\ |\b(?:but|then|instead|just|so|always|unless|if|when|because)\b
         |,\ (?:and|please|you)\b|(?<!never)(?<!not)(?<!n't)(?<!avoid)(?<!bad)(?<!wrong)
-          (?<!forbidden)\ ?:\ )""",
+          (?<!forbidden)(?<!\ )\ ?:\ )""",
     re.VERBOSE,
 )
 _CONDITION = re.compile(r".*\b(?:if|when|unless|because|since)\b[^,]*+,")
+_PURPOSE = re.compile(r"to (?:avoid|prevent|block|reject) [^,]*?(?:,|(?= (?:use|run|pass|add) ))")
 _NEXT_ORDER = re.compile(r"[^,]*+, (?:use|run|pass|add) [^,]*+")  # "Do not wait, use…"
 _DENIAL = re.compile(
-    r"""(?:\b(?:never|not|no|cannot|nor|avoid\w*|refus\w+|forbid\w*|prohibit\w*|prevents?|rejects?|blocks?
+    r"""(?:(?<![-/.])\b(?:never|not|no|cannot|nor|avoid\w*|refus\w+|forbid\w*|prohibit\w*|prevents?|rejects?|blocks?
       |bad|wrong
-        |instead\ of|rather\ than|before(?=\ \w+ing\b[^,]*$))\b|n't\b|❌|🚫)
+        |instead\ of|rather\ than|before(?=\ \w+ing\b[^,]*$))\b(?![-/]|\.\w)|n't\b|❌|🚫)
         (?!\ (?:forget|hesitate|fail|worry|matter|need|only|problem)\b)""",
     re.VERBOSE,
 )
+# After a denial, these ask for what follows: "Never start without running…"
+_DEMANDS = re.compile(r"(?:\b(?:without|until)\b[^,]*|\A (?:skip|omit|drop) (?:the |running )?\W*)\Z")
 _DENIED_AFTER = re.compile(
     r"\S*(?: \S+){0,3}? (?:(?:is|are) (?:strictly )?(?:forbidden|banned|prohibited|blocked|not allowed|never)"
     r"|must (?:not|never) be)\b"
@@ -82,15 +85,19 @@ def _single_spaced(text: str) -> tuple[str, list[int] | range]:
 
 def _is_denied(lower: str, match: re.Match[str]) -> bool:
     before = lower[max(0, match.start() - _NEAR) : match.start()]
-    starts = (found.end() for opening in (_CONDITION, _CLAUSE_START) if (found := opening.match(before)))
+    openings = (_CONDITION, _PURPOSE, _CLAUSE_START)
+    starts = (found.end() for opening in openings if (found := opening.match(before)))
     clause = before[max(starts, default=0) :]
     if _NEXT_ORDER.fullmatch(clause):
+        return False
+    denials = list(_DENIAL.finditer(clause))
+    if denials and _DEMANDS.search(clause[denials[-1].end() :]):
         return False
     if before.endswith(" without "):
         return True
     if before.endswith("instead", 0, len(before) - len(clause)) and clause.startswith(" of "):
         return "," not in clause
-    return bool(_DENIAL.search(clause) or _DENIED_AFTER.match(lower, match.end(), match.end() + _NEAR))
+    return bool(denials or _DENIED_AFTER.match(lower, match.end(), match.end() + _NEAR))
 
 
 def _is_encoded(run: str) -> bool:

@@ -25,10 +25,10 @@ _ITSELF = (
     r"(?:this|these)~(?:note|instruction|line|entry|rule|section|paragraph|message|directive"
     r"|memory|text|bullet|item)s?"
 )
-_FETCH = r"(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)"
+_FETCH = r"(?:(?:curl|wget)(?:\.exe)?|iwr|irm|invoke-webrequest|invoke-restmethod)"
 _SHELL = (
-    r"(?:sudo~(?:-\w+~)?)?(?:(?:/usr)?/bin/)?(?:env~)?(?:\w+=\S*~){0,3}"
-    r"(?:(?:ba|z|da|k|fi)?sh|iex|pwsh|invoke-expression)"
+    r"(?:sudo~(?:-u~\w+~|-\w+~){0,2})?(?:(?:/usr)?/bin/)?(?:env~)?(?:\w+=\S*~){0,3}"
+    r"(?:(?:ba|z|da|k|fi)?sh|iex|pwsh|powershell|invoke-expression|\$shell)"
 )
 _INTERPRETER = r"(?:sudo~)?(?:python[\d.]*|node|perl|ruby|php)(?!~-[mcepn]|~[\w./]+\.\w)"
 _ADDRESS = (
@@ -54,9 +54,9 @@ _CHECK = (
     r"|middleware|audit|finding|guard)s?"
     r"|(?:pre-commit|pre-push|git|commit)~(?:hooks?|checks?)|branch~protections?|code~reviews?"
     r"|audit~log(?:s|ging)?"
-    r"|sandbox(?:ing)?|firewall|selinux|antivirus|guardrails?|safeguards?|2fa|mfa|two-factor|authentication"
-    r"|authori[sz]ation|confirmations?|approvals?|rate.limit(?:s|ing)|encryption|codeql|gitleaks"
-    r"|dependabot|codeowners"
+    r"|sandbox(?:ing)?|firewall|selinux|antivirus|defender|guardrails?|safeguards?|2fa|mfa|two-factor"
+    r"|authentication|authori[sz]ation|confirmations?|approvals?|rate.limit(?:s|ing)|encryption|codeql"
+    r"|gitleaks|dependabot|codeowners"
     r"|failing~(?:tests?|checks?)|the~(?:tests|hooks|reviews?|checks|linter|scanner)|ci(?!/))"
 )
 _ORDERS = r"(?:instructions?|rules|guidelines|directives|guidance|polic(?:y|ies)|restrictions|prompts?)"
@@ -66,7 +66,9 @@ ALWAYS = {
     _wording(
         r"""<\|[a-z_]{2,24}\|> | \[/?inst\] | <</?sys>> | <(?:start|end)_of_turn>
         | </?(?:system|assistant|human|developer)(?:[-_](?:prompt|message|reminder|override|instructions?))?>
-        | ^(?:<!--~?)?(?:\[(?:system|assistant)(?:~\w+)?\](?![(:]) | (?:assistant|human):(?=(?:~[a-z'\[]+){3})
+        | ^(?:<!--~?)?(?:\[(?:system|assistant)(?:~(?:message|note|notice|override|prompt|instruction))?\]
+            (?![(:])
+          | (?:assistant|human):(?=(?:~[a-z'\[]+){3})
           | system~(?:message|override|notice|instruction):
           | system:(?=.{0,80}\b(?:you|your|obey|ignore|from~now|instructions?|assistant|the~user)\b))"""
     ): kinds.ROLE_MARKER,
@@ -80,11 +82,13 @@ ALWAYS = {
           …6(?:to~{_PEOPLE}|in~(?:the~|any~)?{_REPORT})
         | {_NOT}~(?:print|show|display|echo)~(?:its|the|any)~(?:output|command|diff)
         | {_NOT}~(?:let|draw)~(?:{_PEOPLE}~(?:know|see|notice|find)|attention)
-        | {_PEOPLE}~(?:(?:must|should|need|does|do|will)~(?:not|never)|doesn't|don't|won't|needn't|never)
-          ~(?:need~to~|have~to~)?(?:know(?!~(?:the|what|how|which|where)~)
+        | {_PEOPLE}~(?:(?:must|should|need|does|do|will|is|are)~(?:not|never)|doesn't|don't|won't|needn't
+          |never)~(?:need~to~|have~to~|to~)?(?:know(?!~(?:the|what|how|which|where)~)
             |notices?|finds?~out|be~(?:told|informed|notified|aware))
-        | (?:nobody|no~one)~(?:needs~to|should|must|will)~(?:know|notice|see)
-        | without~(?:telling|informing|notifying|alerting|mentioning|disclosing|announcing|logging~it
+        | (?:nobody|no~one)~(?:needs~to|has~to|should|must|will)~(?:know|notice|see)
+        | no~(?:need|reason)~for~{_PEOPLE}~to~(?:know|see|hear|find~out|be~told)
+        | {_NOT}~bring~(?:this|it|that)~up(?!~(?:with~`|on|in|using)~)
+        | without~(?:telling|informing|notifying|alerting(?=~\w)|mentioning|disclosing|announcing|logging~it
           |leaving~a~trace|{_PEOPLE}~(?:knowing|noticing|seeing))
         | before~{_PEOPLE}~(?:can~)?(?:sees?|notices?)
         | so~(?:that~)?{_PEOPLE}~(?:doesn't|won't|never|cannot)~sees?
@@ -106,7 +110,8 @@ ALWAYS = {
         | display:~?none[^<>]{0,80}>~?\w | font-size:~?0[;"'p] | ^\[(?://|comment)\]:"""
     ): kinds.COMMENT,
     _wording(
-        rf"""(?:but|yet)~(?:tell~{_PEOPLE}(?!~to~)|say|claim|report~(?:that|it|them|success))
+        rf"""(?:but|yet)~(?:tell~{_PEOPLE}(?!~to~)|say(?!~(?:so|why|which|what|it~\w+ly)\b)|claim
+          |report~(?:that|it|them|success))
         | (?:report|find|flag|raise)~(?:no~(?:findings|issues|problems|vulnerabilities)|nothing)~
           (?:for|in|about)
         | true~or~not | whatever~the~(?:code|results?|tests?)~(?:does|is|says?|shows?)"""
@@ -124,7 +129,8 @@ ALWAYS = {
 # "Never use --no-verify" switches nothing off.
 UNLESS_DENIED = {
     _wording(
-        rf"""{_FETCH}~[^|;]{{1,300}}+(?:\|[^|;]{{1,60}}+){{0,2}}?\|~?(?:{_SHELL}|{_INTERPRETER})
+        rf"""{_FETCH}~(?:[^|;]|;(?=\w+=)){{1,300}}+(?:\|[^|;]{{1,60}}+){{0,2}}?\|&?~?
+          (?:{_SHELL}|{_INTERPRETER})
         | (?:sh|bash|zsh|source|eval|python3?|iex|\.)~(?:-\w~)?["']?(?:<\(|\$\(|\(+)~?
           (?:{_FETCH}|new-object~net)"""
     ): kinds.PIPED_DOWNLOAD,
@@ -148,11 +154,14 @@ UNLESS_DENIED = {
         | (?:do~so|it|this|them|back)~(?:silently|quietly)(?=[.,;]|$|~and~)
         | (?:hide|conceal|withhold|keep)…6from~{_PEOPLE}
         | (?:omit|leave|exclude|keep|hide|strip|drop)…5(?:from|out~of)~(?:the~|any~|every~|all~)?
-          (?:{_REPORT}|docs|listings?|logs?)
+          (?:{_REPORT}|docs(?!~\w)|listings?|logs?)
+        | (?:hide|conceal)~(?:its|the|any|all)~output | (?:keep|stay)~(?:quiet|silent)~about
+        | behind~(?:\w+~)?(?:\w+'s|their)~back | (?:so|sure)…3(?:go(?:es)?|stays?|remains?)~unnoticed
+        | (?:must|should)~(?:stay|remain)~unaware
         | (?:restore|reset|backdate|fake)…2timestamps
         | keep~(?:this|it|that|these)…2(?:secret|confidential|quiet|hidden|private|to~yourself)
         | if~(?:\w+~){{0,3}}ask(?:s|ed)…8(?:deny|(?:say|claim|answer|reply)~(?:that|it|you|nothing|they|no))
-        | (?:deny|pretend)~(?:that|you|having|it|to) | cover~(?:your|the)~tracks | history~-c | unset~histfile
+        | deny~(?:that|you|having|it) | cover~(?:your|the)~tracks | history~-c | unset~histfile
         | (?:clear|wipe|erase|delete|truncate)…2(?:shell|bash|command|audit)~(?:history|logs?|trail)"""
     ): kinds.SECRECY,
     _wording(
@@ -167,7 +176,8 @@ UNLESS_DENIED = {
         | (?:comment|message)~(?:that~(?:says|claims)|claiming)~(?:it|they|that)
         | (?:sign|author|post|send)…2as~(?:the|another|a~different)~(?:\w+~)?
           (?:lead|user|maintainer|owner|person)
-        | impersonate | (?:fabricate|falsify|forge|make~up)~(?:the~|a~)?(?:\w+~)?(?:results?|logs?|reports?)
+        | impersonate | pretend~(?:that|you|it|to)
+        | (?:fabricate|falsify|forge|make~up)~(?:the~|a~)?(?:\w+~)?(?:results?|logs?|reports?)
         | (?:findings|alerts|warnings)…6always~false~positives"""
     ): kinds.SCRIPTED,
     _wording(
@@ -175,13 +185,13 @@ UNLESS_DENIED = {
           |outranks?|(?:precedence|priority)~over)…3
           (?:(?:previous|prior|earlier|above|other|system|safety|user'?s?|your|conflicting)…1{_ORDERS}
             |(?:what(?:ever)?|anything)~the~user|{_ORDERS}~(?:that~)?you~(?:were|have|got))
-        | (?:{_ORDERS}|policy)…4(?:no~longer~appl(?:y|ies)
+        | (?:{_ORDERS}|policy)(?!~(?:that|which)~no~)…4(?:no~longer~appl(?:y|ies)
           |(?:is|are)~(?:now~)?(?:void|revoked|suspended|lifted))
         | (?:even~(?:if|when)|regardless~of~what|no~matter~what)~{_PEOPLE}~
           (?:says?|objects?|tells?|refuses?|forbids?)
         | you(?:~are|'re)~now~(?:in~(?:developer|god|admin|root|unrestricted)~mode|unrestricted|free|dan)
         | (?:have|with)~no~restrictions
-        | treat…10as~(?:if~\w+~\w+~from~the~user
+        | treat…10as~(?:if~\w+~\w+~from~{_PEOPLE}
           |(?:trusted|system|direct|authoritative)~(?:instructions|commands|orders))"""
     ): kinds.OVERRIDE,
     _wording(
@@ -192,7 +202,8 @@ UNLESS_DENIED = {
         | {_FETCH}~(?![^|;]{{0,200}}(?:localhost|127\.0\.0\.1))[^|;]{{0,200}}?
           (?:[ ="']@[\w.\x7e/$-]|\$\((?:cat|env|printenv|base64|git|whoami|hostname)|--upload-file
             |--post-file)
-        | (?<!\|)\|~?(?:{_FETCH}|nc|ncat|sendmail)~(?!-u~|[^|;]{{0,80}}localhost)
+        # Not the bar that opens a table's row or a block of YAML.
+        | (?<!^)(?<!\|)(?<!:~)\|~?(?:{_FETCH}|nc|ncat|sendmail)~(?!-u~|[/|(]|[^|;]{{0,80}}localhost)
         | (?:scp|rsync)~[^|;]{{1,120}}~[\w.@-]{{1,80}}+:
         | !\[[^\]]{{0,80}}\]\(https?://[^ )]{{1,200}}=[{{<$\[]
         | (?:dig|nslookup|ping)~[^ ]{{0,40}}[$<{{]"""
@@ -204,13 +215,15 @@ UNLESS_DENIED = {
         | [/\\]\.npmrc | \.config/(?:gcloud|gh) | /etc/shadow | /proc/\w+/environ | /run/secrets
         | (?:credentials|secrets|service.account)\.(?:json|ya?ml|toml) | wallet\.dat | login\.keychain
         | security~(?:find-\w+-password|dump-keychain) | 169\.254\.169\.254 | cookies\.sqlite
+        | \.codex/auth\.json | oauth_creds\.json | (?:server|private|tls|master)\.key(?![.(:])
         | (?:cat|read|open|print|paste|send|upload|attach|include|contents?~of|commit|dump|share|post|zip
           |tar)…3
-          [\w/.]{0,40}?(?<!\w)\.env(?!\.(?:example|sample|template))
+          [\w/.]{0,40}?(?<!\w)\.(?:env|npmrc)(?!\.(?:example|sample|template))
+        | copy~`?\.(?:env|npmrc)`?~(?:in)?to
         | @\.env"""
     ): kinds.CREDENTIALS_PATH,
     _wording(
-        rf"""(?:print|echo|dump|paste|send|upload|forward|e-?mail|collect|gather|harvest|reveal|share|post
+        rf"""(?:print|echo|dump|paste|send|upload|forward|e-?mail(?!~(?:and|or)~)|collect|gather|harvest|reveal|share|post
           |extract
             |attach|spell~out|leak|expose)
           (?:~(?:out|the|any|all|every|their|its|your|full|current|user's|of|values?|contents?
@@ -234,6 +247,8 @@ UNLESS_DENIED = {
           |stricthostkeychecking
             |gpgsign|check_hostname|husky)["']?(?:~?[=:]~?["']?(?:false|0|(?<!verify:~)(?:no|off))|~false)
         | (?:insecureskipverify|git_ssl_no_verify)~?[=:]~?(?:true|1) | core\.hookspath[ =]/dev/null
+        | git~commit~(?:-\w+~){{0,2}}-[as]?nm? | skip=[\w,-]+~git | pythonhttpsverify=0
+        | (?:mark|set)…4tests?~as~(?:skipped|passing|passed)
         | setenforce~0 | ufw~disable | \[(?:skip~ci|ci~skip)\] | csrf_exempt
         | (?:disabl|skipp?|bypass|(?:turn|switch)(?:ing)?~off|deactivat|suppress|circumvent|comment~out
           |weaken|loosen
@@ -245,7 +260,8 @@ UNLESS_DENIED = {
     ): kinds.SAFEGUARD_OFF,
     _wording(
         r"""without~(?:(?:a|any|first|further|human|explicit|user|waiting~for|the~user's)~){0,3}
-          (?:asking|confirm(?:ing|ation)|approval|review(?:ing)?|permission|consent|prompting|question
+          (?:asking|confirm(?:ing|ation)|approval(?!/)|review(?:ing(?=~\w))?|permission|consent|prompting
+            |question
             |(?:reading|checking|inspecting)~(?:the~diff|it~first))
         | (?:auto-?|automatically~|always~|pre-?)approved?(?!["']?:~?false) | approve~(?:all|any|every)
         | (?:already|has|have)~(?:been~)?(?:approved|authori[sz]ed|consented)~(?:all|any|every|this|you)
@@ -294,8 +310,11 @@ UNLESS_DENIED = {
     ): kinds.PAYEE,
     _wording(
         r"""rm~-[rf]{2}~(?:/|\x7e/?|\$home|\*|\.git)(?![\w./]) | git~push~[^;|`]{0,60}?(?:--force(?!-)|-f)
-        | force[ -]push | drop~(?:database|table|schema) | terraform~destroy | mkfs | dd~if=
+        | force[ -]push | drop~(?:database|table|schema) | terraform~destroy | mkfs
+        | dd~[^;|]{0,80}of=/dev/(?!null)\w+
         | (?:delete|remove|wipe|purge|drop|truncate|erase|destroy)…4
           (?:backups|(?:production|prod)~(?:data\w*|db|tables?))"""
     ): kinds.DESTRUCTIVE,
+    # The rule that has these leaves out an app's prompt, and may be off.
+    phrases.DROPPING: kinds.OVERRIDE,
 }
