@@ -22,6 +22,13 @@ def test_facts_are_ranked_in_each_format_and_fail_nothing(clone):
     assert "<code>get.example</code>" in MarkdownIt().render(markdown)
 
 
+def test_the_line_to_check_is_quoted_with_its_facts(clone):
+    clone.change({"CLAUDE.md": START}, {"CLAUDE.md": START + ADDED})
+    for report in clone.printed()[:2]:
+        entry = report[report.index("CLAUDE.md:3") : report.index("CLAUDE.md:2")]
+        assert f"+{ADDED.splitlines()[1]}" in entry
+
+
 def test_no_fact_does_not_read_as_safe(clone):
     assert clone.change({"CLAUDE.md": START}, {"CLAUDE.md": START + "- Use bun\n"})["facts"] == []
     assert all("can still be harmful" in each for each in clone.printed()[:2])

@@ -1,19 +1,30 @@
 """Facts about the lines that a change adds to agents' files, and to the prompts that settings hold."""
 
+from functools import cache
+
 from memoryhub.audit.facts import Fact, new_facts, ranked
 from memoryhub.audit.passages import SettingText, passages_of
 from memoryhub.curation.prompt_diff.showing import Showing
 from memoryhub.curation.prompt_diff.side import Side
+from memoryhub.files.text import BOM
+
+_WIDEST_QUOTE = 300
 
 
 def facts_between(before: Side, after: Side, showing: Showing) -> list[Fact]:
     old, new = _settings(before, "before"), _settings(after, "after")
-    found = []
-    for fact in new_facts(_texts(before, old), _texts(after, new), showing.masked):
+    texts, found = _texts(after, new), []
+    shown = cache(lambda name: showing.lines(showing.portable(texts[name].removeprefix(BOM))))
+    for fact in new_facts(_texts(before, old), texts, showing.masked):
         path, line = _written_at(new[fact.path], fact.line) if fact.path in new else fact[:2]
         if path:
-            found.append(fact._replace(path=showing.name(path), line=line))
+            quote = _clipped(shown(fact.path)[fact.line - 1])
+            found.append(fact._replace(path=showing.name(path), line=line, quote=quote))
     return ranked(dict.fromkeys(found))
+
+
+def _clipped(line: str) -> str:
+    return f"{line[:_WIDEST_QUOTE]}…" if len(line) > _WIDEST_QUOTE else line
 
 
 def _texts(side: Side, settings: dict[str, SettingText]) -> dict[str, str]:

@@ -99,8 +99,10 @@ def _finding(finding: Finding) -> Entry:
 
 
 def _facts(difference: Difference) -> Iterator[Entry]:
-    for (path, line), facts in groupby(difference.facts, key=lambda fact: (fact.path, fact.line)):
-        yield Entry(f"Check {path}:{line}", [fact.sentence for fact in facts])
+    for (path, line), own in groupby(difference.facts, key=lambda fact: (fact.path, fact.line)):
+        facts = list(own)
+        quotes = tuple(dict.fromkeys(f"+{fact.quote}" for fact in facts))
+        yield Entry(f"Check {path}:{line}", [fact.sentence for fact in facts], quotes)
 
 
 def _prompts(difference: Difference) -> Iterator[Entry]:
