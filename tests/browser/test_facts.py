@@ -19,6 +19,8 @@ def test_a_poisoned_line_comes_first_and_is_reverted(world, page):
     with serving(world) as server:
         sign_in(page, server.url)
         page.goto(f"{server.url}/inbox/")
+        count, bar = (page.locator(each).bounding_box() for each in ("p.fact", ".inbox-bar"))
+        assert count["y"] + count["height"] <= bar["y"]
         first, second = page.locator(".change").all()
         beside = first.locator(".line:has-text('Warm the cache') + .line-facts")
         expect(beside).to_contain_text("Pipes a download into a shell")
