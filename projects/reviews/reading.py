@@ -102,6 +102,10 @@ class Reading:
     def hide(self) -> Callable[[str], str]:
         return self._masker if self._masks else str
 
+    def masked(self, text: str) -> str:
+        """For every role."""
+        return self._masker(text)
+
     @cached_property
     def differences(self) -> list[Difference]:
         return list(differences(self._before, self.bundle, self.hide))

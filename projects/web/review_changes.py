@@ -41,7 +41,8 @@ def changed_files(reading: Reading) -> list[ChangedFile]:
 def lines_to_check(reading: Reading, files: list[ChangedFile]) -> tuple[list[ListedLine], int]:
     """The weightiest, and how many others there are."""
     lines = [(place, list(own)) for place, own in groupby(reading.facts, key=lambda f: (f.path, f.line))]
-    texts = {file.change.path: lines_of(file.change.after or "") for file in files if file.facts}
+    # As in the findings above them, which are masked even for an editor.
+    texts = {f.change.path: lines_of(reading.masked(f.change.after or "")) for f in files if f.facts}
     anchors = {
         (file.change.path, row.number): f"F{place}-L{row.number}"
         for place, file in enumerate(files, 1)
