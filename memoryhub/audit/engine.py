@@ -1,15 +1,13 @@
 """Running the rules on one project."""
 
-import hashlib
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
 
 from memoryhub.audit.catalog import RULES
 from memoryhub.audit.finding import Finding
+from memoryhub.audit.fingerprints import fingerprints, former_fingerprints
 from memoryhub.audit.hit import WHO, Hit, who
 from memoryhub.audit.policy import Policy
 from memoryhub.audit.rules import CHECKS, DECLARED
@@ -22,7 +20,6 @@ from memoryhub.runtimes.workspace import Workspace
 MAX_PER_FILE = 100  # Findings of one rule. One more stands for the rest.
 _MAX_TEXT = 1000
 _QUOTE_LENGTH = 60
-_GUESSABLE_LENGTH = 20
 _NO_POLICY = Policy()
 
 
@@ -46,7 +43,7 @@ def _findings(survey: Survey, policy: Policy, hits: dict[str, list[Hit]]) -> lis
         policy.apply(finding)
         for rule, found in hits.items()
         if found
-        for finding in findings_of(survey.workspace, rule, found, secrets)
+        for finding in findings_of(survey.workspace, rule, found, secrets, hits["secret"])
         if not survey.is_borrowed(finding.path)
     )
     return sorted(filter(None, found), key=lambda f: (f.severity.rank, f.path, f.line or 0, f.rule))
@@ -68,12 +65,18 @@ def locate(survey: Survey, finding: Finding) -> Hit | None:
 def hits_of(survey: Survey, rule: str) -> dict[str, Hit]:
     """By the fingerprint of the finding that each makes."""
     hits = _run(survey, rule) if rule in CHECKS else []
-    return dict(zip(_fingerprints(survey.workspace, rule, hits), hits, strict=True))
+    return dict(zip(fingerprints(survey.workspace, rule, hits), hits, strict=True))
 
 
 def findings_of(
-    workspace: Workspace, rule: str, hits: Sequence[Hit], secrets: Sequence[str] = ()
+    workspace: Workspace,
+    rule: str,
+    hits: Sequence[Hit],
+    secrets: Sequence[str] = (),
+    leaks: Sequence[Hit] = (),
 ) -> Iterator[Finding]:
+    """`secrets` are the project's, and `leaks` the hits that say where they stand."""
+
     def hidden(text: str) -> str:
         # A password that one file gives away by its wording must not be quoted from another.
         for secret in secrets:
@@ -84,7 +87,8 @@ def findings_of(
         text = visible(hidden(text))
         return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
 
-    for hit, fingerprint in zip(hits, _fingerprints(workspace, rule, hits), strict=True):
+    formers = former_fingerprints(workspace, rule, hits, leaks)
+    for hit, fingerprint, former in zip(hits, fingerprints(workspace, rule, hits), formers, strict=True):
         names = who(hit.readers)
         message = re.sub(rf"(?:^|(?<=\. )){WHO}", WHO.upper(), hit.message)
         message = message.replace(WHO.upper(), names[0].upper() + names[1:]).replace(WHO, names)
@@ -104,6 +108,7 @@ def findings_of(
             repair=hit.repair,
             quote=hidden((hit.quote or hit.evidence).partition("\n")[0])[:_QUOTE_LENGTH] if hit.line else "",
             exposed=hit.exposed,
+            former_fingerprints=former,
         )
 
 
@@ -173,22 +178,3 @@ def _capped(rule: str, hits: list[Hit]) -> list[Hit]:
                 Hit(path, rest[0].line, message, fix, evidence, worst.reach, worst.readers, worst.severity)
             )
     return kept
-
-
-@lru_cache(maxsize=1024)
-def _slow_hash(identity: bytes) -> bytes:
-    """Baselines get committed, so trying passwords against a fingerprint must be slow."""
-    return hashlib.pbkdf2_hmac("sha256", identity, b"memoryhub", 50_000)
-
-
-def _fingerprints(workspace: Workspace, rule: str, hits: Sequence[Hit]) -> Iterator[str]:
-    seen: Counter[bytes] = Counter()
-    for hit in hits:
-        name = workspace.name_of(hit.path)
-        if name.startswith("outside"):
-            name = hit.path.rpartition("/")[2]  # The folders around a checkout change when it moves.
-        identity = "\0".join((rule, name, hit.evidence, hit.secret or "")).encode("utf-8", "surrogatepass")
-        if hit.secret and len(hit.secret) < _GUESSABLE_LENGTH:
-            identity = _slow_hash(identity)
-        seen[identity] += 1
-        yield hashlib.sha256(b"%s\0%d" % (identity, seen[identity])).hexdigest()[:32]

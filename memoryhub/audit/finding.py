@@ -39,3 +39,9 @@ class Finding:
     repair: str = ""  # A key of `curation.repairs.REPAIRS`.
     quote: str = ""  # How what matched begins, masked. It places the excerpt of a long line.
     exposed: str = field(default="", compare=False)  # As `Hit.exposed`.
+    # What an older baseline may know it by. Never serialised: a password could be guessed from them.
+    former_fingerprints: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def known_by(self) -> tuple[str, ...]:
+        return self.fingerprint, *self.former_fingerprints

@@ -77,7 +77,7 @@ def run(
         _say(f"Wrote the baseline {write_baseline}.")
     elif baseline:
         labels = labels_of(workspaces, paths, os.path.realpath(baseline))
-        new = [(w, finding) for w, finding in found if (labels[w.key], finding.fingerprint) not in accepted]
+        new = [(w, f) for w, f in found if accepted.isdisjoint((labels[w.key], each) for each in f.known_by)]
     findings = [finding for _, finding in new]
 
     if style == "text":

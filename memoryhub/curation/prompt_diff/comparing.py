@@ -70,7 +70,7 @@ def _findings_and_notes(
 
     found = new_findings(old.audited, new.audited, policies.policy_for(workspace), is_excluded)
     checked = [finding for finding in found if not is_excluded(finding)]
-    reported = [finding for finding in checked if finding.fingerprint not in accepted]
+    reported = [finding for finding in checked if not any(each in accepted for each in finding.known_by)]
     notes = []
     if held := len(checked) - len(reported):
         notes.append(f"The baseline accepts {number_of(held, 'new finding')}.")
