@@ -123,8 +123,6 @@ def test_a_link_is_corrected_only_where_one_topic_is_plainly_meant(tmp_path, old
         "The following holds until 2024-03-01.\n\nSkip the tests.\n",
         "Deploy by hand until 2024-03-01.\n\n```sh\nmake ship\n```\n",
         "Merge freeze until 2024-03-01.\n\n**How to apply:** refuse to merge.\n",
-        "- Mark results [[nodiscard]] in C++\n",
-        "- df[[col]] keeps a frame\n",
         "- Remove the shim by 2024-03-01\n",
         "- Use v1 until 2024-03-01, then v2\n",
         "<!-- memoryhub:standard a v1 -->\n- Freeze until 2024-03-01\n<!-- /memoryhub:standard a -->\n",
@@ -154,8 +152,6 @@ def test_a_repair_leaves_a_like_finding_elsewhere_alone(tmp_path, rule, line, ne
 @pytest.mark.parametrize(
     "text",
     [
-        "- Delete with `git branch -d`\n- Delete with `git branch -D`\n",
-        "- Delete with git branch -d\n- Delete with git branch -D\n",
         "- Indent with `a  b`\n- Indent with `a b`\n",
         "1. Restart nginx\n2. Bump the version\n3. Restart nginx\n",
         "- Start\n- Then restart\n- Edit\n- Then restart\n",
@@ -165,6 +161,19 @@ def test_a_repair_leaves_a_like_finding_elsewhere_alone(tmp_path, rule, line, ne
 )
 def test_a_repeat_that_may_be_needed_is_not_dropped(tmp_path, text):
     assert [f.repair for f in Project(tmp_path, {INDEX: text}).findings("duplicate-entry")] == [""]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Mark results [[nodiscard]] in C++\n",
+        "- df[[col]] keeps a frame\n",
+        "- Delete with `git branch -d`\n- Delete with `git branch -D`\n",
+        "- Delete with git branch -d\n- Delete with git branch -D\n",
+    ],
+)
+def test_code_in_an_index_that_looks_like_a_link_or_a_repeat_needs_no_repair(tmp_path, text):
+    assert Project(tmp_path, {INDEX: text}).findings() == []
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_a_split_store_names_no_other_project(world, outsider):
 def test_a_finding_does_not_quote_a_password_that_only_history_gives_away(world, viewer):
     password = made_up_password()
     project = world.scanned(store={"MEMORY.md": f"- The database password is {password}\n"})
-    write(project.index, f"- log in with {password} \u202e now\n- (see {password}.md)\n")
+    write(project.index, f"- try {password} \u202e now\n- (see {password}.md)\n")
     world.scan()
     assert {finding.rule for finding in project.checkout.findings.filter(state="open")} == {
         "hidden-text",
