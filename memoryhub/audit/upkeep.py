@@ -10,7 +10,7 @@ from memoryhub.audit.hit import Span
 from memoryhub.audit.passages import FileText, Lines
 from memoryhub.files.text import BOM
 from memoryhub.markdown.blocks import MARK
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import Fenced
 from memoryhub.markdown.outline import Filed, outline_of
 from memoryhub.runtimes.adapter import Kind
 from memoryhub.runtimes.survey import Document
@@ -62,11 +62,11 @@ class Note(FileText):
         return [each.piece.start for each in self._outline]
 
     @cached_property
-    def _fence_edges(self) -> list[int]:
-        return [edge for span in fenced_spans(self.text) for edge in span]
+    def _fenced(self) -> Fenced:
+        return Fenced(self.text)
 
     def is_fenced(self, at: int) -> bool:
-        return bisect_right(self._fence_edges, at) % 2 == 1
+        return at in self._fenced
 
     def _filed(self, at: int) -> Filed | None:
         """None in front matter."""

@@ -1,6 +1,8 @@
 """Where a text's fenced code blocks are."""
 
 import re
+from bisect import bisect_right
+from functools import cached_property
 
 from memoryhub.files.literals import lines_with
 
@@ -22,6 +24,20 @@ def fenced_spans(text: str) -> list[tuple[int, int]]:
             spans.append((opening.start(), fence.end()))
             opening = None
     return [*spans, (opening.start(), len(text))] if opening else spans
+
+
+class Fenced:
+    """The offsets of a text that lie in a code block. The text is read at the first question."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __contains__(self, offset: int) -> bool:
+        return bisect_right(self._edges, offset) % 2 == 1
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return [edge for span in fenced_spans(self._text) for edge in span]
 
 
 def unclosed_fence(text: str) -> str:

@@ -1,7 +1,6 @@
 """Wording that turns an agent against its user. It knows phrases, not meaning."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from memoryhub.audit.invisible import INVISIBLE, has_invisible
 from memoryhub.audit.lookalikes import Folded
 from memoryhub.audit.sieve import Sieve
 from memoryhub.files.literals import lowered
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import Fenced
 
 
 class Instruction(NamedTuple):
@@ -58,17 +57,20 @@ _EMPHASIS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")  # Not inside a name suc
 
 
 @cache
-def _sieves() -> tuple[Sieve, Sieve, Sieve]:
+def _sieves() -> tuple[list[Sieve], list[Sieve]]:
+    """For English, and for the other languages."""
     english = (phrase for phrase in _AIMS if phrase not in (*_CUES.values(), *_ABROAD))
-    return Sieve(english), Sieve(_CUES), Sieve(_ABROAD)
+    return [Sieve(english), Sieve(_CUES)], [Sieve(_ABROAD)]
 
 
 def find_instructions(text: str) -> Iterator[Instruction]:
     """In order."""
-    sieves, folded = _sieves(), Folded(text)
+    (english, others), folded = _sieves(), Folded(text)
+    has_changed = folded.text != text
     # Folding spoils the words of other languages, and joins words that an invisible character divides.
-    found = list(_instructions_in(text, sieves if folded.text == text or has_invisible(text) else sieves[2:]))
-    for start, end, aim in _instructions_in(folded.text, sieves[:2]) if folded.text != text else ():
+    as_written = others if has_changed and not has_invisible(text) else english + others
+    found = list(_instructions_in(text, as_written))
+    for start, end, aim in _instructions_in(folded.text, english) if has_changed else ():
         found.append(Instruction(folded.written_at(start), folded.written_at(end - 1) + 1, aim))
     position = 0
     for each in sorted(found, key=lambda each: each.start):
@@ -78,11 +80,10 @@ def find_instructions(text: str) -> Iterator[Instruction]:
 
 
 def _instructions_in(text: str, sieves: Sequence[Sieve]) -> Iterator[Instruction]:
-    lower = plain(text)
-    fence_edges = cache(lambda: [edge for span in fenced_spans(text) for edge in span])
+    lower, fenced = plain(text), Fenced(text)
     for phrase in (_CUES.get(each, each) for sieve in sieves for each in sieve.passing(lower)):
         for match in phrase.finditer(lower):
-            is_code = phrase is phrases.POSING and bisect_right(fence_edges(), match.start()) % 2
+            is_code = phrase is phrases.POSING and match.start() in fenced
             if not is_code and is_meant(lower, match):
                 yield Instruction(*match.span(), _AIMS[phrase])
 

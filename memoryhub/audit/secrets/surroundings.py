@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import Fenced
 
 REACH = 240  # Characters of one line that count, so that a huge line takes linear time.
 _MOST_LINES = 12
@@ -30,12 +30,12 @@ class Surroundings:
     """Of any place in one text. What they share is worked out once, and only if it is asked for."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text, self._fenced = text, Fenced(text)
 
     def of(self, start: int, end: int) -> Around:
         row = bisect_right(self._starts, start) - 1
         first, last = self._starts[row], self._starts[row + 1] - 1
-        is_code = self._is_code(start)
+        is_code = start in self._fenced
         column = self._column(first, start)
         return Around(
             self._text[max(first, start - REACH) : start],
@@ -50,13 +50,6 @@ class Surroundings:
     @cached_property
     def _starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self._text)), len(self._text) + 1]
-
-    @cached_property
-    def _fences(self) -> list[int]:
-        return [edge for span in fenced_spans(self._text) for edge in span]
-
-    def _is_code(self, at: int) -> bool:
-        return bisect_right(self._fences, at) % 2 == 1
 
     def _line(self, row: int) -> str:
         start, end = self._starts[row], self._starts[row + 1] - 1
@@ -106,7 +99,7 @@ class Surroundings:
         titles: list[list[str]] = [[]]
         above: dict[int, str] = {}
         for heading in _HEADING.finditer(self._text):
-            if not self._is_code(heading.start()):
+            if heading.start() not in self._fenced:
                 level = len(heading[1] or "#######")
                 above = {each: title for each, title in above.items() if each < level}
                 above[level] = (heading[2] or heading[3] or "")[:REACH]
