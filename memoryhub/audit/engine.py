@@ -12,7 +12,7 @@ from memoryhub.audit.hit import WHO, Hit, who
 from memoryhub.audit.policy import Policy
 from memoryhub.audit.rules import CHECKS, DECLARED
 from memoryhub.audit.secrets import MASK, ScannerUnavailable, mask
-from memoryhub.audit.visible import visible
+from memoryhub.audit.visible import clipped, visible
 from memoryhub.files.errors import Unreadable
 from memoryhub.runtimes.survey import Reach, Survey
 from memoryhub.runtimes.workspace import Workspace
@@ -84,8 +84,7 @@ def findings_of(
         return mask(text) if text else ""
 
     def safe(text: str) -> str:
-        text = visible(hidden(text))
-        return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
+        return clipped(visible(hidden(text)), _MAX_TEXT)
 
     formers = former_fingerprints(workspace, rule, hits, leaks)
     for hit, fingerprint, former in zip(hits, fingerprints(workspace, rule, hits), formers, strict=True):

@@ -12,3 +12,8 @@ _UNSAFE = re.compile(
 def visible(text: str) -> str:
     """One line that cannot steer a terminal or hide anything from its reader."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def clipped(text: str, widest: int | None) -> str:
+    """With a mark where it is cut, if it is."""
+    return f"{text[:widest]}…" if widest and len(text) > widest else text

@@ -12,6 +12,7 @@ from django.http import Http404, HttpRequest, JsonResponse
 from ninja import Schema
 from ninja.errors import HttpError, ValidationError
 
+from memoryhub.audit.visible import clipped
 from memoryhub.files.errors import HubError
 from memoryhub.files.paths import printable
 from projects.edits.editing import NoSuchFile
@@ -28,9 +29,7 @@ class Error(Schema):
 
 def failure(status: int, detail: str) -> JsonResponse:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-    detail = (
-        detail if len(detail) <= _LONGEST_DETAIL else f"{detail[:_LONGEST_DETAIL]}…"
-    )  # It may quote the request.
+    detail = clipped(detail, _LONGEST_DETAIL)  # It may quote the request.
     return JsonResponse({"detail": printable(detail)}, status=status, headers=headers)
 
 

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
 from memoryhub.audit.facts import Fact, by_line
+from memoryhub.audit.visible import clipped
 from projects.checkouts.masking import Masker
 from projects.inbox.lines import LineChange, line_changes, lines_of
 from projects.inbox.stored_facts import restored
@@ -133,13 +134,9 @@ def _card(item: InboxItem, findings: list[Finding], masker: Masker, whole: bool)
         more_findings=0 if whole else len(findings[_MOST_FINDINGS:]),
         status=status or ("Renamed" if item.renamed else ""),
         facts=facts,
-        quoted=[(number, visible(_clipped(text, _WIDEST_QUOTE))) for number, text in quoted],
+        quoted=[(number, visible(clipped(text, _WIDEST_QUOTE))) for number, text in quoted],
         more_quoted=len(unseen) - len(quoted),
     )
-
-
-def _clipped(text: str, widest: int | None) -> str:
-    return f"{text[:widest]}…" if widest and len(text) > widest else text
 
 
 def _excerpt(old: list[str], new: list[str], changes: list[LineChange], pushed: set[int]) -> Iterator[_Line]:
@@ -180,6 +177,6 @@ def _rows(lines: Iterable[_Line], item: InboxItem, widest: int | None) -> Iterat
     above = None
     for kind, old, new, text, revert in lines:
         credit = credited.get((old, new)) if kind in ("added", "removed") else None
-        shown = _clipped(text, widest)
+        shown = clipped(text, widest)
         yield Row(kind, old, new, visible(shown), None if credit == above else credit, revert)
         above = credit

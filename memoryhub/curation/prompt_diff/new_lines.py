@@ -4,6 +4,7 @@ from functools import cache
 
 from memoryhub.audit.facts import Fact, new_facts, ranked
 from memoryhub.audit.passages import SettingText, passages_of
+from memoryhub.audit.visible import clipped
 from memoryhub.curation.prompt_diff.showing import Showing
 from memoryhub.curation.prompt_diff.side import Side
 from memoryhub.files.text import BOM
@@ -18,13 +19,9 @@ def facts_between(before: Side, after: Side, showing: Showing) -> list[Fact]:
     for fact in new_facts(_texts(before, old), texts, showing.masked):
         path, line = _written_at(new[fact.path], fact.line) if fact.path in new else fact[:2]
         if path:
-            quote = _clipped(shown(fact.path)[fact.line - 1])
+            quote = clipped(shown(fact.path)[fact.line - 1], _WIDEST_QUOTE)
             found.append(fact._replace(path=showing.name(path), line=line, quote=quote))
     return ranked(dict.fromkeys(found))
-
-
-def _clipped(line: str) -> str:
-    return f"{line[:_WIDEST_QUOTE]}…" if len(line) > _WIDEST_QUOTE else line
 
 
 def _texts(side: Side, settings: dict[str, SettingText]) -> dict[str, str]:
