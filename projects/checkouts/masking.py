@@ -126,3 +126,12 @@ class MaskedSource:
 
     def resolve(self, path: str) -> str:
         return self._inner.resolve(path)
+
+
+def in_each_string(value: object, change: Callable[[str], str]) -> object:
+    """The value of a text or JSON field with its strings changed. Keys stay."""
+    if isinstance(value, dict):
+        return {key: in_each_string(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [in_each_string(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,7 +1,6 @@
 """After an upgrade: masking what an earlier release stored, since this one may find more secrets in it."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.db import models, transaction
 from django.db.models import QuerySet
@@ -9,7 +8,7 @@ from django.db.models import QuerySet
 from memoryhub import __version__
 from memoryhub.audit.known import values_in
 from memoryhub.audit.secrets.masker import TextMasker
-from projects.checkouts.masking import Masker, remember_secrets
+from projects.checkouts.masking import Masker, in_each_string, remember_secrets
 from projects.index import search
 from projects.models import Blob, Checkout, Chore, Finding, PendingEdit, Revision, Waiver
 from projects.models.history import digest_of
@@ -72,14 +71,6 @@ def _mask_rows(checkouts: list[Checkout], found: list[str]) -> None:
 
 def _mask_fields(rows: QuerySet[models.Model], fields: tuple[str, ...], masker: TextMasker) -> None:
     for values in list(rows.values("pk", *fields)):
-        masked = {field: _masked(values[field], masker) for field in fields}
+        masked = {field: in_each_string(values[field], masker) for field in fields}
         if changed := {field: value for field, value in masked.items() if value != values[field]}:
             rows.filter(pk=values["pk"]).update(**changed)
-
-
-def _masked(value: Any, masker: TextMasker) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(item, masker) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, masker) for item in value]
-    return masker(value) if isinstance(value, str) else value

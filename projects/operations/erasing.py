@@ -21,6 +21,7 @@ from projects import reviews
 from projects.checkouts.copies import copy_of
 from projects.checkouts.folders import registered
 from projects.checkouts.looking import OutOfReach
+from projects.checkouts.masking import in_each_string
 from projects.findings import secret_hash
 from projects.index import search
 from projects.index.indexing import fresh_look
@@ -270,8 +271,4 @@ def _erase_in_rows(model: type[models.Model], fields: tuple[str, ...], secret: s
 
 
 def _without(secret: str, value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _without(secret, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without(secret, item) for item in value]
-    return value.replace(secret, ERASED) if isinstance(value, str) else value
+    return in_each_string(value, lambda text: text.replace(secret, ERASED))
