@@ -183,9 +183,8 @@ def restate_holders(project: int, fingerprints: set[str], state: str) -> set[int
     for some in in_parts(list({checkout for _, _, checkout, _ in before})):
         for checkout in Checkout.objects.filter(pk__in=some).defer("stamps", "found_files"):
             findings.restate(checkout)
-    now = dict(
-        of_project.values_list("pk", "state")
-    )  # Asked for a state, SQLite would read the whole fleet's.
+    # Asked for a state, SQLite would read the whole fleet's.
+    now = dict(of_project.values_list("pk", "state"))
     return {pk for _, pk, _, was in before if was == state != now[pk]}
 
 

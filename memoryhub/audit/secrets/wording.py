@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from memoryhub.audit.secrets.cues import Role
 from memoryhub.audit.secrets.phrases import Phrase
-from memoryhub.audit.secrets.shapes import TOKEN, is_a_term, is_something_else
+from memoryhub.audit.secrets.shapes import SHORTEST_PASSWORD, TOKEN, is_a_term, is_something_else
 from memoryhub.audit.secrets.values import (
     HEX,
     JUDGED_LENGTH,
@@ -80,9 +80,9 @@ _NEXT_SETTING = re.compile(r"[;&,][A-Za-z_ ]{2,24}=|</")
 _NAMES_A_HASH = re.compile(
     r"\b(?:commit|sha\d*|hash|digest|checksum|fingerprint|rev|revision|id|uuid|branch|tag|pinned|fixed)\b"
 )
-_SHORTEST_PASSWORD, _SHORTEST_RANDOM, _SHORTEST_TOKEN = 6, 10, 12
+_SHORTEST_RANDOM, _SHORTEST_TOKEN = 10, 12
 # Outside quotes a value has no space, so most words after a name are too short to look at.
-_ANY_VALUE, _LONG_VALUE = (re.compile(rf"\S{{{size}}}") for size in (_SHORTEST_PASSWORD, _SHORTEST_TOKEN))
+_ANY_VALUE, _LONG_VALUE = (re.compile(rf"\S{{{size}}}") for size in (SHORTEST_PASSWORD, _SHORTEST_TOKEN))
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -95,7 +95,7 @@ def _word_with(members: str, others: str, length: int) -> str:
 # Whatever `_is_password` or `_is_token` accepts is in one of these, and ordinary words are none of them.
 _ODD_WORD = "|".join(
     (
-        _word_with("[0-9]", r"[^\s0-9]", _SHORTEST_PASSWORD),
+        _word_with("[0-9]", r"[^\s0-9]", SHORTEST_PASSWORD),
         _word_with(r"[^\sa-z]", "[a-z]", _SHORTEST_RANDOM - 1) + r"\S*[^\s.,;:)]",
         rf"[a-z]{{{_SHORTEST_RANDOM - 1},}}[^\sa-z.,;:)]|[a-z]{{{SHORTEST_LOWER_CASE}}}",
         r"\S*[!@#$%^&*][A-Za-z]",
@@ -104,7 +104,7 @@ _ODD_WORD = "|".join(
 _ANY_NAME = f"(?i:{_NAME.pattern})"
 # A value is joined to its name, or on its line, or among the next few words.
 _NEAR_A_NAME = re.compile(
-    rf"{_ANY_NAME}(?:[a-z]*[^\sa-z]\S{{{_SHORTEST_PASSWORD - 1}}}|.*\s+(?:\S+\s+){{0,2}}(?:{_ODD_WORD}))"
+    rf"{_ANY_NAME}(?:[a-z]*[^\sa-z]\S{{{SHORTEST_PASSWORD - 1}}}|.*\s+(?:\S+\s+){{0,2}}(?:{_ODD_WORD}))"
 )
 _SIEVE = Sieve([_NEAR_A_NAME])
 
@@ -201,7 +201,7 @@ def _value_at(text: str, start: int, quote: str, is_password: bool) -> str:
 @lru_cache(maxsize=1024)
 def _is_password(value: str, quoted: bool) -> bool:
     """People choose passwords, so one need not look random. It must not look like a word or like code."""
-    if len(value) < _SHORTEST_PASSWORD or is_something_else(value) or UUID.fullmatch(value):
+    if len(value) < SHORTEST_PASSWORD or is_something_else(value) or UUID.fullmatch(value):
         return False
     if not value.isascii() and not re.search(r"[A-Za-z]{3}\d|\d[A-Za-z]{3}", value):
         return False
