@@ -22,3 +22,13 @@ def page(chromium):
         page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
         yield page
     assert problems == []
+
+
+@pytest.fixture
+def interception(page):
+    """For a test that calls `page.route`. This route matches nothing, and keeps interception on throughout.
+
+    Chromium turns it on and off some time after it is asked to. A request sent just after the first
+    route is added can slip past it, and one sent as the last route is removed can hang.
+    """
+    page.route("http://unused.invalid/", lambda route: route.abort())

@@ -84,6 +84,7 @@ def test_a_draft_outlives_a_reload_a_conflict_and_a_sign_out(page, shop):
     assert shop.index.read_text() == draft
 
 
+@pytest.mark.usefixtures("interception")
 def test_typing_on_through_a_merged_save_doubles_nothing(page, shop):
     page.goto(shop.editor_url)
     page.keyboard.press("Control+End")

@@ -52,6 +52,7 @@ def test_edit_twice_and_watch_the_proposal_until_it_is_merged(page, origin):
     expect(page.get_by_text("Merged into main")).to_be_visible()
 
 
+@pytest.mark.usefixtures("interception")
 def test_a_proposal_that_waits_for_another_never_becomes_a_save_to_the_clone(world, page, origin):
     clone, held = world.code / "shop", []
     page.goto(f"{origin.clones_page}edit/workspace/AGENTS.md")

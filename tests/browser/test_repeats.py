@@ -7,6 +7,8 @@ from tests.browser.chromium import sign_in, wait_until
 from tests.server import PASSWORD, add_admin, python, run, serving
 from tests.world import HEADER, entries, manifest
 
+pytestmark = pytest.mark.usefixtures("interception")
+
 START = HEADER + "- use bun\n"
 
 
