@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memoryhub.audit.secrets import mask
+from memoryhub.audit.visible import clipped
 from memoryhub.files.paths import printable
 from projects.models import Delivery, Episode, Finding, Project, ScanStatus, Webhook
 from projects.people import activity
@@ -44,7 +45,7 @@ def announce(
     key = project.checkouts.order_by("pk").values_list("key", flat=True).first() if project else ""
     delivery = Delivery(
         event=event,
-        text=text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…",
+        text=clipped(text, _MOST_CHARACTERS),
         project_key=key or "",
         path=path,
         details=details or {},
