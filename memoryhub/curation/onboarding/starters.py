@@ -11,7 +11,7 @@ from memoryhub.curation.onboarding.screening import Screened, screen
 from memoryhub.curation.onboarding.sections import headings_in
 from memoryhub.files.errors import HubError
 from memoryhub.markdown import outline
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import Fenced
 from memoryhub.markdown.links import links_in
 from memoryhub.markdown.pieces import INDEX_TITLE
 from memoryhub.runtimes.adapter import Kind
@@ -87,10 +87,10 @@ def from_project(survey: Survey) -> Starter:
 def _safe_text(screened: Screened) -> str:
     """A heading that is held back leaves a plain one, or its entries would fall to the heading before it."""
     lines, held = list(screened.lines), dict(screened.held)
-    fenced = fenced_spans("\n".join(lines))
+    fenced = Fenced("\n".join(lines))
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     for number in screened.held:
-        is_code = any(start <= starts[number - 1] < end for start, end in fenced)
+        is_code = starts[number - 1] in fenced
         if (mark := _HEADING_MARK.match(lines[number - 1])) and not is_code:
             lines[number - 1] = mark[0] + NOTES_HEADING.lstrip("# ")
             del held[number]

@@ -10,7 +10,7 @@ from memoryhub.files.errors import Problem, Unreadable
 from memoryhub.files.paths import printable
 from memoryhub.files.source import is_file
 from memoryhub.files.text import BOM, decode, line_at
-from memoryhub.markdown.fences import fenced_spans
+from memoryhub.markdown.fences import Fenced
 from memoryhub.runtimes.adapter import Scope
 from memoryhub.runtimes.codex import AGENTS, FOLDER, OVERRIDE, SPACE
 from memoryhub.runtimes.codex.choosing import Choice
@@ -153,10 +153,10 @@ def _imports(scope: Scope, path: str, sent: set[str]) -> Iterator[Flaw]:
     text = _read(scope, path) or ""
     if not (lines := list(islice(re.finditer(_IMPORT_LINE, text), _MOST_IMPORTS))):
         return
-    fences, holds_more = fenced_spans(text), bool(re.sub(_IMPORT_LINE, "", text).strip())
+    fenced, holds_more = Fenced(text), bool(re.sub(_IMPORT_LINE, "", text).strip())
     for line in lines:
         target = os.path.normpath(os.path.join(os.path.dirname(path), line[1]))
-        is_quoted = any(first <= line.start() < last for first, last in fences)
+        is_quoted = line.start() in fenced
         if not is_quoted and is_file(scope.source, target) and scope.host.resolve(target) not in sent:
             name = printable(line[1])
             yield Flaw(
